@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, Self
 
@@ -58,6 +58,7 @@ class Agent:
         opened = Home(find_home(home), now, host)
         if create:
             opened.create()
+            opened.require()
         if (opened.root / ".git").exists():
             from agentlife.transfer.git import set_up_driver
 
@@ -114,6 +115,7 @@ class Agent:
     def persona(self, *, session: str = "", cwd: Folder = None) -> str:
         """The whole system section: the persona, and how to use the memory. It waits for nothing."""
         self.home.refresh()
+        self.home.require()
         frozen = self.prompter.system(session, self.home.place(cwd))
         return "\n\n".join(filter(None, [frozen.persona, frozen.guide]))
 
@@ -267,6 +269,7 @@ class Agent:
 
     def tick(self) -> list[str]:
         """Do whatever is due, and say what was done. Nothing, while another process is at it."""
+        self.home.require()
         with self.home.running_the_clock() as is_ours, self.home.turnstile:
             if not is_ours:
                 return []
@@ -289,7 +292,8 @@ class Agent:
                     space.store.scanner.doubt(path.relative_to(space.store.root).as_posix())
 
         def catch_up() -> None:
-            with self.home.turnstile:
+            # A home that is missing is reported by every call that needs it.
+            with self.home.turnstile, suppress(AgentlifeError):
                 for space in self._each_space():
                     space.guarded("Agent.watch", space.prepare)
                 changed()
@@ -316,6 +320,8 @@ class Agent:
         """Every fault being worked around. `thorough` also reads each typed line for secrets."""
         from agentlife.health import problems
 
+        if self.home.is_missing:
+            return self.home.problems()
         with self.home.turnstile:
             return problems(self.home, self.models, list(self._each_space()), self.home.place(cwd), thorough)
 

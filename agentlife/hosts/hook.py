@@ -84,7 +84,9 @@ class Hook:
             return {}
         with self._warning():
             self._log()
-        context = self._start() if name == "SessionStart" else self._submit(text) if text else ""
+        context = ""
+        with self._warning():
+            context = self._start() if name == "SessionStart" else self._submit(text) if text else ""
         with self._warning():
             self._notebook.write(self._kept)
         if context:
@@ -125,20 +127,22 @@ class Hook:
         return self._persona_if_due()
 
     def _submit(self, text: str) -> str:
-        home, persona = self._agent.home, self._persona_if_due()
-        block = self._agent.prompt(text, session=self._session, cwd=self._kept.cwd).block
-        self._kept.turns_since_persona = (self._kept.turns_since_persona or 0) + 1
-        if not home.place(self._kept.cwd).is_ignored:
+        home = self._agent.home
+        if not home.place(self._kept.cwd).is_ignored:  # First, so that it waits even if there is no block.
             source = f"hook:{os.urandom(12).hex()}"
             self._kept.unlogged.append(Exchange(source, home.now(), home.mask(text).text))
+        persona = self._persona_if_due()
+        block = self._agent.prompt(text, session=self._session, cwd=self._kept.cwd).block
+        self._kept.turns_since_persona = (self._kept.turns_since_persona or 0) + 1
         return "\n\n".join(filter(None, [persona, block]))
 
     def _persona_if_due(self) -> str:
         turns = self._kept.turns_since_persona
         if turns is not None and turns < PERSONA_EVERY:
             return ""
+        persona = self._agent.persona(session=self._session, cwd=self._kept.cwd)
         self._kept.turns_since_persona = 0
-        return self._agent.persona(session=self._session, cwd=self._kept.cwd)
+        return persona
 
 
 def tick_later(agent: Agent) -> None:

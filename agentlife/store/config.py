@@ -42,6 +42,10 @@ def setting_name(written: str) -> str:
     return written.lower().replace("-", "_").replace(" ", "_")
 
 
+def last_good_config(path: Path) -> Config:
+    return Notebook(path, Config).read()
+
+
 def read_config(data: bytes | None, last_good: Path) -> Config:
     notebook = Notebook(last_good, Config)
     last = notebook.read()

@@ -20,7 +20,7 @@ from agentlife.base.masking import Masked, mask
 from agentlife.base.text import well_formed
 from agentlife.base.turnstile import Turnstile
 from agentlife.store import files
-from agentlife.store.config import CONFIG, Config, read_config
+from agentlife.store.config import CONFIG, Config, last_good_config, read_config
 from agentlife.store.layout import is_empty
 from agentlife.store.overrides import language_with, override_files
 from agentlife.store.places import find_place
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _LOCK_PATIENCE = 60
+_SIGNS_OF_USE = ("machine", "seen", "config.json")
+"""What the state folder holds once this machine has written or read a home."""
 
 
 class Home:
@@ -57,24 +59,46 @@ class Home:
         except OSError:
             data = b"\xff"  # Unreadable is not absent: it is reported, and the last good settings hold.
         if (data, stamps) != self._seen:
-            self._config = read_config(data, self.local / "config.json")
+            last_good = self.local / "config.json"
+            self._config = last_good_config(last_good) if self.is_missing else read_config(data, last_good)
             self.settings = self._config.settings
             if not self._seen or (self.settings.language, stamps) != (self.language.code, self._seen[1]):
                 self.language: Language = language_with(self.settings.language, self.root, overrides)
             self._seen = data, stamps
 
+    @property
+    def is_missing(self) -> bool:
+        """Whether this machine has used the home and cannot find it. An unmounted drive may leave an empty folder."""
+        if os.path.exists(self.root / "format.json"):
+            return False
+        with suppress(OSError):
+            if not is_empty(self.root):
+                return False
+        return any((self.local / name).exists() for name in _SIGNS_OF_USE)
+
+    def require(self) -> None:
+        """Raise if the home is missing, so that nobody takes its files for deleted or writes a new one."""
+        if self.is_missing:
+            raise AgentlifeError("store.missing", home=self.root)
+
     def create(self) -> None:
+        """Make the home if it is new to this machine. A missing one is left for `start_afresh`."""
+        if self.is_missing:
+            return
         if not self.root.exists():
-            # What this machine knew of an earlier home in this place is not about this one.
-            for folder in (self.local, self.cache):
-                shutil.rmtree(folder, ignore_errors=True)
-            self._seen = None
-            self.refresh()
             self._make_writable()
         elif is_empty(self.root):
             with suppress(OSError, AgentlifeError):  # The first real write will say what is wrong.
                 self.root.chmod(0o700)
                 self._make_writable()
+
+    def start_afresh(self) -> None:
+        """Give up a missing home: drop what this machine knew of it, so that a new one can take its place."""
+        if self.is_missing:
+            for folder in (self.local, self.cache):
+                shutil.rmtree(folder, ignore_errors=True)
+            self._seen = None
+            self.refresh()
 
     def place(self, cwd: str | os.PathLike[str] | None) -> Place:
         return find_place(cwd, self.settings, self._config.doubtful)
@@ -90,13 +114,18 @@ class Home:
     @cached_property
     def machine(self) -> str:
         """A random name for this copy of the home."""
+        return self._name_this_machine().read_text()
+
+    def _name_this_machine(self) -> Path:
         path = self.local / "machine"
         if not path.exists():
             with _writing(self.local):
                 files.write(path, os.urandom(3).hex().encode(), when=lambda: not path.exists())
-        return path.read_text()
+        return path
 
     def problems(self) -> list[Problem]:
+        if self.is_missing:
+            return [Problem.of("store.missing", home=self.root)]
         fault = self._format_fault()
         return [
             *([Problem(fault.key, fault.values)] if fault else []),
@@ -110,6 +139,7 @@ class Home:
         if self._lock.is_locked:
             yield
             return
+        self.require()
         with _writing(self.local):
             make_private(self.local)
             try:
@@ -155,6 +185,7 @@ class Home:
         if not (path := self.root / "format.json").exists():
             with _writing(self.root):
                 files.write(path, b'{"format": %d}\n' % FORMAT)
+        self._name_this_machine()
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def choose_home(home: Home, target: Path) -> bool:
     is_taken = target.exists() and not is_empty(target)
     if is_taken and not any((target / name).exists() for name in ("format.json", "core.md", "inbox.md")):
         raise AgentlifeError("setup.not_a_home", path=target, example=target / "agentlife")
-    if is_taken or not source.exists():
+    if is_taken or home.is_missing or not source.exists():
         files.write(chosen_home_file(), f"{target}\n".encode())
         return False
     with home.locked():

@@ -58,6 +58,7 @@ class Store:
 
     def refresh(self, *, thorough: bool = False) -> None:
         """Take in every edit made since the last call."""
+        self.home.require()
         if starting := not self.version:
             self._start()
         self.witness.refresh()

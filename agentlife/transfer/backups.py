@@ -70,6 +70,7 @@ def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str
         raise AgentlifeError("backup.inside_home", path=target)
     if target.exists() and not _is_backup(target):
         raise AgentlifeError("backup.in_the_way", path=target)
+    home.require()
     if not home.root.is_dir():
         raise AgentlifeError("backup.no_home", path=home.root)
     with ExitStack() as still:

@@ -81,3 +81,14 @@ def test_exchanges_wait_for_a_missing_worker_and_a_slow_one_is_left_to_finish(bo
     assert box.read("log/*").count("I moved to Suzhou.") == 1
     assert box.read("log/*").count("still there?") == 2
     assert not list(box.plugin.glob("local/queue/*"))
+
+
+def test_exchanges_wait_for_a_home_whose_drive_is_away(box):
+    box.home.rename(away := box.root / "away")
+    with SdkDsh(box) as dsh:
+        assert "green kayak" not in dsh.say("I moved to Suzhou.", replies=["Noted!"]).text
+        assert "is not there now" in dsh.command("/recall kayak")["text"]
+        assert not box.home.exists() and "is not there now" in str(box.faults())
+        away.rename(box.home)
+        remembers(dsh, "later")
+        dsh.wait_for(lambda: "Suzhou" in box.read("inbox.md"), "the exchange that waited")

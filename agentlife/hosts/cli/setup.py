@@ -71,6 +71,7 @@ def set_up(run: Run, ask: bool) -> None:
 @with_run()
 def init(run: Run, git: bool) -> None:
     """Make a home. On a terminal it asks a few questions; run it again to change the answers."""
+    run.agent.home.start_afresh()
     set_up(run, ask=not run.as_json)
     home = run.agent.home
     lines = [run.say("setup.ready", home=home.root), run.say("setup.next")]

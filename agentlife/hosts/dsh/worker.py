@@ -121,7 +121,9 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     try:
-        agent = Agent.open(host=dsh_host(channel))
+        # The worker also starts without its home, to name the fault and to be there when the drive is back.
+        agent = Agent.open(host=dsh_host(channel), create=False)
+        agent.home.create()
     except AgentlifeError as error:
         sys.exit(str(error))
     Worker(channel, agent).serve()
