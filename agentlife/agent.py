@@ -6,25 +6,29 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import date, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
+
+from msgspec.structs import replace
 
 from agentlife.base.clock import Clock
 from agentlife.base.errors import AgentlifeError, Problem
 from agentlife.base.folders import find_home
 from agentlife.base.host import Host
-from agentlife.base.masking import Masked
 from agentlife.base.model import Models
 from agentlife.base.text import well_formed
 from agentlife.index.query import Query
 from agentlife.memory import editing, recall
-from agentlife.memory.results import Hit, Memory, shown
+from agentlife.memory.library import Library
+from agentlife.memory.results import Forgotten, Hit, Memory, Passage, shown
 from agentlife.memory.talk import log_exchange
 from agentlife.prompt.prompter import Prompt, Prompter
 from agentlife.space import Space
 from agentlife.store.config import CONFIG
 from agentlife.store.home import Home
-from agentlife.store.records import Kind, Place
+from agentlife.store.records import Kind, Place, Record
 from agentlife.store.store import Store
+from agentlife.transfer.wrong_clock import WrongClock
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -32,11 +36,24 @@ if TYPE_CHECKING:
     from agentlife.index.embeddings import Embeddings
     from agentlife.store.watch import Watcher
 
-__all__ = ["Agent", "AgentlifeError", "Hit", "Memory", "Prompt"]
+__all__ = ["Agent", "AgentlifeError", "Forgotten", "Hit", "Memory", "Passage", "Prompt"]
 
 Folder = str | os.PathLike[str] | None
 MEMORY_LIMIT = 4000
 _PLACES = {"核心": "core", "收件箱": "inbox", "项目": "project"}
+
+
+def _storable(text: str) -> str:
+    if len(text) > MEMORY_LIMIT:
+        raise AgentlifeError("agent.too_long", length=len(text), limit=MEMORY_LIMIT)
+    if not text.strip():
+        raise AgentlifeError("agent.empty")
+    return well_formed(text.strip())
+
+
+def _forgotten(space: Space, record: Record) -> Forgotten:
+    also = [Memory(**shown(space.library, other)) for other in space.forgetting.trash.went_with(record.id)]
+    return Forgotten(**shown(space.library, record), also=also)
 
 
 class Agent:
@@ -46,6 +63,7 @@ class Agent:
         self.home = home
         self.models = Models(lambda: home.settings, lambda: home.host, home.now, home.local, home.turnstile)
         self.prompter = Prompter(home)
+        self._clock = WrongClock(home)
         self._spaces: dict[str, Space] = {}
         self._embeddings: tuple[object, Embeddings | None] = (None, None)
         self._prompted: dict[str, Space] = {}
@@ -83,19 +101,29 @@ class Agent:
     def named_space(self, name: str) -> Space:
         """A space as last read. `within` brings it up to date."""
         if name not in self._spaces:
-            self._spaces.setdefault(name, Space(Store(self.home, name), self.models, self.embeddings))
+            library = Library(Store(self.home, name), self.embeddings, self.prompter.ever_held)
+            self._spaces.setdefault(name, Space(library, self.models))
         return self._spaces[name]
 
     @contextmanager
-    def within(self, cwd: Folder = None, *, writing: bool = False) -> Iterator[tuple[Space, Place]]:
+    def within(
+        self, cwd: Folder = None, *, writing: bool = False, thorough: bool = False
+    ) -> Iterator[tuple[Space, Place]]:
         """Work in a folder's space, with every edit taken in and other threads kept out; when `writing`,
         other processes too."""
         with self.home.turnstile, self.home.locked() if writing else nullcontext():
-            self.home.refresh()
+            self._refresh()
             place = self.home.place(cwd)
             space = self.named_space(place.space)
-            space.store.refresh()
+            space.refresh(writing=writing, thorough=thorough)
             yield space, place
+
+    def _refresh(self) -> None:
+        self.home.refresh()
+        if self._clock.wrong_days() and not self.home.is_missing:
+            with suppress(AgentlifeError):  # A home that cannot be written still gives its prompts.
+                self._clock.undo(lambda name: self.named_space(name).store)
+                self._spaces.clear()  # They remember what they have done on those days.
 
     def space(self, cwd: Folder = None) -> Space:
         """Like `within`, for a program with one thread."""
@@ -161,6 +189,9 @@ class Agent:
                 session=session, project=place.project, source=source, at=at or self.home.now(), tools=tools,
             )  # fmt: skip
             if exchange:
+                space.guarded("Echoes.hear", partial(space.echoes.hear, exchange))
+                if space.arrivals.is_due(save=True):
+                    space.refresh(writing=True)
                 space.each(space.rooms, "heard", exchange)
 
     # Memories
@@ -176,29 +207,22 @@ class Agent:
         by: str = "cli",
     ) -> Memory:
         """`to` is "core", "inbox", "project" or a topic. A duplicate gives the memory that is already there."""
-        masked = self._storable(text)
+        text = _storable(text)
         with self.within(cwd, writing=True) as (space, place):
+            masked = self.home.mask(text)
             if (to := _PLACES.get(to.strip(), to)).lower() == "project" and not place.project:
                 raise AgentlifeError("agent.no_project")
             record = space.learner.remember(masked.text, to=to, pin=pin, place=place, session=session, by=by)
             return Memory(**shown(space.library, record), masked=masked.kinds)
 
-    def _storable(self, text: str) -> Masked:
-        if len(text) > MEMORY_LIMIT:
-            raise AgentlifeError("agent.too_long", length=len(text), limit=MEMORY_LIMIT)
-        if not text.strip():
-            raise AgentlifeError("agent.empty")
-        self.home.refresh()
-        return self.home.mask(text.strip())
-
     def reword(self, memory_id: str, text: str, *, expected: str | None = None, cwd: Folder = None) -> Memory:
         """Change a line as an editor would. Refused if it no longer reads `expected`."""
-        masked = self._storable(text)
+        text = _storable(text)
         with self.within(cwd) as (space, _):
             if not (record := space.library.get(memory_id)):
                 raise AgentlifeError("agent.changed_meanwhile")
-            record = editing.reword(space.library, record, masked.text, expected)
-            return Memory(**shown(space.library, record), masked=masked.kinds)
+            record, kinds = editing.reword(space.library, record, text, expected)
+            return Memory(**shown(space.library, record), masked=kinds)
 
     def recall(
         self, query: str, k: int = 10, *, cwd: Folder = None, since: date | None = None, until: date | None = None,
@@ -232,25 +256,68 @@ class Agent:
             record = recall.meant(space.library, well_formed(target), place.project)
             return Memory(**shown(space.library, space.upkeep.pin(record, pinned)))
 
-    def forget(self, target: str, purge: bool = False, *, cwd: Folder = None) -> Memory:
-        """Move a memory to the trash and hide all that states it. `purge` removes the bytes for good."""
-        with self.within(cwd, writing=True) as (space, place):
-            space.store.refresh(thorough=True)
-            record = space.forgetting.target(well_formed(target), place.project, also_trash=purge)
-            spared = space.forgetting.purge(record) if purge else []
-            if not (purge or space.library.is_dead(record.id)):
-                space.forgetting.forget(record)
-            return Memory(**shown(space.library, record), spared=spared)
+    def forget(
+        self,
+        target: str,
+        purge: bool = False,
+        *,
+        cwd: Folder = None,
+        session: str = "",
+        wait: bool = True,
+        every_mention: bool = False,
+        confirm: Callable[[list[Passage]], bool] | None = None,
+    ) -> Forgotten:
+        """Move a memory to the trash with all that gives it away. "That" means the latest talk, in `session` if given.
 
-    def trash(self, *, cwd: Folder = None) -> list[Memory]:
+        Without `wait`, the model looks for other wordings at the next tick. `purge` erases the sentences that state it,
+        if `confirm` agrees to them, and `every_mention` also its words wherever they stand.
+        """
+        target = well_formed(target).strip()
+        if purge or every_mention:
+            return self._purge(target, cwd, wait, every_mention, confirm)
+        with self.within(cwd, writing=True, thorough=True) as (space, place):
+            decision = space.forgetting.decide(target, place.project, session)
+            space.forgetting.forget(decision)
+            space.arrivals.note_own()
         with self.within(cwd) as (space, _):
-            return [Memory(**shown(space.library, record)) for record in space.forgetting.trash()]
+            asks = wait and self.models.available("forget")
+            judged = asks and space.forgetting.judge_waiting(self.models, decision.subject.id) is not None
+            return replace(_forgotten(space, decision.subject), judged=judged)
+
+    def _purge(
+        self,
+        target: str,
+        cwd: Folder,
+        wait: bool,
+        every_mention: bool,
+        confirm: Callable[[list[Passage]], bool] | None,
+    ) -> Forgotten:
+        from agentlife.memory.forget.purging import Purging
+
+        with self.within(cwd, writing=True, thorough=True) as (space, place):
+            purging = Purging(space.forgetting, target, place.project, every_mention=every_mention)
+        with self.within(cwd):
+            if wait:
+                purging.ask_model(self.models)
+            preview = purging.preview() if confirm else None
+        if confirm and not confirm(preview or []):
+            return purging.declined(preview or [])
+        with self.within(cwd, writing=True, thorough=True):
+            libraries = (
+                {space.store.space: space.library for space in self._each_space()} if every_mention else {}
+            )
+            return purging.carry_out(libraries.__getitem__, preview)
+
+    def trash(self, *, cwd: Folder = None) -> list[Forgotten]:
+        with self.within(cwd) as (space, _):
+            return [_forgotten(space, record) for record in space.forgetting.trash.contents()]
 
     def restore(self, target: str, *, cwd: Folder = None) -> Memory:
-        with self.within(cwd, writing=True) as (space, place):
-            space.store.refresh(thorough=True)
-            record = recall.meant(space.library, well_formed(target), place.project, space.forgetting.trash())
-            return Memory(**shown(space.library, space.upkeep.revive(space.forgetting.restore(record.id))))
+        """Bring back a memory with all that went with it, or one passage alone."""
+        with self.within(cwd, writing=True, thorough=True) as (space, place):
+            trash = space.forgetting.trash
+            record = recall.meant(space.library, well_formed(target), place.project, trash.contents())
+            return Memory(**shown(space.library, space.upkeep.revive(trash.restore(record.id))))
 
     def import_chat(self, lines: Iterable[bytes], *, name: str = "", cwd: Folder = None) -> dict[str, int]:
         """JSON lines of `{"id", "time", "speaker", "text"}`. One bad line, and nothing is imported."""
@@ -262,9 +329,9 @@ class Agent:
     # The whole home
 
     def _each_space(self) -> Iterator[Space]:
-        self.home.refresh()
+        self._refresh()
         for name in self.home.spaces():
-            (space := self.named_space(name)).store.refresh(thorough=True)
+            (space := self.named_space(name)).refresh(thorough=True)
             yield space
 
     def tick(self) -> list[str]:
@@ -274,7 +341,7 @@ class Agent:
             if not is_ours:
                 return []
             self.prompter.conversations.prune()
-            return [line for space in self._each_space() for line in space.tick()]
+            return [line for space in self._each_space() for line in space.tick(self._clock)]
 
     def warm(self, *, cwd: Folder = None) -> bool:
         """Wait until the vectors are ready. False if there is no model."""
@@ -306,7 +373,7 @@ class Agent:
 
     def save_file(self, path: str, text: str, *, based_on: str, cwd: Folder = None) -> editing.File:
         with self.within(cwd) as (space, _):
-            return editing.save_file(space.store, path, self.home.mask(text).text, based_on)
+            return editing.save_file(space.store, path, well_formed(text), based_on)
 
     def set(self, name: str, value: object) -> None:
         """Save one setting, named with dots, into `config.yaml`. Its comments stay."""

@@ -53,7 +53,7 @@ def problems(home: Home, models: Models, spaces: list[Space], place: Place, thor
         folder = f"spaces/{space.store.space}/" if space.store.space else ""
         own = [
             *(_masked(problem, home) for problem in space.problems()),
-            *(_secrets(space.library) if thorough else []),
+            *([*_secrets(space.library), *space.transfer.copies.problems()] if thorough else []),
         ]
         found += [
             replace(problem, path=folder + problem.path) if problem.path else problem for problem in own

@@ -10,37 +10,44 @@ from typing import TYPE_CHECKING, TypeVar
 
 from agentlife.base.errors import AgentlifeError, Problem, where_raised
 from agentlife.base.model import Models
+from agentlife.memory.forget.arrivals import Arrivals
 from agentlife.memory.library import Library
 from agentlife.memory.logbook import latest_user_turn
 from agentlife.store.local import Notebook
-from agentlife.store.store import Store
 
 if TYPE_CHECKING:
-    from agentlife.index.embeddings import Embeddings
     from agentlife.inner.inner import Inner
     from agentlife.life.life import Life
-    from agentlife.memory.forgetting import Forgetting
+    from agentlife.memory.forget.echoes import Echoes
+    from agentlife.memory.forget.forgetting import Forgetting
     from agentlife.memory.learner import Learner
     from agentlife.memory.room import Moment, Offer, Room
     from agentlife.memory.upkeep import Upkeep
     from agentlife.transfer.transfer import Transfer
+    from agentlife.transfer.wrong_clock import WrongClock
 
 Result = TypeVar("Result")
 _QUIET = 120
 
 
 class Space:
-    def __init__(self, store: Store, models: Models, embeddings: Callable[[], Embeddings | None]) -> None:
-        self.store = store
-        self.library = Library(store, embeddings)
+    def __init__(self, library: Library, models: Models) -> None:
+        self.library, self.store = library, library.store
+        self.arrivals = Arrivals(self.library)
         self._models = models
-        self._faults = Notebook(store.local / "faults.json", dict[str, Problem])
+        self._faults = Notebook(self.store.local / "faults.json", dict[str, Problem])
 
     @cached_property
     def forgetting(self) -> Forgetting:
-        from agentlife.memory.forgetting import Forgetting
+        from agentlife.memory.forget.forgetting import Forgetting
 
         return Forgetting(self.library)
+
+    @cached_property
+    def echoes(self) -> Echoes:
+        from agentlife.memory.forget.echoes import Echoes
+
+        return Echoes(self.library)
 
     @cached_property
     def learner(self) -> Learner:
@@ -100,6 +107,12 @@ class Space:
         )
         return [item for name, call in calls for item in self.guarded(name, call) or []]
 
+    def refresh(self, *, writing: bool = False, thorough: bool = False) -> None:
+        """Take in every edit, and judge what has arrived late."""
+        self.store.refresh(thorough=thorough)
+        if self.arrivals.is_due(save=writing):
+            self.guarded("Arrivals.judge", partial(self.arrivals.judge, save=writing))
+
     def offers(self, moment: Moment) -> list[Offer]:
         return self.each(self.rooms, "offers", moment)
 
@@ -112,24 +125,37 @@ class Space:
         latest = latest_user_turn(self.store, live=True)
         return latest is None or latest.get("on") == self.store.home.machine
 
-    def tick(self) -> list[str]:
+    def tick(self, clock: WrongClock) -> list[str]:
         done: list[str] = self.each([self.transfer], "tick")
-        self.store.refresh(thorough=True)
-        done += self.each([self.learner], "tick")  # Its queue is this machine's own.
-        self.guarded("Forgetting.follow_purges", self.forgetting.follow_purges)
+        self.refresh(writing=True, thorough=True)
         leads = self.leads()
-        # Any other machine first waits for the leader's tombstone to arrive.
-        settle = self.forgetting.settle if leads else partial(self.forgetting.settle, 600)
-        if settled := self.guarded("Forgetting.settle", settle):
-            done.append(self.store.home.language.say("agent.settled", count=settled))
+        done += self._finish_forgetting(leads)
+        done += self.each([self.learner], "tick")  # Its queue is this machine's own.
         if leads:
             self.guarded("Learner.archive_overtaken", self.learner.archive_overtaken)
-            done += self.each([self.upkeep, self.inner, self.life], "tick")
+            with clock.recorded(self.store):
+                done += self.each([self.upkeep, self.inner, self.life], "tick")
         if self.library.is_indexed:
             self.prepare()
         if time.monotonic() - self.store.changed_at > _QUIET:  # Saving a large cache would hold up a prompt.
             self.library.save()
         return done
+
+    def _finish_forgetting(self, leads: bool) -> list[str]:
+        from agentlife.memory.forget.purge import follow_purges
+
+        trash = self.forgetting.trash
+        # Any other machine first waits for the leader's tombstone to arrive.
+        counts = {
+            "agent.settled": self.guarded(
+                "Trash.settle", trash.settle if leads else partial(trash.settle, 600)
+            )
+        }
+        self.guarded("follow_purges", partial(follow_purges, self.library))
+        if self._models.available("forget"):
+            judge = partial(self.forgetting.judge_waiting, self._models)
+            counts["forgetting.found_more"] = self.guarded("Forgetting.judge_waiting", judge)
+        return [self.store.home.language.say(key, count=count) for key, count in counts.items() if count]
 
     def problems(self) -> list[Problem]:
         of_rooms: list[Problem] = self.each([*self.rooms, self.transfer], "problems")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from datetime import date
 from functools import partial
@@ -15,7 +16,7 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.text import clip, one_line
 from agentlife.health import named
 from agentlife.memory.recall import meant
-from agentlife.memory.results import Memory, shown
+from agentlife.memory.results import Forgotten, Memory, shown
 from agentlife.memory.room import Caller, Tool
 from agentlife.memory.standing import Standing
 from agentlife.store.layout import role
@@ -54,7 +55,7 @@ class MemoryList(Struct):
 
 
 class Forget(Struct):
-    """Move a memory (id or words) to the trash."""
+    """Move a memory (id, words or "that") to the trash."""
 
     target: str
 
@@ -141,9 +142,38 @@ def _target(agent: Agent, target: str, caller: Caller) -> str:
 
 
 def _forget(agent: Agent, asked: Forget, caller: Caller) -> str:
-    memory = agent.forget(_target(agent, asked.target, caller), cwd=_cwd(caller))
-    # Without its text, which would otherwise be in the conversation once more.
-    return agent.home.language.say("agent.tool.forgot", id=memory.id)
+    target = _target(agent, asked.target, caller)
+    # No model is called before a reply.
+    gone = agent.forget(target, cwd=_cwd(caller), session=caller.session, wait=False)
+    agent.named_space(caller.place.space).echoes.expect_request(caller.session, gone.id)
+    # Without their texts, which would otherwise be in the conversation once more.
+    return agent.home.language.say("agent.tool.forgot", id=gone.id, also=also_gone(agent, gone))
+
+
+def also_gone(agent: Agent, gone: Forgotten) -> str:
+    language, counts = agent.home.language, Counter(bool(other.speaker) for other in gone.also)
+    ids = " ".join(f"[{other.id}]" for other in gone.also[:_MOST_HITS]) + " …" * (len(gone.also) > _MOST_HITS)
+    return (
+        language.say("agent.tool.also", messages=counts[True], others=counts[False], ids=ids) if ids else ""
+    )
+
+
+def purge_note(agent: Agent, gone: Forgotten) -> str:
+    """It says "for good" only if the words are nowhere in the home."""
+    say = agent.home.language.say
+    if not gone.purged:
+        return say("cli.not_erased")
+    words = ", ".join(say("upkeep.quote", text=clip(word, 60)) for word in gone.words)
+    notes = (
+        [say("forgetting.spared", count=len(gone.spared), ids=" ".join(gone.spared[:8]))]
+        if gone.spared
+        else []
+    )
+    if gone.left:
+        notes.append(say("cli.left", words=words, count=len(gone.left), word=shlex.quote(gone.words[0])))
+    else:
+        notes.insert(0, say("cli.purged", nowhere=say("cli.nowhere", words=words) if words else ""))
+    return "\n".join(notes)
 
 
 def _pin(agent: Agent, asked: Pin, caller: Caller) -> str:
@@ -197,7 +227,8 @@ def call(agent: Agent, name: str, arguments: object, *, session: str = "", cwd: 
         )
         try:
             return tool.run(
-                msgspec.convert(given or {}, tool.arguments, strict=False), Caller(session, place)
+                msgspec.convert(given or {}, tool.arguments, strict=False),
+                Caller(session, place),
             )
         except msgspec.ValidationError as error:
             raise AgentlifeError("agent.tool.bad_arguments", name=name, cause=error) from error

@@ -59,9 +59,9 @@ class Index:
         cosines = self._sentences.closeness(intent.focus) if self._sentences and intent.terms else None
         return Ranking(query, Signals(table, intent, variants(intent, table, self._thesaurus), cosines))
 
-    def having(self, word: str) -> Iterator[Record]:
-        """The records with this word's rarest term, unranked."""
-        return self._current().having(word)
+    def having(self, words: str) -> Iterator[Record]:
+        """The records with the rarest term of these words, unranked."""
+        return self._current().having(words)
 
     def save(self) -> None:
         """Use a quiet moment to tidy up, and write the cache if that is worth it."""

@@ -16,7 +16,7 @@ from agentlife.index.arrays import Array, extended, firsts
 from agentlife.index.postings import Postings
 from agentlife.index.spelling import Spellings
 from agentlife.index.terms import FIRST_PERSON, LIGHT, NAME, SECOND_PERSON, STOP, TIME
-from agentlife.index.tokens import FIRST_PAIR, FIRST_WORD, Tokenizer
+from agentlife.index.tokens import FIRST_PAIR, FIRST_WORD, LOOSE, Tokenizer
 from agentlife.store.layout import role
 from agentlife.store.records import Page, Record
 
@@ -108,8 +108,9 @@ class Table:
         live: Array = rows[self["live"][rows]]
         return live
 
-    def having(self, word: str) -> Iterator[Record]:
-        terms = self.postings.terms(self.tokenizer([word]).code)
+    def having(self, words: str) -> Iterator[Record]:
+        tokens = self.tokenizer([words])
+        terms = self.postings.terms(tokens.code[tokens.marks & (STOP | LOOSE) == 0])
         if len(terms) and terms.min() >= 0:
             yield from map(self.record, self.rows_with(terms[self.postings.counts[terms].argmin()]))
 

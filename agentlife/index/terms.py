@@ -45,6 +45,10 @@ class Words:
         _, stem, marks = self.read(word)
         return "" if marks & STOP else stem
 
+    def marks_of(self, term: str) -> int:
+        """Of a stem, or of a Chinese word."""
+        return self.listed.get(term) or self._by_stem.get(term, 0)
+
     def read(self, word: str) -> tuple[str, str, int]:
         """The plain spelling, the stem and the marks of a word that is not Chinese."""
         plain = word.strip("'").casefold()
@@ -77,7 +81,7 @@ def cue(language: Language, key: str) -> re.Pattern[str]:
             parts.append(f"(?:{usual})" if own == usual else re.compile(f"(?:{own})").pattern)
         except re.error as error:
             language.problems.append(
-                Problem.of("store.bad_override", f"lang/{code}/search.toml", cause=error)
+                Problem.of("store.bad_override", f"lang/{code}/{key.partition('.')[0]}.toml", cause=error)
             )
             parts.append(usual)
     return re.compile("|".join(parts))

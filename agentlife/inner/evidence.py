@@ -50,11 +50,6 @@ def is_event(record: Record) -> bool:
     return record.kind == "turn" or (record.kind == "action" and record.speaker in _DEEDS)
 
 
-def learned_from(library: Library, turn: Record) -> list[Record]:
-    found = [*filter(None, map(library.get, turn.ids("gave"))), *library.store.citing(turn.id)]
-    return list({memory.id: memory for memory in found if memory.is_memory}.values())
-
-
 def drawn_on(text: str, evidence: Iterable[Record], language: Language) -> list[Record]:
     """What a model uses without saying so is a source too, or forgetting would not reach its text."""
     used = content_terms(text, language)

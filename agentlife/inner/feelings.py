@@ -21,7 +21,7 @@ from agentlife.memory.library import Library
 from agentlife.memory.room import Moment, Offer
 from agentlife.store.local import Notebook
 from agentlife.store.records import Record
-from agentlife.store.state import BrokenState, Emotions, Point, State, read_state, update_state
+from agentlife.store.state import BrokenState, Emotions, Point, State, note_record, read_state, update_state
 
 _NOTE_LENGTH = 120
 _JUDGED_AT_ONCE = 10
@@ -68,7 +68,7 @@ class Feelings:
         felt = [emotion["word"] for emotion in self._named(mood.strongest(state.emotions, 10))[:2]]
         summary = language.say("mood.summary", **words)
         summary += language.say("mood.emotions", words=language.get("mood.comma").join(felt)) if felt else ""
-        is_forgotten = state.note and self.library.is_echo(Record("", "note", state.note))
+        is_forgotten = state.note and self.library.is_dead(note_record(state).id)
         return {gauge: round(getattr(state, gauge)) for gauge in words} | {
             "words": words,
             "face": self._face(state),

@@ -159,8 +159,6 @@ class Goals:
         goal = replace(self.library.draft(text, "goal", project=project), done=False)
         if twin := next((other for other in self.open(project) if other.key == goal.key), None):
             return twin
-        if self.library.is_echo(goal):
-            raise AgentlifeError("goals.forgotten")
         spans = find_dates(text, self.home.now(), self.home.language, prefer="future")
         if spans and (when := spans[-1].last) >= self.today:
             with_day, fields = dated(text, spans[-1].first, when, self.home.language)

@@ -15,6 +15,7 @@ from agentlife.inner.feelings import Feelings
 from agentlife.inner.goals import Goals
 from agentlife.inner.ledger import Ledger
 from agentlife.inner.own_words import OwnWords
+from agentlife.memory.forget.echoes import Echoes
 from agentlife.memory.library import Library
 from agentlife.memory.room import Caller, Moment, Offer, Room, Tool
 from agentlife.store.records import Exchange
@@ -219,6 +220,7 @@ class Inner(Room):
         return "\n".join(lines)
 
     def _feel(self, asked: Feel | FeelOrWrite, caller: Caller) -> str:
+        Echoes(self.library).refuse_echo(asked.note, caller.session)
         if isinstance(asked, Feel) or not asked.diary:
             self._feelings.note(asked.note)
         elif asked.diary == "private" and not self.home.settings.diary.private:
@@ -230,6 +232,7 @@ class Inner(Room):
     def _goal(self, asked: Goal, caller: Caller) -> str:
         project, say = caller.place.project, self.home.language.say
         if asked.action == "add":
+            Echoes(self.library).refuse_echo(asked.text, caller.session)
             return say("goals.added", **self.add_goal(asked.text, project))
         if asked.action == "done":
             return say("goals.closed", **self.close_goal(asked.text, project))

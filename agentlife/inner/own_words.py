@@ -48,8 +48,6 @@ class OwnWords:
                     paragraph, "diary", project=project, source=None, by="agent", **sources
                 )
                 records.append(replace(draft, id=derived_id(book, draft.id), session=caller.session))
-        if any(map(self.library.is_echo, records)):
-            raise AgentlifeError("goals.forgotten")
         with self.home.locked():
             self._files.save(book, today, records, append=True)
             self._unlinked.write(self._unlinked.read() | {record.id: book for record in records})

@@ -9,11 +9,11 @@ from datetime import date, timedelta
 
 from agentlife.base.text import clip
 from agentlife.inner.cues import cues_in
-from agentlife.inner.evidence import LOOKED_AT, PAINFUL, Passage, learned_from
+from agentlife.inner.evidence import LOOKED_AT, PAINFUL, Passage
 from agentlife.inner.goals import due, phase
 from agentlife.inner.voice import Voice, is_question
-from agentlife.memory.gists import unusual
 from agentlife.memory.library import Library
+from agentlife.memory.wording import unusual
 from agentlife.store.records import Record
 
 _QUOTES = 3
@@ -50,7 +50,7 @@ class PlainDiary:
     # The public entry
 
     def public(self) -> Iterator[Passage]:
-        taught = {turn.id: memories for turn in self.said if (memories := learned_from(self.library, turn))}
+        taught = {turn.id: memories for turn in self.said if (memories := self.library.learned_from(turn))}
         telling = self._telling([turn for turn in self.said if turn.id not in taught])
         if talk := self.said or self.others:
             yield self._talk(talk, telling)

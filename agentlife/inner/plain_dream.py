@@ -9,7 +9,7 @@ from agentlife.base.ids import derived_id
 from agentlife.base.language import CODES
 from agentlife.base.text import clip
 from agentlife.inner.cues import cues_in
-from agentlife.inner.evidence import LOOKED_AT, PAINFUL, Passage, learned_from
+from agentlife.inner.evidence import LOOKED_AT, PAINFUL, Passage
 from agentlife.inner.voice import Voice, is_question
 from agentlife.memory.claims import claims_of
 from agentlife.memory.library import Library
@@ -44,7 +44,7 @@ def _images(library: Library, voice: Voice, source: Record) -> Iterator[tuple[in
         return
     if cues_in(source.text, language) & PAINFUL:
         return
-    if memories := learned_from(library, source):
+    if memories := library.learned_from(source):
         claims = [claim for memory in memories for claim in claims_of(memory, language)]
         things = [c.value.partition(" (")[0] for c in claims if c.holds and c.family in _DREAMT_OF]
         yield from ((0, re.sub(language.get("goals.lead"), "", thing)) for thing in things[:1])

@@ -5,8 +5,6 @@ from __future__ import annotations
 from datetime import timedelta
 from typing import Any
 
-from msgspec.structs import replace
-
 from agentlife.base.text import clip
 from agentlife.memory.library import Library
 from agentlife.memory.room import Offer
@@ -55,8 +53,7 @@ def note_titles(library: Library, project: str) -> list[Offer]:
     titles, room = [], _TITLES
     for page in sorted(pages, key=lambda page: page.records[-1].time, reverse=True):
         title, ours = role(page.path).name, (r for r in page.records if r.project in ("", project))
-        first = next((record for record in ours if library.standing(record) == "current"), None)
-        if first and not library.is_echo(replace(first, text=title)):
+        if any(library.standing(record) == "current" for record in ours):
             if (room := room - len(title) - 2) < 0:
                 titles.append("…")
                 break

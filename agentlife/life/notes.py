@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from agentlife.base.errors import AgentlifeError
 from agentlife.base.text import one_line
 from agentlife.life.actions import Actions
-from agentlife.memory.forgetting import inscribe
 from agentlife.memory.shelves import shelve
 from agentlife.store.layout import file_name, role
 from agentlife.store.pages import decode
@@ -78,7 +77,9 @@ class Notes:
         text = "\n".join([role(path).name, *(record.text for record in self.store.records(path))])
         entry = replace(self.library.draft(text, "note", project=project), path=path)
         shelve(self.store, [entry], "trash", gone=entry.time, by="file", raw=content)
-        inscribe(self.store, FORGOTTEN, [entry.id])
+        self.store.add_tombstones(
+            [self.store.tombstones.entry(FORGOTTEN, [entry.id], self.home.now(), {"by": "file"})]
+        )
         self._remove(path, content)
         return entry.id
 

@@ -134,7 +134,9 @@ class Audit:
 
     def _burials(self, only: str = "") -> Iterator[Event]:
         pages = (page for path, page in self.store.pages.items() if role(path).kind == "tombstone")
-        entries = (entry for page in pages for entry in page.records if entry.get("of"))
+        entries = (
+            entry for page in pages for entry in page.records if entry.get("of") and not entry.get("with")
+        )
         # A purge adds a second entry for the same memory.
         for name, word, time in dict.fromkeys((e.ids("of")[0], e.text, e.time) for e in entries):
             if only in ("", name):
@@ -142,7 +144,7 @@ class Audit:
                 yield Event(change, name, time, self.library.get(name))
         for record in self.library.missing():
             if only in ("", record.id):
-                noticed = self.store.witness.sightings.left[record.id].noticed
+                noticed = self.store.edits.pending.left[record.id].noticed
                 when = datetime.fromtimestamp(noticed, self.library.home.now().tzinfo).isoformat(
                     timespec="minutes"
                 )

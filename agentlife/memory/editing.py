@@ -7,9 +7,13 @@ from msgspec.structs import replace
 
 from agentlife.base.errors import AgentlifeError
 from agentlife.base.ids import digest, text_id
+from agentlife.base.masking.edits import mask_edit
 from agentlife.memory.library import Library
+from agentlife.store.equal_lines import is_unstamped
+from agentlife.store.markdown import split_lines
+from agentlife.store.pages import parse
 from agentlife.store.records import Record
-from agentlife.store.splice import Text
+from agentlife.store.splice import Text, apply
 from agentlife.store.store import Store
 
 
@@ -21,21 +25,31 @@ class File(Struct, frozen=True):
     """After a clashing save: where the other version now lies."""
 
 
-def reword(library: Library, record: Record, text: str, expected: str | None) -> Record:
-    """The line is the person's from then on."""
+def reword(library: Library, record: Record, text: str, expected: str | None) -> tuple[Record, list[str]]:
+    """Return the line, which is the person's from then on, and the kinds of new secret that were masked."""
     is_line = record.is_memory and not record.shelf and library.standing(record) != "forgotten"
     if not is_line or expected not in (None, library.home.mask(record.text).text):
         raise AgentlifeError("agent.changed_meanwhile")
-    key = text_id(text, record.project)
-    name = key if record.id == record.key else record.id
+    masked = mask_edit(library.full(record).text, "\n".join(split_lines(text)), library.home.mask)
+    key = text_id(masked.text, record.project)
+    name = key if is_unstamped(record) else record.id
+    store = library.store
     with library.home.locked():
-        if name != record.id and name in library.store.tombstones.dead:
-            name = library.draft(text).id
-        if not library.store.change(
-            [(record, replace(record, id=name, key=key, text=text, typed=True, stage="vivid"))]
-        ):
+        if name != record.id and name in store.tombstones.dead:
+            name = library.draft(masked.text).id
+        new = replace(record, id=name, key=key, text=masked.text, typed=True, stage="vivid")
+        _check_shape(store, record, new)
+        if not store.change([(record, new)]):
             raise AgentlifeError("agent.changed_meanwhile")
-    return library.get(name) or record
+    return next((r for r in store.records(record.path) if r.line == record.line), record), masked.kinds
+
+
+def _check_shape(store: Store, old: Record, new: Record) -> None:
+    """Refuse words that would not stay one memory, such as a code block that is never closed."""
+    text = store.read(old.path) or ""
+    before, after = (parse(old.path, t.encode()) for t in (text, apply(text, [(old, new)])))
+    if after.count != before.count or len(after.problems) > len(before.problems):
+        raise AgentlifeError("agent.breaks_shape")
 
 
 def read_file(store: Store, path: str) -> File:
@@ -44,7 +58,8 @@ def read_file(store: Store, path: str) -> File:
 
 
 def save_file(store: Store, path: str, text: str, based_on: str) -> File:
-    """The file keeps its BOM and line ends. If it changed meanwhile, that version goes to the archive."""
+    """The file keeps its BOM and line ends. Only secrets that are new to it are masked. If it changed
+    meanwhile, that version goes to the archive."""
     kept = ""
 
     def change(old: str) -> str:
@@ -53,7 +68,8 @@ def save_file(store: Store, path: str, text: str, based_on: str) -> File:
         if (found := digest("\n".join(page.lines).encode())) != based_on and old:
             kept = f"archive/conflicts/{path.removesuffix('.md')}.{store.home.now():%Y-%m-%d}-{found[:6]}.md"
             store.create(kept, old)
-        return page.bom + page.usual_ending.join(Text(text).lines)
+        masked = mask_edit("\n".join(page.lines), "\n".join(Text(text).lines), store.home.mask).text
+        return page.bom + masked.replace("\n", page.usual_ending)
 
     store.edit(path, change)
     return replace(read_file(store, path), kept=kept)

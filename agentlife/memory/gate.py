@@ -14,7 +14,7 @@ from agentlife.base.ids import text_id
 from agentlife.base.language import Language
 from agentlife.memory import claims as claiming
 from agentlife.memory.claims import Slot, claims_of
-from agentlife.memory.edits import with_fields
+from agentlife.memory.edits import anchored, with_fields
 from agentlife.memory.ledger import ledger_of
 from agentlife.memory.library import Library
 from agentlife.memory.rules.findings import Claim, Finding
@@ -127,7 +127,12 @@ class Gate:
                 shelved.append(with_fields(full, until=until, now=successor.id))
         if shelved:
             shelve(self.store, shelved, "corrected")
-            store.remove(copy for name in gone for copy in store.find(name) if copy.shelf in ("", "faded"))
+            old = [copy for name in gone for copy in store.find(name) if copy.shelf in ("", "faded")]
+            # With a person's sub-items under it, a line stays. Its copy in the archive marks it as outdated.
+            staying = {
+                name for path in {r.path for r in old if not r.shelf} for name in anchored(store, path)
+            }
+            store.remove(copy for copy in old if copy.id not in staying)
 
     def _slots_of(self, claims: Iterable[Claim], project: str) -> list[dict[str, Record]]:
         slots = [slot for claim in claims for slot in claiming.slots(claim, project, self.language)]
@@ -173,6 +178,8 @@ class Gate:
             known_as = self.library.get(record.id) or record
             is_free = record.is_memory and record.id not in self._replaced
             is_in_scope = record.project == new.project or not claims
+            if role(new.path).area == role(record.path).area == "topics":
+                is_in_scope = record.path == self.store.spelled(new.path)  # Mum's topic is not Dad's.
             if is_free and is_in_scope and self.library.standing(known_as) in ("current", "archived"):
                 return next((r for r in rivals if r.id == record.id), self._latest.get(record.id, known_as))
         return None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
@@ -13,7 +12,6 @@ from agentlife.base.ids import derived_id, text_id
 from agentlife.index.query import Query
 from agentlife.memory.logbook import latest_user_turn
 from agentlife.memory.standing import Filter, Standing, precedence
-from agentlife.store.layout import role
 from agentlife.store.records import Kind, Record
 from agentlife.store.store import Store
 
@@ -23,13 +21,19 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found")
 _MEMORY_AREAS = ("core", "inbox", "topics", "projects")
-_QUICK_TO_READ = 2000
 
 
 class Library(Filter):
-    def __init__(self, store: Store, embeddings: Callable[[], Embeddings | None] = lambda: None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        embeddings: Callable[[], Embeddings | None] = lambda: None,
+        sent_to: Callable[[str], frozenset[str]] = lambda _: frozenset(),
+    ) -> None:
         super().__init__(store)
         self.embeddings = embeddings
+        self.sent_to = sent_to
+        """Gives the ids of all the records that a conversation was ever sent."""
         self._index: tuple[object, Index] | None = None
         self._indexed = -1
 
@@ -47,7 +51,7 @@ class Library(Filter):
             pages = self.store.area(*_MEMORY_AREAS)
             copies = Counter(r.id for page in pages + self.store.area("archive") for r in page.records)
             doubtful = {name for name, count in copies.items() if count > 1}
-            doubtful.update(self.store.tombstones.dead, self.superseded())
+            doubtful.update(self.store.tombstones.dead, self.store.unsaved, self.superseded())
             for page in pages:
                 for record in page.records:
                     is_ours = record.is_memory and (project is None or record.project in ("", project))
@@ -57,7 +61,7 @@ class Library(Filter):
                             found[record.key] = record
             return list(found.values())
 
-        inputs = self.store.memory_version, self.store.witness.sightings
+        inputs = self.store.memory_version, self.store.edits.pending
         return self.derived(f"memories of {project}", gather, inputs)
 
     def latest_turn(self) -> Record | None:
@@ -89,38 +93,6 @@ class Library(Filter):
             self._index[1].update(self.store.pages)
             self._indexed = self.store.version
         return self._index[1]
-
-    def _is_large(self) -> bool:
-        return self.derived("large", lambda: sum(p.count for p in self.store.pages.values()) > _QUICK_TO_READ)
-
-    def having(self, word: str) -> Iterator[Record]:
-        from agentlife.memory.gists import terms_of
-
-        wanted = terms_of(word, language := self.home.language)
-        found = self.index.having(word) if self._is_large() else self.near(Query(word, self.home.now()))
-        return (record for record in found if wanted <= terms_of(record.text, language))
-
-    def near(self, query: Query) -> Iterator[Record]:
-        """A small home is read through, which is quicker than loading the index. So test each record."""
-        if self._is_large():
-            return (match.record for match in self.index.search(query))
-        from agentlife.index.terms import content_terms
-        from agentlife.memory.sieve import sieve
-
-        language, last_day = self.home.language, str(query.until or date.max)
-        terms = content_terms(query.text, language)
-        may_hold = sieve(terms, language)
-        shared = [
-            (len(terms & content_terms(record.text, language)), record)
-            for path, page in sorted(self.store.pages.items())
-            if role(path).kind != "tombstone"
-            for record in page.records
-            if (not query.kinds or record.kind in query.kinds)
-            and (query.project is None or record.project in ("", query.project))
-            and record.day <= last_day
-            and (not terms or may_hold(record.text))
-        ]
-        return (record for _, record in sorted(shared, key=lambda pair: -pair[0]))
 
     def search(self, query: Query) -> Iterator[tuple[Match, Standing]]:
         """Best first, each memory once, and nothing forgotten."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime
+from bisect import bisect_right
+from datetime import datetime, timedelta
 
 from agentlife.base.ids import derived_id
 from agentlife.store.home import Home
@@ -12,6 +13,7 @@ from agentlife.store.store import Store
 
 MESSAGE_LIMIT = 64 * 1024
 _CODE_LINES = 30
+_REPLY_WITHIN = 8
 _INJECTED = re.compile(r"<memory note=[^\n]{0,400}\n(?:(?!<memory ).*\n)*?</memory>\s*")
 
 
@@ -53,6 +55,31 @@ def turn(
 def unlogged(store: Store, record: Record) -> bool:
     """Whether it is new: neither in the log nor purged from it."""
     return bool(record.text) and not store.find(record.id) and record.id not in store.tombstones.dead
+
+
+def reply_to(store: Store, said: Record) -> Record | None:
+    """It stands within a few lines of the message."""
+    records = store.records(said.path) if said.kind == "turn" and said.path else []
+    at = bisect_right(records, said.line, key=lambda record: record.line)
+    return next(
+        (r for r in records[at : at + _REPLY_WITHIN] if r.kind == "turn" and r.get("re") == said.id), None
+    )
+
+
+def said_lately(
+    store: Store, project: str, session: str | None, until: datetime | None = None
+) -> list[Record]:
+    """The user's messages of the past day in one conversation, in order. None means the latest conversation."""
+    end = until or store.home.now()
+    days = (store.day(str((end - timedelta(back)).date())) for back in (1, 0))
+    said = [
+        r
+        for log in days
+        for r in log
+        if r.speaker == "user" and r.project == project and r.at and r.at <= end
+    ]
+    session = said[-1].session if said and session is None else session
+    return [turn for turn in said if turn.session == session]
 
 
 def latest_user_turn(store: Store, *, live: bool = False) -> Record | None:

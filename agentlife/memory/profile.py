@@ -29,7 +29,7 @@ def standing_claims(library: Library, project: str) -> list[tuple[Claim, Record]
         return list(ledger_of(library).held())
 
     today, store = library.home.now().date().isoformat(), library.store
-    held = library.derived("held", gather, (store.memory_version, store.witness.sightings))
+    held = library.derived("held", gather, (store.memory_version, store.edits.pending))
     return [pair for pair in held if pair[1].project in ("", project) and not "" < pair[1].get("due") < today]
 
 

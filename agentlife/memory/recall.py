@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from itertools import islice
 
 from msgspec.structs import replace
@@ -11,13 +12,21 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.ids import text_id
 from agentlife.base.text import clip, fold
 from agentlife.index.query import Query
+from agentlife.index.terms import content_terms
 from agentlife.memory.library import Library
 from agentlife.memory.results import Hit, shown
 from agentlife.memory.standing import Standing
-from agentlife.store.records import Record
+from agentlife.store.equal_lines import heading_of
+from agentlife.store.layout import role
+from agentlife.store.records import Kind, Record
 
-_LISTED = 8
+_LISTED, _NEAREST = 8, 5
+_MEMORIES = frozenset[Kind](["memory", "instruction"])
 _START_OF_ID = re.compile(r"\[[0-9a-f]{4,}\]|[0-9a-f]{7,}")
+
+
+class NoMatch(AgentlifeError):
+    """Nothing has this id or these words."""
 
 
 def only_quotes(record: Record) -> bool:
@@ -43,28 +52,61 @@ def recall(library: Library, query: Query, k: int, project: str | None) -> list[
     return hits
 
 
-def _holds(record: Record, words: str) -> bool:
+def has_phrase(text: str, words: str) -> bool:
     """As whole words: "44" must not mean the memory about port 8443."""
     edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
-    return bool(re.search(edge + re.escape(fold(words)) + edge, fold(record.text)))
+    return bool(re.search(edge + re.escape(fold(words)) + edge, fold(text)))
 
 
-def _holding(library: Library, words: str, project: str) -> list[Record]:
-    from agentlife.index.terms import content_terms
-
-    exact = (r for scope in {"", project} for r in library.store.saying(text_id(words, scope)) if r.is_memory)
-    if found := library.current(exact):
-        return found[:1]
+def holding(library: Library, words: str, project: str | None, kinds: Collection[str]) -> list[Record]:
+    """Return every record that is not forgotten and has these words, as they stand or in any form and order."""
     terms = content_terms(words, language := library.home.language)
-    query = Query(words, library.home.now(), kinds=frozenset({"memory", "instruction"}), project=project)
-    near = islice(library.near(query), 200)
-    holding = (r for r in near if _holds(r, words) or (terms and terms <= content_terms(r.text, language)))
-    return [record for record, _ in library.distinct(holding, lambda record: record)]
+    # The index leaves out words such as "The Who".
+    pages = (
+        page for path, page in library.store.pages.items() if "turn" in kinds or role(path).kind == "memory"
+    )
+    among = library.index.having(words) if terms else (record for page in pages for record in page.records)
+    found = [
+        record
+        for record in among
+        if record.kind in kinds and (project is None or record.project in ("", project))
+        if has_phrase(record.text, words) or (terms and terms <= content_terms(record.text, language))
+    ]
+    found.sort(key=lambda record: (record.path, record.line))
+    return [record for record, _ in library.distinct(found, lambda record: record)]
+
+
+def _memories_with(library: Library, words: str, project: str) -> list[Record]:
+    keys = {
+        words,
+        text_id(words),
+        text_id(words, project),
+    }  # An id may be that of equal lines under several headings.
+    exact = library.current(r for key in sorted(keys) for r in library.store.saying(key) if r.is_memory)
+    ours = [record for record in exact if record.project == project] or exact
+    return list({record.key: record for record in ours}.values()) or holding(
+        library, words, project, _MEMORIES
+    )
+
+
+def _nearest(library: Library, words: str, project: str) -> list[Record]:
+    """Memories, or else talk, that has some of the words."""
+    terms = content_terms(words, language := library.home.language)
+    for kinds in (_MEMORIES, frozenset[Kind](["turn"])):
+        hits = islice(library.search(Query(words, library.home.now(), kinds=kinds, project=project)), 200)
+        near = [
+            (len(terms & content_terms(m.record.text, language)), m.record) for m, _ in hits if not m.through
+        ]
+        if near:
+            return [record for _, record in sorted(near, key=lambda pair: -pair[0])[:_NEAREST]]
+    return []
 
 
 def _listed(library: Library, record: Record) -> str:
     note = "".join(f"({note}) " for note in _notes(library, library.standing(record)))
-    return f"{record.id} {note}{clip(library.home.mask(record.text).text, 60)}"
+    heading = heading_of(record) if record.is_memory else ""
+    text = f"{heading}: {record.text}" if heading else record.text
+    return f"{record.id} {note}{clip(library.home.mask(text).text, 60 + len(heading))}"
 
 
 def _notes(library: Library, standing: Standing) -> list[str]:
@@ -78,11 +120,14 @@ def meant(
     but for reading a current one goes before its earlier versions. `among` is the trash; the archive comes next."""
     target = target.strip()
     name = target.strip("[]").removeprefix("m:")
+    if not any(map(str.isalnum, name)) and name.isascii():
+        raise AgentlifeError("agent.no_target")
     if record := library.get(name):
         return record
-    found = [r for r in among or () if r.id == name or (target and _holds(r, target))]
-    if not found:
-        found = _holding(library, target, project)
+    found = [r for r in among or () if r.id == name or has_phrase(r.text, target)]
+    along = {other for record in found for other in library.store.tombstones.along_with(record.id)}
+    if not (found := [record for record in found if record.id not in along]):
+        found = _memories_with(library, target, project)
         if among is not None:
             found = [r for r in found if library.standing(r) != "current"]
         elif to_read:
@@ -91,7 +136,12 @@ def meant(
     if not found and _START_OF_ID.fullmatch(target):
         found = [r for r in (library.memories(project) if among is None else among) if r.id.startswith(name)]
     if not found:
-        raise AgentlifeError("agent.no_match", target=clip(target, 60))
+        near = (
+            "; ".join(_listed(library, r) for r in _nearest(library, target, project))
+            if among is None
+            else ""
+        )
+        raise NoMatch("agent.only_near" if near else "agent.no_match", target=clip(target, 60), listed=near)
     if len(found) > 1:
         listed = "; ".join(_listed(library, record) for record in found[:_LISTED])
         raise AgentlifeError(

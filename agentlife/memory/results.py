@@ -27,8 +27,31 @@ class Memory(Struct, frozen=True, kw_only=True):
     source_id: str | None
     masked: list[str] = []
     """From `remember`: the kinds of secret that were taken out."""
+
+
+class Passage(Struct, frozen=True):
+    """Some words, and where they stand."""
+
+    path: str
+    line: int
+    """0 for the file's name."""
+    text: str
+
+
+class Forgotten(Memory, frozen=True, kw_only=True):
+    also: list[Memory] = []
+    """The other memories, and the passages, that went with it."""
+    judged: bool = False
+    """Whether a model has looked for other wordings. If not, it does so at a later tick."""
+    purged: bool = False
+    erased: list[Passage] = []
+    """By a purge. It is what `confirm` is shown."""
     spared: list[str] = []
-    """From a purge: the ids of the passages that may only mention it. They are in the trash, not erased."""
+    """The ids of what a purge left in the trash, since it is hidden with the memory but does not state it."""
+    words: list[str] = []
+    """What a purge then searched the home for."""
+    left: list[Passage] = []
+    """Where those words still stand."""
 
 
 class Hit(Memory, frozen=True, kw_only=True):
@@ -37,8 +60,12 @@ class Hit(Memory, frozen=True, kw_only=True):
     standing: Standing
 
 
+def path_from_home(library: Library, path: str) -> str:
+    return f"spaces/{library.store.space}/{path}" if library.store.space else path
+
+
 def shown(library: Library, record: Record) -> dict[str, Any]:
-    space, mask = library.store.space, library.home.mask
+    mask = library.home.mask
     contexts: dict[str, str] = library.derived("masked contexts", dict, library.home.settings.privacy)
     if record.context not in contexts:
         contexts[record.context] = mask(record.context).text
@@ -46,7 +73,7 @@ def shown(library: Library, record: Record) -> dict[str, Any]:
         "id": record.id,
         "text": mask(record.text).text,
         "stage": record.stage,
-        "path": f"spaces/{space}/{record.path}" if space else record.path,
+        "path": path_from_home(library, record.path),
         "line": record.line,
         "kind": record.kind,
         "pinned": record.pinned,

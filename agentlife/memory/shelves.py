@@ -42,5 +42,5 @@ def _free_places(store: Store, stem: str) -> Iterator[str]:
 
 def unshelved(record: Record) -> tuple[str, Record]:
     """The file that a shelved record came from, and the record as it was there."""
-    line = with_fields(record, was="", under="", gone="", raw="")
+    line = with_fields(record, was="", under="", gone="", raw="", cut="")
     return record.get("was") or INBOX, replace(line, shelf="")

@@ -1,26 +1,23 @@
-"""The one filter that every reader goes through: whether a record is current, archived, outdated or forgotten."""
+"""The one filter that every reader goes through: whether a record is current, archived, outdated or forgotten.
+
+It looks up ids and follows links between them. It never compares words.
+"""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from math import inf
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, TypeVar
 
 from agentlife.base.ids import text_id
+from agentlife.store.conflicts import named_like_copies
+from agentlife.store.equal_lines import is_unstamped
 from agentlife.store.layout import role
 from agentlife.store.records import Record
 from agentlife.store.store import Store
-
-if TYPE_CHECKING:
-    from agentlife.memory.echoes import Echoes
+from agentlife.store.tombstones import HAND, MISSING, file_mark, subject_of
 
 Standing = Literal["current", "archived", "outdated", "forgotten"]
 Value = TypeVar("Value")
-COMMON_FROM = 20
-"""A subject that more passages than this mention is hidden only where the fact itself is stated."""
-TALK = "talk"
-"""The `by` of a line that stands for forgotten talk."""
 _DEEPEST_SOURCE = 6
 
 
@@ -39,15 +36,11 @@ def precedence(record: Record) -> tuple[object, ...]:
     )
 
 
-class Filter(ABC):
+class Filter:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.home = store.home
         self._derived: dict[str, tuple[object, Any]] = {}
-
-    @abstractmethod
-    def having(self, word: str) -> Iterator[Record]:
-        """The records with this word, unfiltered."""
 
     def derived(self, name: str, make: Callable[[], Value], inputs: object = None) -> Value:
         """A value that is made again only when its inputs change; by default, when any file does."""
@@ -100,33 +93,57 @@ class Filter(ABC):
 
     def is_dead(self, record_id: str) -> bool:
         """It has a tombstone, and nobody has put its line back since."""
-        entry = self.store.tombstones.dead.get(record_id)
-        return entry is not None and entry.id not in self._overruled()
+        if not (entries := self.store.tombstones.hiding.get(record_id)):
+            return record_id in self.store.unsaved
+        return not all(self._is_overruled(entry, record_id) for entry in entries)
 
-    def _overruled(self) -> set[str]:
-        def find() -> set[str]:
-            from agentlife.store.conflicts import has_copy
+    def _is_overruled(self, entry: Record, record_id: str) -> bool:
+        pending = self.store.edits.pending
+        if not pending.back and entry.get("by") not in (HAND, MISSING):
+            return False
+        known: dict[str, set[str]] = self.derived("put back", dict, (self.store.version, pending))
+        if (subject := subject_of(entry)) not in known:
+            known[subject] = self._put_back(subject)
+        return record_id in known[subject] if entry.get("purged") else bool(known[subject])
 
-            # Beside a conflict copy, the line is more likely another machine's stale one.
-            if has_copy(self.store.pages):
-                return set()
-            return {entry for name, (entry, _) in back.items() if self._was_put_back(name)}
+    def _put_back(self, subject: str) -> set[str]:
+        """The ids under which a person has put a forgotten line into a file again."""
+        store = self.store
+        if subject not in store.tombstones.hiding:
+            return set()
+        entry, back = store.tombstones.entry_for(subject), store.edits.pending.back
+        is_by_hand = entry.get("by") in (HAND, MISSING)
+        if subject in store.edits.pending.reworded and (is_by_hand or subject in back):
+            return {subject}
+        retyped = (
+            r for key in entry.ids("of")[:2] for r in store.saying(key) if is_unstamped(r) and r.is_memory
+        )
+        lines = [record for record in (*store.find(subject), *retyped) if not record.shelf]
+        # After a request the line may still stand because its file is late, so it must have been seen to return.
+        if not is_by_hand:
+            lines = [
+                r
+                for r in lines
+                if r.id in back and any(e.id == back[r.id][0] for e in store.tombstones.hiding.get(r.id, ()))
+            ]
+        return {line.id for line in lines if not self._may_be_stale(line, entry)}
 
-        back = self.store.witness.sightings.back
-        return self.derived("overruled", find, (self.store.version, back)) if back else set()
+    def _may_be_stale(self, line: Record, entry: Record) -> bool:
+        """Whether another machine may have written it before it heard of the tombstone."""
+        if entry.get("by") == MISSING:
+            return False
+        trashed = [copy for copy in self.store.find(line.id) if copy.shelf == "trash"]
+        if trashed and line.get("sorted") not in ("", *(copy.get("sorted") for copy in trashed)):
+            return True
+        original = self.derived("in conflict", self._in_conflict).get(line.path)
+        return original is not None and entry.get("left") in ("", file_mark(original))
 
-    def _was_put_back(self, record_id: str) -> bool:
-        copies = self.store.find(record_id)
-        trashed = [r for r in copies if r.shelf == "trash"]
-        # Another machine may have sorted it out of the inbox before it heard of the tombstone.
-        ours = {"", self.home.machine, *(r.get("sorted") for r in trashed)}
-        lines = [r for r in copies if not r.shelf and r.get("sorted") in ours]
-        taken_from = {r.get("was") for r in trashed}
-        if not lines or any(r.typed or r.get("gone") or r.path in taken_from for r in lines):
-            return bool(lines)
-        # In a new file, it may also have been moved by hand on another machine.
-        recent = (turn for page in self.store.area("log")[-30:] for turn in page.live_turns)
-        return all(turn.get("on") == self.home.machine for turn in recent)
+    def _in_conflict(self) -> dict[str, str]:
+        """Each conflict copy and each file that has one, with the name of the latter."""
+        copies = named_like_copies(self.store, self.store.pages).items()
+        return {
+            path: original for copy, (original, is_proved) in copies if is_proved for path in (copy, original)
+        }
 
     def _memory_standing(self, record: Record) -> Standing:
         copies = self._copies(record.id)
@@ -150,22 +167,31 @@ class Filter(ABC):
         return copy.shelf == "faded" and (copy.stage == "archived" or not copy.get("was"))
 
     def _passage_standing(self, passage: Record, depth: int) -> Standing:
-        found: set[Standing] = set()
-        for name in passage.ids("gave"):
-            memory = self.get(name)
-            found.add(self.standing(memory) if memory else "forgotten")
-        if passage.kind == "turn":
-            found.update(self.standing(r) for r in self.store.citing(passage.id) if r.is_memory)
-        for name in passage.ids("from") + passage.ids("re"):
-            source = self.get(name)
-            if self.is_dead(name) or (not source and name in self.store.witness.sightings.left):
-                return "forgotten"
-            if source and depth:
-                is_memory = source.is_memory or source.shelf
-                found.add(self.standing(source) if is_memory else self._passage_standing(source, depth - 1))
-        if "forgotten" in found or passage.id in self._left_behind() or self.is_echo(passage):
+        """What rests on something forgotten is hidden too, since it may have been written after the tombstone."""
+        sources, deleted = passage.ids("from") + passage.ids("re"), self._deleted()
+        links = [*sources, *passage.ids("gave")]
+        if passage.id in deleted or not deleted.isdisjoint(links):
             return "forgotten"
-        return "outdated" if "outdated" in found else "current"
+        if any(map(self.is_dead, links)) and not self.store.tombstones.was_restored_alone(passage.id):
+            return "forgotten"
+        found: set[Standing] = set()
+        for source in filter(None, map(self.get, sources)):
+            if source.is_memory or source.shelf:
+                found.add("outdated" if self.standing(source) == "outdated" else "current")
+            elif depth and not self.is_dead(source.id):
+                found.add(self._passage_standing(source, depth - 1))
+        if passage.kind == "turn" and any(self.standing(m) == "outdated" for m in self.learned_from(passage)):
+            found.add("outdated")
+        return "forgotten" if "forgotten" in found else "outdated" if "outdated" in found else "current"
+
+    def learned_from(self, turn: Record) -> list[Record]:
+        """The memories that a turn gave rise to or restated, whatever their standing."""
+        found = [*filter(None, map(self.get, turn.ids("gave"))), *self.store.citing(turn.id)]
+        return list({memory.id: memory for memory in found if memory.is_memory}.values())
+
+    def was_said_anew(self, memory: Record) -> bool:
+        """Whether a current memory has the words of this forgotten one."""
+        return any(r.is_memory for r in self.current(self.store.saying(memory.key)))
 
     def superseded(self) -> dict[str, Record]:
         """Each line that a newer fact has overtaken, with that fact."""
@@ -175,59 +201,23 @@ class Filter(ABC):
 
             return ledger_of(self).superseded()
 
-        return self.derived("superseded", find, (self.store.memory_version, self.store.witness.sightings))
+        return self.derived("superseded", find, (self.store.memory_version, self.store.edits.pending))
 
     def missing(self) -> list[Record]:
         """Lines that were taken out of a file by hand and have not turned up elsewhere."""
-        left = self.store.witness.sightings.left
+        left = self.store.edits.pending.left
 
-        def is_gone(record: Record) -> bool:
-            elsewhere = self.store.find(record.id) + self.store.saying(record.key)
-            elsewhere += self.store.find(text_id(record.text))
-            return not self.is_dead(record.id) and all(self.standing(r) == "forgotten" for r in elsewhere)
+        def is_gone(line: Record) -> bool:
+            copies = self.store.find(line.id)
+            if self.is_dead(line.id) or any(r.shelf == "corrected" or self._is_archived(r) for r in copies):
+                return False
+            copies += self.store.saying(line.key) + self.store.find(text_id(line.text)) * bool(line.project)
+            return all(copy.shelf or self.is_dead(copy.id) for copy in copies)
 
-        inputs = self.store.memory_version, left
+        inputs = self.store.revision, left
         return self.derived("missing", lambda: [d.record for d in left.values() if is_gone(d.record)], inputs)
 
-    def _left_behind(self) -> set[str]:
+    def _deleted(self) -> set[str]:
+        """The ids of the missing lines, and of the turns that they came from."""
         missing = self.missing()
-        return self.derived("left behind", lambda: {n for r in missing for n in r.ids("from")}, missing)
-
-    def is_echo(self, passage: Record) -> bool:
-        """Whether it gives away a forgotten memory that has not been said anew."""
-        if not (self.store.tombstones.dead or self.store.witness.sightings.left):
-            return False
-        lost = self.derived("lost", self._lost, (self.store.memory_version, self.store.witness.sightings))
-        echoes = self.derived("echoes", lambda: self.echoes_of(lost), lost)
-        return any(not self.current(self.store.saying(key)) for key in echoes.stated_by(passage))
-
-    def _lost(self) -> list[tuple[Record, Record | None]]:
-        dead = self.store.tombstones.dead
-        names = sorted(name for name in {entry.ids("of")[0] for entry in dead.values()} if self.is_dead(name))
-        buried = [(record, dead[name]) for name in names for record in self.store.find(name)]
-        gone = [(record, None) for line in self.missing() for record in (line, *self.store.find(line.id))]
-        return [pair for pair in (*buried, *gone) if pair[0].is_memory]
-
-    def echoes_of(self, lost: list[tuple[Record, Record | None]], *, by_words: bool = True) -> Echoes:
-        """The test for these memories, each with its tombstone if it has one. `by_words`: single ones count."""
-        from agentlife.memory.echoes import Echoes
-
-        memories = ((memory, bool(entry and entry.get("common"))) for memory, entry in lost)
-        days = {memory.id: entry.day for memory, entry in lost if entry}
-        return Echoes(
-            memories, self.home.language, days=days, get=self.get, uses=self._uses if by_words else None
-        )
-
-    def _uses(self, word: str, last_day: str) -> float:
-        """How many turns had it by then. Endless if a memory that is kept has it, which makes it no secret."""
-        known: dict[tuple[str, str], float] = self.derived("uses", dict, self.store.memory_version)
-        if (word, last_day) not in known:
-            count: float = 0
-            for record in self.having(word):
-                if record.is_memory and self.standing(record) == "current":
-                    count = inf
-                count += record.kind == "turn" and record.day <= last_day
-                if count > COMMON_FROM:
-                    break
-            known[word, last_day] = count
-        return known[word, last_day]
+        return self.derived("deleted", lambda: {n for r in missing for n in (r.id, *r.ids("from"))}, missing)

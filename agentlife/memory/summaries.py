@@ -160,7 +160,7 @@ class Summaries:
             if is_this_one or name in moment.sent or any(turn.id in moment.sent for turn in turns):
                 yield None
                 continue
-            inputs = self.store.revision, self.store.witness.sightings, self.home.now().date()
+            inputs = self.store.revision, self.store.edits.pending, self.home.now().date()
             known: dict[object, Offer | None] = self.library.derived("recent talk", dict, inputs)
             summary = self.library.get(name)
             if (state := (name, len(turns), summary is None)) not in known:

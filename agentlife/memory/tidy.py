@@ -97,7 +97,7 @@ class Tidying:
         if len(topics) <= _QUICK_TO_READ + len(self.movable()):
             return topics
         query = Query(text, self.home.now(), kinds=frozenset({"memory"}))
-        paths = {record.path for record in islice(self.library.near(query), 20)}
+        paths = {match.record.path for match in islice(self.library.index.search(query), 20)}
         return [topic for topic in topics if topic.path in paths]
 
     def _by_model(self, moves: list[Move], known: dict[str, str]) -> None:

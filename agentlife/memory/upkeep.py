@@ -138,7 +138,7 @@ class Upkeep(Room):
 
     def why(self, record_id: str, *, reveal: bool = False) -> dict[str, Any]:
         """A record with its sources and history. What is forgotten has no text, unless `reveal` is set."""
-        departure = self.store.witness.sightings.left.get(record_id)
+        departure = self.store.edits.pending.left.get(record_id)
         if not (record := self.library.get(record_id) or (departure.record if departure else None)):
             raise AgentlifeError("agent.no_match", target=record_id)
         return self.audit(reveal=reveal).why(record)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from functools import lru_cache
 
 from agentlife.base.language import Language
 from agentlife.base.text import fold
+from agentlife.index.terms import content_terms
 
 
 class WordPattern:
@@ -32,6 +34,19 @@ class WordPattern:
 @lru_cache(maxsize=128)
 def word_pattern(language: Language, key: str) -> WordPattern:
     return WordPattern(language.words(key))
+
+
+@lru_cache(maxsize=4)
+def everyday_terms(language: Language) -> frozenset[str]:
+    """The Chinese words are terms as they stand, which spares an English home the loading of OpenCC."""
+    words = language.words("forgetting.general_words") + language.words("forgetting.everyday_words")
+    english = content_terms(" ".join(filter(str.isascii, words)), language)
+    return frozenset(english.union(word for word in words if not word.isascii()))
+
+
+def unusual(terms: Set[str], language: Language) -> frozenset[str]:
+    """Without everyday words and small numbers."""
+    return frozenset(t for t in terms - everyday_terms(language) if len(t) > 3 or not t.isdecimal())
 
 
 def sentences(text: str) -> list[str]:

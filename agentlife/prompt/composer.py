@@ -110,7 +110,7 @@ class Composer:
         stale, replacements = [], []
         # Most turns change only the log, and then what held a turn ago still does.
         sound: set[tuple[str, str]]
-        sound = self.library.derived("sound lines", set, (self.store.revision, self.store.witness.sightings))
+        sound = self.library.derived("sound lines", set, (self.store.revision, self.store.edits.pending))
         for key, held in self.before.held.items():
             if not held.handle or (key, held.key) in sound:
                 continue

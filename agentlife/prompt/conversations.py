@@ -34,6 +34,12 @@ class Conversation(Struct):
     """The standing lines as of the latest block, sent or not, so that only changes count as news."""
     persona_changes: dict[str, str] = {}
     compacted: float = 0
+    once_held: set[str] = set()
+    """The ids that were withdrawn or compacted away. The model may still know what they said."""
+
+    @property
+    def ever_held(self) -> frozenset[str]:
+        return frozenset(self.once_held.union(key for key, held in self.held.items() if held.handle))
 
 
 class Frozen(Struct):

@@ -73,6 +73,7 @@ class Draft:
         name, text = _WITHDRAWN + ",".join(keys), self.language.say("prompt.withdrawn", handles=handles)
         if self.add(Offer(name, "withdrawn", text, "prompt.why.withdrawn")):
             self.said -= {self.after.held.pop(key).key for key in (name, *keys)}
+            self.after.once_held = self.after.once_held | set(keys)
 
     def close(self) -> str:
         text, dropped = self._block.close()

@@ -91,7 +91,14 @@ class Prompter:
 
     def compacted(self, session: str) -> None:
         self._unconfirmed.pop(session, None)
-        self.conversations.record(session).write(Conversation(compacted=self.home.now().timestamp()))
+        once_held = set(self.ever_held(session))
+        self.conversations.record(session).write(
+            Conversation(compacted=self.home.now().timestamp(), once_held=once_held)
+        )
+
+    def ever_held(self, session: str) -> frozenset[str]:
+        """The ids of all the records that this conversation was sent."""
+        return self.conversations.record(session).read().ever_held
 
     def held(self, session: str, handle: str) -> str:
         """The id behind a handle that this conversation was shown, if any."""

@@ -1,32 +1,43 @@
-"""The names that cloud drives give to conflict copies."""
+"""Conflict copies: the names that cloud drives give them, and what proves that a file is one."""
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from agentlife.base.errors import AgentlifeError
+from agentlife.store.equal_lines import is_unstamped
 from agentlife.store.layout import role
-from agentlife.store.records import Page, Record
+from agentlife.store.records import Record
+from agentlife.store.state import STATE, State
+
+if TYPE_CHECKING:
+    from agentlife.store.store import Store
 
 CONFLICTS = "archive/conflicts"
 
 _WORD = r"(?i:conflict|conflit|konflikt|冲突|衝突|競合|충돌)"
-_CERTAIN = (
+_DATED = rf" ?[(（][^()（）]*{_WORD}[^()（）]*\d{{4}}-\d\d-\d\d"
+_ONLY_BY_DRIVES = (
     r"\.sync-conflict-\d{8}-\d{6}.*",  # Syncthing
-    rf" ?[(（][^()（）]*{_WORD}[^()（）]*\d{{4}}-\d\d-\d\d.*[)）]",  # Dropbox and Nextcloud, which translate it
-    r" ?[(（](?:.* )?(?i:conflicted copy|(?:case|sync|encoding) conflict|.*冲突副本).*[)）]",
-    r" ?\[(?i:conflict(?:ed)?)(?: \d+)?\]| \(conflicted(?: \d+)?\)",  # Google Drive and pCloud
+    rf"{_DATED} \d{{6}}.*[)）]",  # Nextcloud, which translates it
+    r" ?[(（](?:.* )?(?i:conflicted copy|(?:case|sync|encoding) conflict|.*冲突副本).*[)）]",  # Dropbox
     r"_冲突文件_.*\d{14}",  # Baidu Netdisk
     r"_conflict-\d{8}-\d{6}",  # Older Nextcloud
     r"-NSConflict.*|-(?:冲突|conflict)-.*_Win.*",  # Nutstore
-    r"-(?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8}(?:-\d+)?",  # OneDrive, with the name that Windows gives a computer
+    r"-[^-]+-safeBackup-\d{4}",  # OneDrive on Linux
 )
-_POSSIBLE = (
+_ALSO_BY_PEOPLE = (
     r" \d{1,2}| ?\(\d{1,2}\)",  # iCloud and Google Drive
+    rf"{_DATED}.*[)）]",  # Dropbox in other languages
+    r" ?\[(?i:conflict(?:ed)?)(?: \d+)?\]| \(conflicted(?: \d+)?\)",  # Google Drive and pCloud
     r"-(?:冲突|conflict).*",  # Nutstore
-    r"-(?=.*[A-Z])[A-Z0-9][A-Z0-9-]{1,17}|-[^-]*(?:MacBook|iMac|Mac[ -]|-?PC\b).*",  # OneDrive, with any other
-    r"-.+-safeBackup-\d{4}",  # OneDrive on Linux
+    r"-(?=.*[A-Z])[A-Z0-9][A-Z0-9-]{1,17}(?:-\d+)?|-[^-]*(?:MacBook|iMac|Mac[ -]|-?PC\b).*",  # OneDrive
+    r"-.+-safeBackup-\d{4}",
 )
 # A computer may have any name, which counts only on the files that nobody copies by hand.
 _ENGINES = re.compile(r"(state|archive/tombstones|log/\d{4}-\d\d-\d\d)-.*[^\W\d_]")
@@ -35,43 +46,79 @@ _OWN_AREAS = ("inbox", "goals", "reminders", "log", "diary", "archive")
 
 @lru_cache(maxsize=1)
 def _endings() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    certain, possible = (re.compile(f"(?:{'|'.join(names)})$") for names in (_CERTAIN, _POSSIBLE))
-    return certain, possible
+    by_drives, by_people = (
+        re.compile(f"(?:{'|'.join(names)})$") for names in (_ONLY_BY_DRIVES, _ALSO_BY_PEOPLE)
+    )
+    return by_drives, by_people
 
 
 @lru_cache(maxsize=1 << 16)
 def originals(path: str) -> list[tuple[str, bool]]:
-    """The files that this may be a copy of, the longest name first, and whether its name alone proves it."""
+    """The files that this is named after, the longest name first, and whether only a drive gives such a name."""
     start, (stem, dot, ending) = path.rfind("/") + 1, path.rpartition(".")
     if len(stem) <= start or not stem[start:].strip("abcdefghijklmnopqrstuvwxyz"):
         return []
     if stem[start:].replace("-", "").isdecimal():
         return []
-    certain, possible = _endings()
-    if found := certain.search(stem, start + 1):
-        return [(f"{stem[: found.start()]}{dot}{ending}", True)]
+    by_drives, by_people = _endings()
+    cuts = (
+        at for at in range(len(stem) - 1, start, -1) if stem[at] in " (（[-" and by_people.match(stem, at)
+    )
+    others = [(f"{stem[:at]}{dot}{ending}", False) for at in cuts]
+    if found := by_drives.search(stem, start + 1):
+        return [(f"{stem[: found.start()]}{dot}{ending}", True), *others]
     if found := _ENGINES.match(stem):
         return [(f"{found[1]}{dot}{ending}", False)]
-    cuts = (at for at in range(len(stem) - 1, start, -1) if stem[at] in " (-" and possible.match(stem, at))
-    return [(f"{stem[:at]}{dot}{ending}", False) for at in cuts]
+    return others
 
 
-def has_copy(pages: Mapping[str, Page]) -> bool:
-    """Whether one file of memories is a copy of another."""
-    return any(
-        certain or is_version_of(original, pages[original].records, page.records)
-        for path, page in pages.items()
-        for original, certain in originals(path)
-        if page.size and original in pages and role(original).kind == "memory"
-    )
+def named_like_copies(store: Store, paths: Iterable[str]) -> dict[str, tuple[str, bool]]:
+    """Return each of these files that is named after another, with that other and whether it is proved a copy."""
+    present, found = set(paths), dict[str, tuple[str, bool]]()
+    for path in sorted(present):
+        for original, by_drive in originals(path):
+            if original in present and not found.get(path, ("", False))[1]:
+                with suppress(AgentlifeError):  # A placeholder. The store names it, if it lasts.
+                    found[path] = original, _is_copy(store, path, original, by_drive)
+    return found
 
 
-def is_version_of(original: str, ours: Sequence[Record], theirs: Sequence[Record]) -> bool:
-    """Tells a copy from a file that only has a name like one, such as `plan 2.md`."""
-    if role(original).area in _OWN_AREAS and any(not record.typed for record in theirs):
+def _is_copy(store: Store, path: str, original: str, by_drive: bool) -> bool:
+    if not path.lower().endswith((".md", ".markdown", ".json", ".yaml")):
+        return False
+    ours, theirs = store.data(original) or b"", store.data(path) or b""
+    if original == STATE:
+        return _is_state(theirs)
+    if original == "format.json":
+        return ours == theirs
+    if store.edits.was_displaced(path, theirs):
         return True
-    one, other = ({record.id for record in records} for records in (ours, theirs))
-    shared = [record for record in ours if record.id in other]
-    if any(not record.typed for record in shared):
-        return 4 * len(shared) >= min(len(one), len(other))
-    return len(shared) >= min(2, len(one)) > 0 and 2 * len(shared) >= max(len(one), len(other))
+    if _share_stamps(original, store.parsed(original), store.parsed(path), by_drive):
+        return True
+    if not by_drive:
+        return False
+    # A file that went missing here is known only by its deleted lines.
+    deleted = (
+        line.raw.encode() for line in store.edits.pending.left.values() if line.record.path == original
+    )
+    known = _lines(b"\n".join([ours, *deleted]))
+    return not (known and _lines(theirs) and known.isdisjoint(_lines(theirs)))
+
+
+def _is_state(data: bytes) -> bool:
+    with suppress(ValueError, TypeError, RecursionError):
+        return any(name in State.__struct_fields__ for name in json.loads(data))
+    return False
+
+
+def _share_stamps(original: str, ours: Sequence[Record], theirs: Sequence[Record], by_drive: bool) -> bool:
+    if by_drive or role(original).area in _OWN_AREAS:
+        # The engine writes to no file of such a name, so a stamped line comes from the original.
+        return any(record.fields or record.time for record in theirs)
+    stamped = {record.id for record in theirs if not is_unstamped(record)}
+    shared = [record for record in ours if record.id in stamped]
+    return len(shared) > 0 and 2 * len(shared) >= min(len(stamped), len(ours))
+
+
+def _lines(data: bytes) -> set[bytes]:
+    return {line.strip(b"\0 \t") for line in data.splitlines()} - {b"", b"---"}

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from agentlife.store.lookup import Lookup, Pairs
+from collections.abc import Iterable
+
+from msgspec.structs import force_setattr
+
+from agentlife.store.equal_lines import is_unstamped, keys_for
+from agentlife.store.lookup import Lookup, Pairs, by_id, by_other_key
 from agentlife.store.packing import Unpacker
 from agentlife.store.records import Page, Record
 
@@ -18,6 +23,25 @@ class Directory:
             for page in self._packed.naming(name):
                 self._enter([], page.records)
         return self._lookup(pairs).get(name)
+
+    def by_text(self, key: str) -> list[Record]:
+        """The records with these words, under any heading."""
+        same_id = [record for record in self.look_up(by_id, key) if record.key == key]
+        return same_id + self.look_up(by_other_key, key)
+
+    def tell_apart(self, keys: Iterable[str]) -> None:
+        """Give the lines with these words the keys and ids that `equal_lines` asks for."""
+        for text_key in keys:
+            equal = self.by_text(text_key)
+            if len(equal) == 1 and equal[0].key == text_key:
+                continue
+            for record, key in keys_for(equal):
+                if record.key != key:
+                    # In place, since the index and the pages hold the record itself.
+                    self._enter([record], [])
+                    force_setattr(record, "id", key if is_unstamped(record) else record.id)
+                    force_setattr(record, "key", key)
+                    self._enter([], [record])
 
     def unpack(self) -> None:
         while self._packed.waiting:

@@ -54,6 +54,10 @@ def is_empty(folder: Path) -> bool:
     return all(_LITTER.match(name) for name in os.listdir(folder))
 
 
+def is_private(path: str) -> bool:
+    return "/diary/private/" in f"/{folded(path)}"
+
+
 def is_read(path: str, *, is_folder: bool = False) -> bool:
     """Whether a file holds records. The private diary, other spaces and editors' own files are never opened."""
     if is_folder:

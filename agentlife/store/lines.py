@@ -6,6 +6,7 @@ import re
 from urllib.parse import unquote
 
 from agentlife.base.ids import checksum
+from agentlife.store.equal_lines import is_unstamped
 from agentlife.store.records import STAGES, Kind, Record
 
 STAMP = re.compile(r"<!--\s*([mt]):([\w-]+)(\s[^<>]*?)?-->")
@@ -57,7 +58,7 @@ def read_fields(stamp: str) -> tuple[str, dict[str, str]]:
 
 
 def is_bare(record: Record) -> bool:
-    return record.typed and record.id == record.key and not (record.fields or record.time)
+    return record.typed and is_unstamped(record) and not (record.fields or record.time)
 
 
 def render(record: Record, usual_kind: Kind = "memory", usual_project: str = "") -> str:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
+from agentlife.store.equal_lines import without_suffix
 from agentlife.store.records import Record
 
 Pairs = Callable[[list[Record]], Iterable[tuple[str, Record]]]
@@ -45,12 +45,17 @@ def by_id(records: list[Record]) -> Iterable[tuple[str, Record]]:
 
 
 def by_other_key(records: list[Record]) -> Iterable[tuple[str, Record]]:
-    return [(record.key, record) for record in records if record.key and record.key != record.id]
+    return [(key, r) for r in records if r.key and (key := without_suffix(r.key)) != r.id]
 
 
-def _by_ids_in(field: str, records: list[Record]) -> Iterable[tuple[str, Record]]:
-    return [(name, r) for r in records if r.fields and field in r.fields for name in set(r.ids(field))]
+def by_source(records: list[Record]) -> Iterable[tuple[str, Record]]:
+    """A diary paragraph that was written during a reply also comes from the message that it answered."""
+    linked = (r for r in records if r.fields and ("from" in r.fields or r.kind == "diary"))
+    return [(name, r) for r in linked for name in {*r.ids("from"), *r.ids("re")}]
 
 
-by_source, by_gift = partial(_by_ids_in, "from"), partial(_by_ids_in, "gave")
+def by_gift(records: list[Record]) -> Iterable[tuple[str, Record]]:
+    return [(name, r) for r in records if r.fields and "gave" in r.fields for name in set(r.ids("gave"))]
+
+
 KINDS = by_id, by_other_key, by_source, by_gift

@@ -21,9 +21,9 @@ FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})")
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*\1){2,}[ \t]*$")
 _UNDERLINE = re.compile(r" {0,3}(=+|-{2,})[ \t]*$")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| \t]+$")
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
+CELL_EDGE = re.compile(r"(?<!\\)\|")
 _CONFLICT = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: |$)")
-_QUOTE = re.compile(r"[ \t]*(?:> ?)+")
+QUOTE = re.compile(r"[ \t]*(?:> ?)+")
 _CODE_OR_COMMENT = re.compile(r"``[^`]+``|`[^`]+`|<!--")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -38,6 +38,10 @@ class Block(Struct, gc=False):
     is_item: bool = False
     code: str = ""
     """Fenced code that belongs to it, untouched."""
+    parent: int = 0
+    """The line of the item that it stands under."""
+    columns: list[str] | None = None
+    """Of its table, if it is a row."""
 
 
 class Heading(Struct, gc=False):
@@ -67,7 +71,7 @@ def _is_stamped(line: str) -> bool:
 
 
 def _cells(row: str) -> list[str]:
-    return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(row.strip().strip("|"))]
+    return [cell.strip().replace("\\|", "|") for cell in CELL_EDGE.split(row.strip().strip("|"))]
 
 
 class _Reader:
@@ -133,8 +137,8 @@ class _Reader:
             names = iter(self.columns)
             pairs = [(next(names, ""), cell) for cell in _cells(line)]
             row = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
-            self._begin(line, row, first).stamp = stamp
-            self.open = None
+            block = self._begin(line, row, first)
+            block.stamp, block.columns, self.open = stamp, self.columns, None
         else:
             self._prose(line, first, stamp)
 
@@ -169,6 +173,7 @@ class _Reader:
             self.parents.pop()
         above = [self.section, *(clip(parent.text, 80) for _, parent in self.parents[-3:])]
         self.open = Block(text.strip(), first, self.next, " > ".join(filter(None, above)), None, is_item)
+        self.open.parent = self.parents[-1][1].line if self.parents else 0
         self.found.blocks.append(self.open)
         self.after_gap = False
         if is_item:
@@ -190,7 +195,7 @@ class _Reader:
         return block if block and lazily and not (self.after_gap or block.stamp or block.code) else None
 
     def _prose(self, line: str, first: int, stamp: re.Match[str] | None) -> None:
-        text = (line[quote.end() :] if (quote := _QUOTE.match(line)) else line).strip()
+        text = (line[quote.end() :] if (quote := QUOTE.match(line)) else line).strip()
         block = self._continued(line, lazily=True)
         if block:
             tight = not block.text or (has_chinese(block.text[-2:]) and has_chinese(text[:1]))

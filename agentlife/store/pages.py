@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from datetime import date, datetime
 from functools import lru_cache
 from typing import cast, get_args
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from agentlife.base.clock import find_day
 from agentlife.base.errors import Problem
 from agentlife.base.ids import checksum, digest, text_id
+from agentlife.store.conflicts import originals
 from agentlife.store.header import read_header
 from agentlife.store.layout import Role, folded, role
 from agentlife.store.lines import PIN, STAGE, read_fields, unescape
@@ -36,6 +38,11 @@ def decode(data: bytes) -> str:
     return data.decode()
 
 
+def is_blank(data: bytes) -> bool:
+    """Whether a file is empty, or all zero bytes, like one whose content a cloud drive has not delivered yet."""
+    return not data.removeprefix(BOM_UTF8).strip(b"\0\r\n ")
+
+
 def parse(path: str, data: bytes, earlier: Page | None = None) -> Page:
     """`earlier` is the page as it was, which saves reading it again when lines were only added."""
     try:
@@ -47,7 +54,9 @@ def parse(path: str, data: bytes, earlier: Page | None = None) -> Page:
     header, body, problems = read_header(path, lines)
     found = outline(lines, body)
     problems += [Problem.of(f"store.{fault}", path, line) for fault, line in found.faults]
-    _retitle(found, role(path), header.get("title"))
+    # The lines of a conflict copy stand under the title of the file that it is a copy of.
+    titled = next((original for original, by_drive in originals(path) if by_drive), path)
+    _retitle(found, role(titled), header.get("title"))
     records = _told_apart(_records(path, found.blocks))
     return Page(path, digest(data), records, header, problems, _marked(records), len(data))
 

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from agentlife.store.header import read_header
 from agentlife.store.layout import role
-from agentlife.store.lines import PIN, STAMP, render
-from agentlife.store.markdown import BULLET, FENCE, outline
+from agentlife.store.lines import PIN, render
+from agentlife.store.markdown import BULLET, FENCE, Block, outline
 from agentlife.store.pages import TASK
 from agentlife.store.records import Record
+from agentlife.store.rewording import reworded
 
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _AFTER_TEXT = re.compile(r"(?:<!--[^<>]*-->|[\s|])*")
 
 
@@ -35,6 +35,10 @@ class Text:
 
     def of(self, record: Record) -> list[str]:
         return self.lines[record.line - 1 : record.end]
+
+    def blocks(self) -> dict[int, Block]:
+        """By first line."""
+        return {block.line: block for block in outline(self.lines, read_header("", self.lines)[1]).blocks}
 
     def put(self, start: int, stop: int, lines: list[str]) -> None:
         """Like assigning to a slice. A text without a last newline stays without one."""
@@ -79,12 +83,19 @@ def add(text: str, lines: list[str], heading: str = "") -> str:
 def apply(text: str, changes: Iterable[tuple[Record, Record | None]]) -> str:
     """Rewrite or remove records, given as they stand in this text."""
     page = Text(text)
-    for old, new in sorted(changes, key=lambda change: -change[0].line):
-        page.put(old.line - 1, old.end, _rewritten(page.of(old), old, new) if new else [])
+    ordered = sorted(changes, key=lambda change: -change[0].line)
+    are_items = all(
+        old.line == old.end and BULLET.match(page.lines[old.line - 1]) for old, new in ordered if new
+    )
+    blocks = {} if are_items else page.blocks()
+    for old, new in ordered:
+        page.put(
+            old.line - 1, old.end, _rewritten(page.of(old), old, new, blocks.get(old.line)) if new else []
+        )
     return str(page)
 
 
-def _rewritten(lines: list[str], old: Record, new: Record) -> list[str]:
+def _rewritten(lines: list[str], old: Record, new: Record, block: Block | None) -> list[str]:
     bullet = BULLET.match(lines[0])
     if replace(old, pinned=new.pinned, done=new.done) == new and (old.done is None) == (new.done is None):
         # Only a marker changes, so a person's own spacing and wrapping can stay.
@@ -98,8 +109,7 @@ def _rewritten(lines: list[str], old: Record, new: Record) -> list[str]:
             if new.pinned
             else [PIN.sub("", x) for x in lines]
         )
-    remarks = [" ".join(c.split()) for c in _COMMENT.findall("\n".join(lines)) if not STAMP.match(c)]
-    return [" ".join([line_of(new, old.path, bullet[0] if bullet else "- "), *remarks])]
+    return reworded(lines, old, new, block)
 
 
 def _pinned(lines: list[str]) -> list[str]:

@@ -17,7 +17,9 @@ from msgspec.structs import asdict, replace
 
 from agentlife.base.clock import parse_time, system_clock
 from agentlife.base.errors import AgentlifeError, Problem
+from agentlife.base.ids import derived_id
 from agentlife.base.settings.section import about
+from agentlife.store.records import Record
 
 if TYPE_CHECKING:
     from agentlife.store.store import Store
@@ -122,6 +124,11 @@ def update_state(store: Store, change: Callable[[State], State]) -> bool:
         return _styled(_merged(found, _plain(old), _plain(new)), text)
 
     return store.edit(STATE, rewrite)
+
+
+def note_record(state: State) -> Record:
+    """The note as a passage, which a tombstone can name."""
+    return Record(derived_id("note", state.note), "note", state.note)
 
 
 def state_problems(store: Store) -> list[Problem]:

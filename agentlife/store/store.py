@@ -14,14 +14,16 @@ from agentlife.base.ids import digest
 from agentlife.base.text import well_formed
 from agentlife.store import files, lookup, splice
 from agentlife.store.directory import Directory
+from agentlife.store.edit_tracker import EditTracker
+from agentlife.store.equal_lines import suffixed_key, without_suffix
 from agentlife.store.home import Home
-from agentlife.store.layout import folded, is_read, log_path, role
+from agentlife.store.layout import TOMBSTONES, folded, is_read, log_path, role
 from agentlife.store.packing import Unpacker, load_pages, save_pages
 from agentlife.store.pages import FILE_LIMIT, decode, parse, undecodable
 from agentlife.store.records import IGNORED, Page, Record
 from agentlife.store.scanner import Scanner, stamp_of
 from agentlife.store.tombstones import Tombstones
-from agentlife.store.witness import Witness
+from agentlife.store.undo import Change, note_change
 
 _WORTH_CACHING = 2000
 _ATTEMPTS = 50
@@ -47,9 +49,13 @@ class Store:
         """Goes up whenever a page of memories or tombstones changes."""
         self.revision = 0
         """Goes up with every change but a line added to a log."""
+        self.arrivals = 0
+        """Goes up whenever talk may have arrived that is older than a forgetting, or a forgetting has."""
         self.changed_at = time.monotonic()
         self.tombstones = Tombstones()
-        self.witness = Witness(self.local)
+        self.unsaved: frozenset[str] = frozenset()
+        """Ids that count as forgotten until the next write gives them their tombstone."""
+        self.edits = EditTracker(self.local)
         self.scanner = Scanner(self.root)
         self._areas: dict[tuple[str, ...], list[str]] = {}
         self._uncached = 0
@@ -61,11 +67,12 @@ class Store:
         self.home.require()
         if starting := not self.version:
             self._start()
-        self.witness.refresh()
+        self.edits.refresh()
         changed = self.scanner.changed(self.home.now().date().isoformat(), thorough=thorough)
         if starting:
-            changed += set(self.witness.missing(self.scanner.stamps)) - set(changed)
+            changed += set(self.edits.missing(self.scanner.stamps)) - set(changed)
         version = self.version
+        self.edits.note_displaced(self.root, changed)
         # Tombstones first: they tell a forgotten line that came back from a new one.
         for path in sorted(changed, key=lambda path: (role(path).kind != "tombstone", path)):
             self._read_in(path)
@@ -77,8 +84,9 @@ class Store:
         return self._directory.look_up(lookup.by_id, record_id)
 
     def saying(self, key: str) -> list[Record]:
-        """Every record whose text has this `text_id`."""
-        return [r for r in self.find(key) if r.key == key] + self._directory.look_up(lookup.by_other_key, key)
+        """Every record whose text has this `text_id`; for a key with a suffix, only those under its heading."""
+        equal = self._directory.by_text(without_suffix(key))
+        return [r for r in equal if key in (r.key, suffixed_key(r))] if "-" in key else equal
 
     def citing(self, source_id: str) -> list[Record]:
         """Every record that names this id in `from`."""
@@ -91,6 +99,12 @@ class Store:
     def records(self, path: str) -> list[Record]:
         page = self.pages.get(self.spelled(path))
         return page.records if page else []
+
+    def parsed(self, path: str) -> list[Record]:
+        """The records of any Markdown file, also of one that is kept out of `pages`."""
+        if page := self.pages.get(path):
+            return page.records
+        return parse(path, self.data(path) or b"").records if path.lower().endswith(".md") else []
 
     def area(self, *areas: str) -> list[Page]:
         """The pages of these areas (see `Role.area`), by day and then by path."""
@@ -178,6 +192,7 @@ class Store:
                         continue
                 except OSError as error:
                     raise AgentlifeError("store.cannot_write", path=path, cause=error.strerror) from error
+                note_change(Change(self.space, path, old, new))
                 self._take(path, new, own=True)
                 return True
         raise AgentlifeError("store.restless", path=path)
@@ -189,7 +204,8 @@ class Store:
     def delete(self, path: str) -> None:
         """Remove a file whose content is safe elsewhere."""
         with self.home.locked():
-            (self.root / (path := self.spelled(path))).unlink(missing_ok=True)
+            note_change(Change(self.space, path := self.spelled(path), self.data(path), None))
+            (self.root / path).unlink(missing_ok=True)
             self._take(path, None, own=True)
 
     def add(
@@ -216,7 +232,20 @@ class Store:
         for record in records:
             if not self.find(record.id):
                 days[record.day].append(record)
+        self.arrivals += any(r.at and self.tombstones.is_later_than(r.at) for r in records)
         return [found for day, new in days.items() for found in self.add(log_path(day), new, title=day)]
+
+    def add_tombstones(self, entries: Sequence[Record]) -> None:
+        self.add(TOMBSTONES, entries)
+
+    def hide_unsaved(self, names: frozenset[str]) -> None:
+        if names != self.unsaved:
+            self.unsaved = names
+            self.version, self.memory_version, self.revision = (
+                self.version + 1,
+                self.memory_version + 1,
+                self.revision + 1,
+            )
 
     def change(self, changes: Iterable[tuple[Record, Record | None]]) -> list[Record]:
         """Rewrite or (None) remove records in place, and give the old ones that were. One that a person has
@@ -269,7 +298,7 @@ class Store:
         self.pages = self._directory.pages
         self._areas.clear()
         self._read_tombstones()
-        self.version, self.memory_version, self.revision = 1, 1, 1
+        self.version = self.memory_version = self.revision = self.arrivals = 1
 
     # Keeping up
 
@@ -302,12 +331,15 @@ class Store:
         if data is not None and (own or path not in self.scanner.stamps):
             self.scanner.note(path)
         file = role(path)
+        self.arrivals += file.kind == "tombstone" or (
+            not own and (file.area == "log" or file.shelf == "trash")
+        )
         if file.kind != "memory" or file.shelf or (data and not page.size):
             return
         if own:
-            self.witness.copy(path, data)
+            self.edits.copy(path, data)
         else:
-            self.witness.compare(page, data, known, self.home.now().timestamp(), self._tombstone_id)
+            self.edits.compare(page, data, known, self.home.now().timestamp(), self._tombstone_id)
 
     def _tombstone_id(self, record_id: str) -> str:
         return entry.id if (entry := self.tombstones.dead.get(record_id)) else ""
@@ -315,7 +347,13 @@ class Store:
     def _put(self, path: str, page: Page | None) -> None:
         if not (page and path in self.pages):
             self._areas.clear()
+        known = self.pages.get(path)
         added = self._directory.put(path, page)
+        if role(path).kind == "memory":
+            old, new = (
+                {(r.key, r.context, r.typed) for r in p.records} if p else set() for p in (known, page)
+            )
+            self._directory.tell_apart({without_suffix(key) for key, *_ in old ^ new})
         self.revision += not added or role(path).area != "log"
         if role(path).kind == "tombstone":
             self._read_tombstones()

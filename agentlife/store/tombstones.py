@@ -1,14 +1,37 @@
-"""What was forgotten, as ids and dates. The file only grows, so any merge of it is a union."""
+"""What was forgotten, as ids and dates. The file only grows, so any merge of it is a union.
+
+`docs/files.md` describes an entry's fields.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import cached_property
 
-from agentlife.base.ids import derived_id
+from agentlife.base.ids import checksum, derived_id
+from agentlife.store.layout import folded
 from agentlife.store.records import Record
 
 FORGOTTEN, RESTORED = "forgotten", "restored"
+# What an entry's `by` says of how its ids were chosen. The entries of release 0.2.0 have none.
+ASKED, PART, SEARCH, HAND, MISSING, UPGRADE = "ask", "part", "search", "hand", "missing", "upgrade"
+
+
+def subject_of(entry: Record) -> str:
+    """The id of the memory or passage that the entry is about, by which it is restored."""
+    return entry.get("with") or entry.get("of").partition(",")[0]
+
+
+def file_mark(path: str) -> str:
+    """Stands for a file in an entry, since a file's name may tell what was forgotten."""
+    return checksum(folded(path))
+
+
+def conversation_mark(session: str, day: str) -> str:
+    """Stands for a conversation in an entry. Talk without a conversation's name counts as one conversation a day."""
+    return derived_id(session or day)
 
 
 def _rank(entry: Record) -> tuple[int, bool, str]:
@@ -18,17 +41,99 @@ def _rank(entry: Record) -> tuple[int, bool, str]:
 
 class Tombstones:
     def __init__(self, entries: Iterable[Record] = ()) -> None:
-        self._latest = {name: entry for entry in sorted(entries, key=_rank) for name in entry.ids("of")}
-        self.dead = {name: entry for name, entry in self._latest.items() if entry.text != RESTORED}
-        """Each forgotten id, and the id of its text, with the entry in force."""
+        self.entries = sorted(entries, key=_rank)
+        self._latest: dict[str, Record] = {}
+        listed: dict[str, list[Record]] = {}
+        for entry in self.entries:
+            for name in entry.ids("of"):
+                self._latest[name] = entry
+                if entry.text == RESTORED:
+                    listed.pop(name, None)
+                else:
+                    listed.setdefault(name, []).append(entry)
+        # An entry lapses with its subject, so that one written on another machine meanwhile cannot outlast a restore.
+        lapsed = {e.id for e in self.entries if subject_of(e) not in listed and not e.get("purged")}
+        self.hiding = {
+            name: standing
+            for name, found in listed.items()
+            if (standing := [e for e in found if e.id not in lapsed])
+        }
+        """Each forgotten id, and the id of its text, with all the entries that hide it."""
+        self.dead = {name: found[-1] for name, found in self.hiding.items()}
+        """The same, with the latest entry."""
+
+    def is_purged(self, name: str) -> bool:
+        return any(entry.get("purged") for entry in self.hiding.get(name, ()))
+
+    def was_restored_alone(self, name: str) -> bool:
+        """Whether a person wanted this passage back, although what it rests on is still forgotten."""
+        return name in self._latest and bool(self._latest[name].get("alone"))
+
+    @cached_property
+    def by_subject(self) -> dict[str, list[Record]]:
+        """The entries in force, oldest first."""
+        in_force = {entry.id for found in self.hiding.values() for entry in found}
+        found: dict[str, list[Record]] = defaultdict(list)
+        for entry in self.entries:
+            if entry.id in in_force:
+                found[subject_of(entry)].append(entry)
+        return dict(found)
+
+    @cached_property
+    def asked(self) -> dict[str, Record]:
+        """By subject, the entry of each forgetting that the user asked for."""
+        entries = (entry for found in self.by_subject.values() for entry in found)
+        return {
+            subject_of(entry): entry
+            for entry in entries
+            if entry.get("by", ASKED) == ASKED and not (entry.get("with") or entry.get("purged"))
+        }
+
+    @cached_property
+    def latest_asked(self) -> datetime | None:
+        return max(filter(None, (entry.at for entry in self.asked.values())), default=None)
+
+    def is_later_than(self, moment: datetime) -> bool:
+        """Whether the user has asked to forget something since that moment."""
+        return self.latest_asked is not None and moment < self.latest_asked
+
+    @cached_property
+    def by_conversation(self) -> dict[str, list[Record]]:
+        """The entries in force, by each conversation that had their subject."""
+        found: dict[str, list[Record]] = defaultdict(list)
+        for entry in (entry for entries in self.by_subject.values() for entry in entries):
+            for conversation in entry.ids("in"):
+                found[conversation].append(entry)
+        return dict(found)
+
+    def entry_for(self, subject: str) -> Record:
+        """The latest entry that forgot the subject itself, rather than passages with it."""
+        entries = self.by_subject.get(subject) or self.hiding[subject]
+        return next((entry for entry in reversed(entries) if not entry.get("with")), entries[-1])
+
+    def along_with(self, subject: str) -> list[str]:
+        """The other memories that were forgotten because this was."""
+        return self._along.get(subject, [])
+
+    @cached_property
+    def _along(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for name in self.by_subject:
+            if main := self.entry_for(name).get("along"):
+                found[main].append(name)
+        return found
 
     def entry(
-        self, word: str, names: list[str], now: datetime, fields: dict[str, str] | None = None
+        self, word: str, names: Iterable[str], now: datetime, fields: Mapping[str, str] | None = None
     ) -> Record:
-        """The entry that overrules every earlier one for these ids."""
-        count = 1 + max((self._latest[name].number("n") for name in names if name in self._latest), default=0)
-        named = {"of": ",".join(names), "n": str(count)} | (fields or {})
-        time = now.isoformat(timespec="minutes")
+        """Make the entry that overrules every earlier one for these ids."""
+        unique = list(dict.fromkeys(filter(None, names)))
+        count = 1 + max(
+            (self._latest[name].number("n") for name in unique if name in self._latest), default=0
+        )
+        given = {"of": ",".join(unique), "n": str(count), **(fields or {})}
+        named = {name: value for name, value in given.items() if value}
+        time = now.isoformat(timespec="seconds" if now.second else "minutes")
         return Record(
             derived_id(word, *named.values()), "tombstone", word, day=time[:10], time=time, fields=named
         )

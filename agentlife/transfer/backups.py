@@ -17,7 +17,7 @@ from msgspec import Struct
 from agentlife.base.errors import AgentlifeError
 from agentlife.store import files, tree
 from agentlife.store.home import FORMAT, Home
-from agentlife.store.layout import folded, is_read, role
+from agentlife.store.layout import is_private, is_read, role
 from agentlife.store.tree import Files
 
 MANIFEST = "agentlife-backup.json"
@@ -35,10 +35,6 @@ class Manifest(Struct):
     counts: dict[str, int]
     files: dict[str, str]
     """The SHA-256 of each."""
-
-
-def is_private(path: str) -> bool:
-    return "/diary/private/" in f"/{folded(path)}"
 
 
 def count(content: Files) -> dict[str, int]:

@@ -12,6 +12,7 @@ import msgspec
 from agentlife.base.clock import parse_time
 from agentlife.base.errors import AgentlifeError
 from agentlife.base.text import one_line
+from agentlife.memory.forget.arrivals import Arrivals
 from agentlife.memory.logbook import turn, unlogged
 from agentlife.memory.talk import with_memories
 from agentlife.store.home import Home
@@ -77,6 +78,7 @@ def import_turns(
             store.log([with_memories(t, learned.get(t.id, [])) for t in new])
         logged, skipped = logged + len(new), skipped + len(batch) - len(new)
         memories.update(memory.id for found in learned.values() for memory in found)
+    Arrivals(learner.library).judge(save=True)
     return {"turns": logged, "skipped": skipped, "memories": len(memories)}
 
 

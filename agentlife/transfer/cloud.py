@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from agentlife.base.errors import AgentlifeError
+from agentlife.base.errors import AgentlifeError, Problem
 from agentlife.store import tree
-from agentlife.store.config import CONFIG
-from agentlife.store.conflicts import is_version_of, originals
+from agentlife.store.conflicts import named_like_copies, originals
 from agentlife.store.layout import TOMBSTONES, role
 from agentlife.store.local import Notebook
-from agentlife.store.pages import parse
-from agentlife.store.records import Record
-from agentlife.store.state import STATE
+from agentlife.store.pages import is_blank, parse
 from agentlife.store.store import Store
 
 _UNSCANNED = ("personas/", "diary/private/")
@@ -24,32 +19,22 @@ class ConflictCopies:
         self.store, self.home = store, store.home
         self._space = f"spaces/{store.space}/" if store.space else ""
 
-    def _candidates(self) -> list[tuple[str, str, bool]]:
-        """Each file that is named like a copy of another, that other, and whether the name proves it."""
+    def _candidates(self) -> dict[str, tuple[str, bool]]:
         folders = [*self.store.scanner.folders, *_UNSCANNED]
-        paths = {folder + name for folder in folders for name in tree.names(self.store.root / folder)}
-        return [(path, *one) for path in paths for one in originals(path) if one[0] in paths]
+        paths = (folder + name for folder in folders for name in tree.names(self.store.root / folder))
+        return named_like_copies(self.store, paths)
 
-    def _records(self, path: str) -> list[Record]:
-        if page := self.store.pages.get(path):
-            return page.records
-        return parse(path, (self.store.read(path) or "").encode()).records
-
-    def _is_copy(self, path: str, original: str, is_certain: bool) -> bool:
-        if is_certain or original in (STATE, "format.json"):
-            return True
-        with suppress(AgentlifeError):
-            if path.lower().endswith(".md"):
-                return is_version_of(original, self._records(original), self._records(path))
-        return original == CONFIG and not path.startswith("config-")  # `config-OLD.yaml` is a person's.
+    def problems(self) -> list[Problem]:
+        """Name each file that is left alone, because nothing but its name says that it is a copy."""
+        return [
+            Problem.of("sync.unproved_copy", path, original=original)
+            for path, (original, is_proved) in self._candidates().items()
+            if not is_proved
+        ]
 
     def fold(self) -> int:
         """The number of copies that went to the archive. Tombstones go first, then copies of copies."""
-        found = {
-            path: original
-            for path, original, sure in self._candidates()
-            if self._is_copy(path, original, sure)
-        }
+        found = {path: original for path, (original, is_proved) in self._candidates().items() if is_proved}
         if not found:
             return 0
         with self.home.locked():
@@ -79,7 +64,7 @@ class ConflictCopies:
             self.home, ours | tree.read(self.home.root, [name for name in merged if name not in ours]), merged
         )
         self.store.refresh(thorough=True)
-        self.store.witness.dismiss(names)
+        self.store.edits.dismiss(names)
         self._drop_leftovers(names)
         tree.swap(self.home, copy, data, None)
         self.store.refresh(thorough=True)
@@ -90,7 +75,7 @@ class ConflictCopies:
         notebook = Notebook(self.store.local / "copies.json", dict[str, float])
         now = self.home.now().timestamp()
         since = notebook.read()
-        is_hollow = not all(version.strip(b"\0") for version in versions)
+        is_hollow = any(map(is_blank, versions))
         if is_late := is_hollow and abs(now - since.get(path, now)) < _LATE_FOR:
             waiting = {path: now} | since
         else:
@@ -102,9 +87,8 @@ class ConflictCopies:
     def _without_purged(self, original: str, data: bytes) -> bytes:
         from agentlife.store import splice
 
-        dead = self.store.tombstones.dead
         records = parse(original, data).records if original.lower().endswith(".md") else []
-        purged = [(r, None) for r in records if r.id in dead and dead[r.id].get("purged")]
+        purged = [(r, None) for r in records if self.store.tombstones.is_purged(r.id)]
         return splice.apply(data.decode(), purged).encode() if purged else data
 
     def _drop_leftovers(self, names: set[str]) -> None:

@@ -10,11 +10,11 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.folders import backup_folder
 from agentlife.store import tree
 from agentlife.store.config import CONFIG
+from agentlife.store.edit_tracker import PendingEdits
 from agentlife.store.home import Home
-from agentlife.store.layout import role
+from agentlife.store.layout import is_private, role
 from agentlife.store.store import Store
 from agentlife.store.tree import Files
-from agentlife.store.witness import Sightings
 from agentlife.transfer import backups
 from agentlife.transfer.landing import land
 from agentlife.transfer.merging.files import is_tombstones, merge_files, set_aside
@@ -72,11 +72,7 @@ def import_backup(home: Home, archive: Path, *, force: bool = False) -> Imported
             path: data
             for path, data in old.items()
             if path not in content
-            and (
-                _is_hidden(path)
-                or path == _FORMAT_FILE
-                or (backups.is_private(path) and not manifest.private)
-            )
+            and (_is_hidden(path) or path == _FORMAT_FILE or (is_private(path) and not manifest.private))
         }
         forgetting = {path: data for path, data in old.items() if _is_forgetting(path)}
         new = kept | (merge_files({}, content, forgetting) if forgetting else content)
@@ -98,4 +94,4 @@ def _replace(home: Home, old: Files, new: Files) -> None:
     land(home, tree.read(home.root), new)
     for space in home.spaces():  # No person deleted the lines that are gone now.
         (store := Store(home, space)).refresh(thorough=True)
-        store.witness.record(Sightings())
+        store.edits.record(PendingEdits())

@@ -52,7 +52,9 @@ def _counts(old: Files, new: Files) -> dict[str, int]:
         if name in had:
             counts["changed"] += record.text != had[name].text
         elif record.kind == "tombstone":
-            counts["forgotten"] += record.text == FORGOTTEN and not record.get("purged")
+            counts["forgotten"] += record.text == FORGOTTEN and not (
+                record.get("purged") or record.get("with")
+            )
         else:
             counts["learned"] += record.is_memory
     return counts

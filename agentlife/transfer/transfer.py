@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from agentlife.base.errors import AgentlifeError, Problem
 from agentlife.base.folders import backup_folder
+from agentlife.memory.forget.arrivals import Arrivals
 from agentlife.memory.library import Library
 from agentlife.memory.logbook import latest_user_turn
 from agentlife.memory.room import Room
@@ -38,7 +39,7 @@ class _Syncs(Struct):
 class Transfer(Room):
     def __init__(self, library: Library) -> None:
         self.library, self.store, self.home = library, library.store, library.home
-        self._copies = ConflictCopies(self.store)
+        self.copies = ConflictCopies(self.store)
         self._syncs = Notebook(self.home.local / "sync.json", _Syncs)
         self._daily = DailyBackup(self.home)
         self._has_ticked = False
@@ -50,7 +51,7 @@ class Transfer(Room):
                 if received := self.sync(attended=False).received:
                     done.append(say("sync.received", count=received))
         self._has_ticked = True
-        if folded := self._copies.fold():
+        if folded := self.copies.fold():
             done.append(say("sync.folded", count=folded))
         if not self.store.space and self.home.settings.backup.enabled:
             self._daily.write_if_due()
@@ -64,7 +65,7 @@ class Transfer(Room):
             return bool(last.succeeded)
         if timedelta() <= now - last.tried < timedelta(minutes=self.home.settings.sync.minutes):
             return False
-        turn, left = latest_user_turn(self.store, live=True), self.store.witness.sightings.left
+        turn, left = latest_user_turn(self.store, live=True), self.store.edits.pending.left
         # A line that was just cut may be about to be pasted.
         active = [left[record.id].noticed for record in self.library.missing()]
         active += [turn.at.timestamp()] if turn and turn.at else []
@@ -77,7 +78,7 @@ class Transfer(Room):
         last = self._syncs.read()
         last.tried, last.failure = self.home.now(), None
         try:
-            done = Sync(self.home, self._settle, attended=attended).run()
+            done = Sync(self.home, self.settle, attended=attended).run()
             last.succeeded = self.home.now() if done.remote else None
         except AgentlifeError as error:
             last.failure = Problem(error.key, error.values) if last.succeeded else None
@@ -92,22 +93,23 @@ class Transfer(Room):
         """Fold another home into this one, and name the files that changed."""
         from agentlife.transfer.homes import merge_home
 
-        self._settle()
+        self.settle()
         changed = merge_home(self.home, folder)
-        self._settle()
+        self.settle()
         return changed
 
-    def _settle(self) -> None:
-        """Give what was deleted or put back in an editor its tombstone now, so that a merge can honour it."""
-        from agentlife.memory.forgetting import Forgetting
+    def settle(self) -> None:
+        """Write down now what only this machine knows to be forgotten, so that a merge or a backup has it."""
+        from agentlife.memory.forget.purge import follow_purges
+        from agentlife.memory.forget.trash import Trash
 
         for space in self.home.spaces():
             library = self.library if space == self.store.space else Library(Store(self.home, space))
             library.store.refresh(thorough=True)
-            (self._copies if library is self.library else ConflictCopies(library.store)).fold()
-            forgetting = Forgetting(library)
-            forgetting.follow_purges()
-            forgetting.settle(0)
+            ConflictCopies(library.store).fold()
+            Trash(library).settle(0)
+            follow_purges(library)
+            Arrivals(library).judge(save=True)
 
     def status(self) -> dict[str, Any]:
         report: dict[str, Any] = {}

@@ -178,7 +178,7 @@ def test_a_goal_goes_with_its_memory(agent):
     memory = agent.forget("chemistry")
     assert goals(agent) == mind(agent) == []
     with pytest.raises(AgentlifeError, match="forget"):
-        agent.space().inner.add_goal(memory.text)
+        tools.call(agent, "goal", {"action": "add", "text": memory.text})
     agent.restore(memory.id)
     assert len(mind(agent)) == 1
 

@@ -36,7 +36,10 @@ def test_a_purge_reaches_a_deleted_note(start, call, home):
         agent, "note_write", title="Pets", text="Owls are quiet.\n\nThe user keeps a tarantula called Boris."
     )
     call(agent, "note_write", title="Pets", delete=True)
-    agent.forget(memory.id, purge=True)
+    assert [passage.path for passage in agent.forget(memory.id, purge=True).left] == [
+        "archive/trash/2026-11.md"
+    ]
+    agent.forget("Boris", purge=True, every_mention=True)
     assert [path for path in home.rglob("*.md") if b"Boris" in path.read_bytes()] == []
 
 

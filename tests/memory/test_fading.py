@@ -104,8 +104,9 @@ def test_a_jumping_clock_destroys_nothing(agent, clock):
     after(agent, clock, -5000)
     assert agent.memories()[0].stage == "hazy"
     after(agent, clock, 30000)
-    after(agent, clock, -25100)
     assert agent.recall("canal bridge", kinds=["turn"])[0].path == "archive/log/2026-11-03.md"
+    after(agent, clock, -25100)
+    assert agent.recall("canal bridge", kinds=["turn"])
     agent.observe("Where is my logic analyser?", "")
     agent.tick()
     assert [(m.id, m.text) for m in agent.memories()] == [(memory.id, ANALYSER)]

@@ -61,7 +61,7 @@ def test_a_first_block_tells_of_recent_talk_in_its_own_project_only(agent, clock
 
 def test_what_is_forgotten_leaves_the_summary(agent, clock):
     talk(agent)
-    agent.observe("The oboe reed for the pump room concert split.", "Oh no.", session="a")
+    agent.observe("I play the oboe at the pump room concert.", "Oh no.", session="a")
     memory = agent.remember("Plays the oboe.")
     clock.advance(days=1)
     agent.tick()

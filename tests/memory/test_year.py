@@ -85,7 +85,7 @@ class Year:
         if number % 60 == 6:
             self.say(f"Remember that I play the {self.secrets[0]}.", f"The {self.secrets[0]} is lovely.")
         if number % 60 == 9:
-            self.say(f"My {self.secrets[0]} needs tuning again.", f"Tune the {self.secrets[0]} slowly.")
+            self.say(f"Remember that I play the {self.secrets[0]}!", f"Tune the {self.secrets[0]} slowly.")
         if number % 60 == 55:
             self.forget(self.secrets.pop(0), by_hand=number % 120 == 55)
         self.clock.advance(hours=1)

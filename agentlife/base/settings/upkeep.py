@@ -6,7 +6,7 @@ from msgspec import Meta, field
 
 from agentlife.base.settings.section import Count, Section, about
 
-Job = Literal["learn", "summary", "fade", "tidy", "mood", "diary", "dream", "reading", "persona"]
+Job = Literal["learn", "forget", "summary", "fade", "tidy", "mood", "diary", "dream", "reading", "persona"]
 
 
 class FadingSettings(Section, frozen=True):

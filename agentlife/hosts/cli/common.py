@@ -27,6 +27,15 @@ Item = TypeVar("Item")
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+def _target(_context: click.Context, _argument: click.Parameter, words: tuple[str, ...]) -> str:
+    if not (target := " ".join(words).strip()):
+        raise click.BadParameter(Language(system_language()).say("agent.no_target"))
+    return target
+
+
+TARGET = click.argument("words", nargs=-1, required=True, metavar="ID_OR_WORDS", callback=_target)
+
+
 @dataclass
 class Run:
     """One run of a subcommand."""

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import get_args
 
 import click
+import msgspec
 
-from agentlife.base.text import clip
-from agentlife.hosts.cli.common import Run, dim, printable, with_run
+from agentlife.base.text import clip, one_line
+from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
 from agentlife.hosts.cli.when import days
-from agentlife.memory.results import Hit, Memory
+from agentlife.memory.results import Forgotten, Hit, Memory, Passage
 from agentlife.store.records import Kind
 
-_WORDS = click.argument("words", nargs=-1, required=True, metavar="ID_OR_WORDS")
+_LISTED = 30
 
 
 def _line(run: Run, memory: Memory) -> str:
@@ -96,49 +98,87 @@ def recall(
 @with_run()
 def list_memories(run: Run, trash: bool, all_projects: bool) -> None:
     """List the current memories."""
-    found = (
+    found: Sequence[Memory] = (
         run.agent.trash(cwd=run.cwd) if trash else run.agent.memories(cwd=run.cwd, all_projects=all_projects)
     )
 
     def lines() -> Iterator[str]:
         for path, memories in groupby(found, lambda memory: memory.path):
             yield click.style(printable(path), bold=True)
-            yield from (f"  {_line(run, memory)}" for memory in memories)
+            for memory in memories:
+                yield f"  {_line(run, memory)}"
+                went_with = memory.also if isinstance(memory, Forgotten) else []
+                yield from (
+                    f"    {_line(run, passage)}"
+                    for passage in went_with
+                    if passage.kind not in ("memory", "instruction")
+                )
 
     run.report(found, lines() if found else [run.say("cli.empty_trash" if trash else "cli.no_memories")])
 
 
 @click.command()
-@_WORDS
+@TARGET
 @click.option("--off", is_flag=True, help="Unpin it.")
 @with_run()
-def pin(run: Run, words: tuple[str, ...], off: bool) -> None:
+def pin(run: Run, words: str, off: bool) -> None:
     """Keep a memory in every conversation, and never let it fade."""
-    memory = run.agent.pin(" ".join(words), not off, cwd=run.cwd)
+    memory = run.agent.pin(words, not off, cwd=run.cwd)
     run.report(memory, [_line(run, memory)])
 
 
 @click.command()
-@_WORDS
-@click.option(
-    "--purge", is_flag=True, help="Also remove the bytes from logs, diaries, archive and cache, for good."
-)
+@TARGET
+@click.option("--purge", is_flag=True, help="Also erase the sentences that state it, for good.")
+@click.option("--yes", is_flag=True, help="With --purge: do not ask first.")
+@click.option("--every-mention", is_flag=True, help="With --purge: also erase its words wherever they stand.")
 @with_run()
-def forget(run: Run, words: tuple[str, ...], purge: bool) -> None:
-    """Move a memory to the trash, and hide all that states it."""
-    memory = run.agent.forget(" ".join(words), purge, cwd=run.cwd)
-    note = run.say("cli.purged" if purge else "cli.forgot", id=memory.id)
-    if memory.spared:
-        note += "\n" + run.say("forgetting.spared", count=len(memory.spared), ids=" ".join(memory.spared[:8]))
-    run.report(
-        {"id": memory.id, "purged": purge, "spared": memory.spared, "note": note}, [_line(run, memory), note]
+def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) -> None:
+    """Move a memory to the trash, with the talk that gives it away. "That" means the latest talk."""
+    from agentlife.tools import purge_note
+
+    if every_mention and not purge:
+        raise click.UsageError(run.say("cli.needs_purge"))
+
+    def confirm(passages: list[Passage]) -> bool:
+        click.echo("\n".join([run.say("cli.will_erase"), *map(_passage, passages)]), err=True)
+        return click.confirm(run.say("cli.ask_erase"), err=True)
+
+    asks = not yes and sys.stdin.isatty()
+    gone = run.agent.forget(
+        words, purge, cwd=run.cwd, every_mention=every_mention, confirm=confirm if asks else None
     )
+    if not purge:
+        note = run.say("cli.forgot", id=gone.id)
+        lines = [_line(run, gone), *_went_with(run, gone), note]
+        lines += [run.say("cli.restore_alone")] if gone.also else []
+        lines += [] if gone.judged or gone.speaker else [dim(run.say("cli.not_judged"))]
+    else:
+        note = purge_note(run.agent, gone)
+        erased = [] if asks else [run.say("cli.erased"), *_first(run, list(map(_passage, gone.erased)))]
+        lines = [*erased, printable(note), *_first(run, list(map(_passage, gone.left)))]
+    run.report(msgspec.to_builtins(gone) | {"note": note}, lines)
+
+
+def _passage(passage: Passage) -> str:
+    place = f"{passage.path}:{passage.line}" if passage.line else passage.path
+    return f"  {dim(printable(place))}  {printable(one_line(passage.text)) if passage.text != passage.path else ''}"
+
+
+def _went_with(run: Run, gone: Forgotten) -> list[str]:
+    lines = [f"  {_line(run, other)}" for other in gone.also]
+    return [run.say("cli.went_with"), *_first(run, lines)] if lines else []
+
+
+def _first(run: Run, lines: list[str]) -> list[str]:
+    more = len(lines) - _LISTED
+    return lines if more <= 0 else [*lines[:_LISTED], f"  {run.say('cli.more_in_json', count=more)}"]
 
 
 @click.command()
-@_WORDS
+@TARGET
 @with_run()
-def restore(run: Run, words: tuple[str, ...]) -> None:
-    """Bring back what was forgotten, corrected or archived."""
-    memory = run.agent.restore(" ".join(words), cwd=run.cwd)
+def restore(run: Run, words: str) -> None:
+    """Bring back what was forgotten, corrected or archived. A message comes back alone by its id."""
+    memory = run.agent.restore(words, cwd=run.cwd)
     run.report(memory, [_line(run, memory), run.say("cli.restored", path=memory.path)])

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from agentlife.base.errors import AgentlifeError
 from agentlife.hosts.cli.common import FOLDER, Run, with_run
 
 _PATH = click.Path(path_type=Path)
@@ -29,6 +31,8 @@ def _archive(run: Run, given: Path, name: str, *, private: bool) -> None:
 
     home = run.agent.home
     target = (given / f"{name}-{home.now():%Y-%m-%d-%H%M%S}.zip" if given.is_dir() else given).absolute()
+    with suppress(AgentlifeError):  # A home that cannot be written needs its backup most.
+        run.agent.named_space("").transfer.settle()
     counts = write_archive(home, target, private=private)
     run.report({"path": str(target), "counts": counts}, [run.say("backup.written", path=target, **counts)])
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from agentlife.base.text import clip
-from agentlife.hosts.cli.common import Run, dim, printable, with_run
+from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
 from agentlife.hosts.cli.when import stretch
 
 _REVEAL = click.option("--reveal", is_flag=True, help="Show the wording of what is in the trash.")
@@ -54,16 +54,16 @@ def _story(run: Run, story: dict[str, Any]) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("words", nargs=-1, required=True, metavar="ID_OR_WORDS")
+@TARGET
 @_REVEAL
 @with_run()
-def why(run: Run, words: tuple[str, ...], reveal: bool) -> None:
+def why(run: Run, words: str, reveal: bool) -> None:
     """Show where a memory, turn, summary or diary paragraph came from, and its history."""
     from agentlife.memory.recall import meant
 
     with run.agent.within(run.cwd) as (space, place):
-        name = " ".join(words)
-        if name not in space.store.witness.sightings.left:
+        name = words
+        if name not in space.store.edits.pending.left:
             name = meant(space.library, name, place.project, to_read=True).id
         story = space.upkeep.why(name, reveal=reveal)
     run.report(story, _story(run, story))

@@ -21,5 +21,6 @@ def run_command(agent: Agent, name: str, text: str, session: str, cwd: str | Non
         return tools.remembered(agent, agent.remember(text, cwd=cwd, session=session))
     if name == "recall":
         return tools.call(agent, "recall", {"query": text}, session=session, cwd=cwd)
-    memory = agent.forget(agent.prompter.held(session, text.strip("[]")) or text, cwd=cwd)
-    return language.say("dsh.commands.forgot", id=memory.id)
+    target = agent.prompter.held(session, text.strip("[]")) or text
+    gone = agent.forget(target, cwd=cwd, session=session, wait=False)
+    return language.say("dsh.commands.forgot", id=gone.id, also=tools.also_gone(agent, gone))

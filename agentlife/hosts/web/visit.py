@@ -25,6 +25,8 @@ class Done(Struct, omit_defaults=True):
     """The address to show next, if another."""
     undo: dict[str, str] = {}
     """The `route` and the fields of the action that takes it back."""
+    lasting: bool = False
+    """The note is long, and stays longer."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from agentlife.base.ids import text_id
 from agentlife.memory.claims import stamp_field
-from agentlife.memory.echoes import Echoes
+from agentlife.memory.forget.facts import Fact
+from agentlife.memory.wording import word_pattern
 from agentlife.store.home import Home
 from agentlife.store.records import Record
 from agentlife.transfer.importers.belongings import Belongings
@@ -39,8 +40,9 @@ class Leaks:
         for item in found.forgotten:
             record = record_of(item.entry, home, found.user_names)
             self.forgotten[record.id] = item.when, self._note(record, item.when, found, home)
-        self._echoes = Echoes(((secret.memory, False) for secret in self._secrets.values()), home.language)
-        stating = [(r, keys) for r in records if not r.is_memory and (keys := self._echoes.stated_by(r))]
+        self._first_person = word_pattern(home.language, "forgetting.first_person")
+        self._facts = {key: Fact(secret.memory, home.language) for key, secret in self._secrets.items()}
+        stating = [(r, keys) for r in records if not r.is_memory and (keys := self._given_away_by(r))]
         self._innocent = {record.id for record in records} - {record.id for record, _ in stating}
         for record, keys in stating:
             for secret in map(self._secrets.__getitem__, keys):
@@ -50,8 +52,15 @@ class Leaks:
         for key, secret in self._secrets.items():
             if counts[key] > _COMMON_FROM and not secret.is_fact:
                 secret.last_day = str(datetime.fromisoformat(secret.first_day).date() + timedelta(1))
-        known = ((secret.memory, counts[key] > _COMMON_FROM) for key, secret in self._secrets.items())
-        self._echoes = Echoes(known, home.language)
+
+    def _given_away_by(self, passage: Record) -> list[str]:
+        """A mention is enough, unless the user speaks of something else. The plugin's own files stay as they are."""
+        is_personal = passage.speaker != "user" or self._first_person.found_in(passage.text)
+        return [
+            key
+            for key, fact in self._facts.items()
+            if fact.stated_in(passage) or (is_personal and fact.is_brought_up_by(passage.text))
+        ]
 
     def _note(self, record: Record, when: datetime, found: Belongings, home: Home) -> list[str]:
         def keep(text: str, claims: str, *, is_fact: bool) -> str:
@@ -79,7 +88,7 @@ class Leaks:
             return when is not None and not (record.at and record.at > when)
         if record.id in self._innocent:
             return False
-        return any(self._counts(self._secrets[key], record) for key in self._echoes.stated_by(record))
+        return any(self._counts(self._secrets[key], record) for key in self._given_away_by(record))
 
     @staticmethod
     def _counts(secret: _Secret, passage: Record) -> bool:

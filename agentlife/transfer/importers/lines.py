@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from agentlife.base.ids import derived_id, text_id
 from agentlife.base.text import clip, fold
 from agentlife.memory.edits import with_fields
-from agentlife.memory.forgetting import Forgetting
+from agentlife.memory.forget.forgetting import Forgetting
 from agentlife.memory.shelves import shelve
 from agentlife.store.layout import TOMBSTONES
 from agentlife.store.reading import write_note
@@ -200,7 +200,8 @@ class Lines:
             if known := library.get(twin or record.id):
                 for name in (*known.ids("gave"), known.id):
                     if (found := library.get(name)) and not (found.typed or library.is_dead(name)):
-                        Forgetting(library).forget(found)
+                        forgetting = Forgetting(library)
+                        forgetting.forget(forgetting.with_plain_statements(forgetting.about(found)))
 
 
 def _rank(record: Record) -> tuple[bool, ...]:

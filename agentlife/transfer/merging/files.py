@@ -9,11 +9,12 @@ from contextlib import suppress
 from agentlife.base.ids import digest
 from agentlife.store.config import CONFIG
 from agentlife.store.conflicts import CONFLICTS
+from agentlife.store.equal_lines import is_unstamped, suffixed_key
 from agentlife.store.layout import is_read, role
 from agentlife.store.pages import FILE_LIMIT, parse
 from agentlife.store.records import Record
 from agentlife.store.state import STATE
-from agentlife.store.tombstones import Tombstones
+from agentlife.store.tombstones import HAND, MISSING, Tombstones, file_mark
 from agentlife.store.tree import Files, in_space
 from agentlife.transfer.merging.fields import merge_state
 from agentlife.transfer.merging.lines import Fate, LineMerge, merge_yaml
@@ -39,18 +40,24 @@ def _entries(files: Files) -> list[Record]:
 
 def _fates(ours: Files, theirs: Files) -> Callable[[Record], Fate]:
     sides = [_entries(ours), _entries(theirs)]
-    dead = Tombstones(sides[0] + sides[1]).dead
-    once_dead = {name for side in sides for name in Tombstones(side).dead}
+    tombstones = Tombstones(sides[0] + sides[1])
+    dead, once_dead = tombstones.dead, {name for side in sides for name in Tombstones(side).dead}
 
     def fate(record: Record) -> Fate:
-        entry = dead.get(record.id)
+        name = suffixed_key(record) if is_unstamped(record) and suffixed_key(record) in dead else record.id
+        if tombstones.is_purged(name):
+            return "purged"
+        entry = dead.get(name)
         if not entry and record.is_memory and not record.typed and (same := dead.get(record.key)):
-            # The other machine learned the same by itself, before it was forgotten here.
+            # The other machine learned the same by itself, before the user asked here to forget it.
             said, gone = record.at, same.at
-            entry = same if said and gone and said < gone and record.get("seen") <= same.day else None
-        if entry:
-            return "purged" if entry.get("purged") else "forgotten"
-        return "restored" if record.id in once_dead else ""
+            is_older = said and gone and said < gone and record.get("seen") <= same.day
+            if is_older and same.get("by") not in (HAND, MISSING):
+                return "purged" if tombstones.is_purged(record.key) else "forgotten"
+        # A line that was deleted by hand may have been pasted elsewhere, and a missing file may have been late.
+        if entry and entry.get("by") != MISSING and entry.get("left") in ("", file_mark(record.path)):
+            return "forgotten"
+        return "restored" if not entry and record.id in once_dead else ""
 
     return fate
 

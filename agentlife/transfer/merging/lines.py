@@ -42,9 +42,9 @@ def _matched(sides: Sequence[Sheets]) -> list[list[Piece | None]]:
     found: dict[object, list[Piece | None]] = defaultdict(lambda: [None, None, None])
     for side, pieces in enumerate(named):
         for piece, name in pieces:
-            if not piece.record:
+            if not piece.record or any(count[name] > 1 for count in counts):
                 found[piece.place, piece.key][side] = piece
-            elif any(count[name] > 1 for count in counts) or (is_bare(piece.record) and not counts[0][name]):
+            elif is_bare(piece.record) and not counts[0][name]:
                 found[piece.place[0], piece.key][side] = piece
             else:
                 found[name][side] = piece

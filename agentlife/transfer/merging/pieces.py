@@ -28,7 +28,7 @@ class Piece:
     """A record, a heading, a line of YAML, or whatever stands between them."""
 
     key: Key
-    """Its name, and how many pieces of that name came before it."""
+    """Its name, and how many pieces of that name came before it in the same place."""
     text: str
     gap: str = ""
     """The empty lines above it."""
@@ -78,7 +78,7 @@ class Sheet:
             self._above.pop()
         parent = self._above[-1][1] if self._above else None
         piece.place = (*parent.place, parent.key) if parent else (self.path,)
-        counted = name if piece.record else (piece.place, name)
+        counted = piece.place, name
         piece.key, piece.follows = (name, self._names[counted]), self.pieces[-1].key if self.pieces else None
         self._names[counted] += 1
         (parent.children if parent else self.top).append(piece)

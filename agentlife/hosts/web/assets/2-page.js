@@ -62,14 +62,14 @@ async function poll() {
   setTimeout(poll, version === null ? 2000 : POLL_MS)
 }
 
-function say(note, { undo, isError } = {}) {
+function say(note, { undo, isError, lasting } = {}) {
   const [text, button] = toast.children
   text.textContent = note
   toast.className = note ? (isError ? 'shown error' : 'shown') : ''
   button.hidden = !undo
   button.onclick = () => act(undo.route, undo)
   clearTimeout(toastTimer)
-  if (note) toastTimer = setTimeout(() => say(''), undo || isError ? 15000 : 4000)
+  if (note) toastTimer = setTimeout(() => say(''), undo || isError || lasting ? 15000 : 4000)
 }
 
 async function act(route, fields, form) {
@@ -97,10 +97,10 @@ addEventListener('submit', (event) => {
   event.preventDefault()
   const form = event.target
   const fields = Object.fromEntries(new FormData(form, event.submitter))
-  const { action, confirm: question, folder } = { ...form.dataset, ...event.submitter?.dataset }
+  const { action, folder } = { ...form.dataset, ...event.submitter?.dataset }
   if (folder !== undefined) {
     location.search = new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(location.search)), ...fields })
-  } else if (action && (!question || confirm(question))) {
+  } else if (action) {
     act(action, fields, form)
   }
 })

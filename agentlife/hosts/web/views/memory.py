@@ -13,10 +13,11 @@ from agentlife.memory.library import Library
 from agentlife.memory.results import shown
 from agentlife.store.layout import role
 from agentlife.store.records import Record
-from agentlife.tools import remembered
+from agentlife.tools import purge_note, remembered
 
 _AREAS = ("core", "inbox", "projects", "topics")
 _MOST_FOUND = 120
+_FILES_NAMED = 5
 
 
 def _by_file(library: Library) -> dict[str, list[Record]]:
@@ -91,14 +92,25 @@ def memories(visit: Visit) -> Context:
 def changes(visit: Visit) -> Context:
     since = visit.agent.home.now().date() - timedelta(7)
     library, audit = visit.space.library, visit.space.upkeep.audit()
-    inputs = library.store.memory_version, library.store.witness.sightings, since
+    inputs = library.store.memory_version, library.store.edits.pending, since
     paged = visit.paged(library.derived("page: changes", lambda: audit.events(since, None)[::-1], inputs))
     return {"paged": paged, "events": audit.worded(paged.items)}
 
 
 def trash(visit: Visit) -> Context:
-    paged = visit.paged(visit.space.forgetting.trash())
-    return {"paged": paged, "rows": [shown(visit.space.library, record) for record in paged.items]}
+    """With `purge`, that row shows what would be erased and asks."""
+    library, trashed = visit.space.library, visit.space.forgetting.trash
+    paged = visit.paged(trashed.contents())
+    rows = [
+        shown(library, record) | {"also": [shown(library, other) for other in trashed.went_with(record.id)]}
+        for record in paged.items
+    ]
+    erased = []
+    if any(row["id"] == visit["purge"] for row in rows):
+        erased = visit.agent.forget(
+            visit["purge"], True, cwd=visit.cwd, wait=False, confirm=lambda _: False
+        ).erased
+    return {"paged": paged, "rows": rows, "erased": erased}
 
 
 def remember(visit: Visit) -> Done:
@@ -120,13 +132,14 @@ def pin(visit: Visit) -> Done:
 
 
 def forget(visit: Visit) -> Done:
-    memory = visit.agent.forget(visit["id"], purge=bool(visit["purge"]), cwd=visit.cwd)
-    if visit["purge"]:
-        purged = visit.agent.home.language.say("cli.purged")
+    gone = visit.agent.forget(visit["id"], purge=bool(visit["purge"]), cwd=visit.cwd, wait=False)
+    if gone.purged:
+        places = ", ".join(list(dict.fromkeys(passage.path for passage in gone.left))[:_FILES_NAMED])
         return Done(
-            f"{purged} {visit.say('trash.spared', count=len(memory.spared))}" if memory.spared else purged
+            " ".join(filter(None, [purge_note(visit.agent, gone), places and f"({places})"])), lasting=True
         )
-    return Done(visit.say("memory.forgot"), undo={"route": "restore", "id": memory.id})
+    note = visit.say("memory.forgot_with", count=len(gone.also)) if gone.also else visit.say("memory.forgot")
+    return Done(note, undo={"route": "restore", "id": gone.id})
 
 
 def restore(visit: Visit) -> Done:

@@ -1,0 +1,121 @@
+"""What goes with something that is forgotten, and the tombstone entries that say so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from agentlife.memory.forget.sentences import sentence_name
+from agentlife.memory.library import Library
+from agentlife.memory.logbook import reply_to
+from agentlife.store.cuts import sub_items
+from agentlife.store.records import Record
+from agentlife.store.tombstones import ASKED, FORGOTTEN, PART, SEARCH, conversation_mark
+
+
+@dataclass
+class Decision:
+    subject: Record
+    """What the user named: a memory, a passage, or a line that stands for some talk."""
+    parts: list[Record] = field(default_factory=list)
+    """The memories that belong to it, such as those that the forgotten talk taught."""
+    proposed: dict[str, Record] = field(default_factory=dict)
+    """The memories and passages that were judged to give it away."""
+    sentences: set[str] = field(default_factory=set)
+    """Those of their sentences that state it, and that a purge would erase."""
+    session: str = ""
+    """The conversation in which it was asked for."""
+
+    def add(self, record: Record, sentences: Iterable[int] = ()) -> None:
+        self.proposed[record.id] = record
+        self.sentences.update(sentence_name(record.id, number) for number in sentences)
+
+
+def conversation_of(turn: Record) -> str:
+    return conversation_mark(turn.session, turn.day)
+
+
+def with_derived(library: Library, records: Iterable[Record]) -> list[Record]:
+    """Return the records, each message's reply, and all passages that were made from any of those."""
+    found: dict[str, Record] = {}
+    waiting = list(records)[::-1]
+    while waiting:
+        if (record := waiting.pop()).id not in found:
+            found[record.id] = record
+            waiting += [made for made in library.store.citing(record.id) if not made.is_memory]
+            waiting += filter(None, [reply_to(library.store, record)])
+    return list(found.values())
+
+
+def provenance(library: Library, memory: Record) -> list[str]:
+    """Return the ids of a memory, of its text, of the exchanges that gave or restated it, and of what they led to."""
+    store = library.store
+    sources = [r for name in memory.ids("from") for r in store.find(name) if not r.is_memory]
+    turns = sources + store.giving(memory.id)
+    names = [record.id for record in with_derived(library, [memory, *turns])]
+    # A source that has not arrived on this machine yet is hidden once it does.
+    names = [memory.id, memory.key, library.full(memory).key, *memory.ids("from"), *names]
+    return [
+        name for name in dict.fromkeys(names) if name == memory.id or not store.tombstones.is_purged(name)
+    ]
+
+
+def entries_for(library: Library, decision: Decision, now: datetime) -> list[Record]:
+    """Make an entry for each memory that goes, and one for the passages. Nothing is written."""
+    subject, tombstones, entries = decision.subject, library.store.tombstones, []
+    is_new = subject.id not in tombstones.asked or not library.is_dead(subject.id)
+    proposed = list(decision.proposed.values())
+    parts = (
+        _with_sub_items(library, [subject, *_equal_lines(library, subject), *decision.parts])
+        if is_new
+        else decision.parts
+    )
+    memories = {memory.id: (memory, SEARCH) for memory in _with_sub_items(library, proposed)}
+    memories |= {memory.id: (memory, PART) for memory in parts}
+    if is_new:
+        own = (
+            provenance(library, subject)
+            if subject.is_memory
+            else [r.id for r in with_derived(library, [subject])]
+        )
+        talk = [turn for turn in map(library.get, own) if turn and turn.kind == "turn"]
+        sessions = [*map(conversation_of, talk), conversation_mark(decision.session, str(now.date()))]
+        fields = {"by": ASKED, "on": library.home.machine, "in": ",".join(dict.fromkeys(sessions))}
+        entries.append(tombstones.entry(FORGOTTEN, own, now, fields))
+    for memory, by in memories.values():
+        if memory.id != subject.id and not library.is_dead(memory.id):
+            fields = {"by": by, "along": subject.id, "says": _sentences_of(decision, [memory])}
+            entries.append(tombstones.entry(FORGOTTEN, provenance(library, memory), now, fields))
+    listed = set() if is_new else {n for entry in tombstones.by_subject[subject.id] for n in entry.ids("of")}
+    if passages := [
+        r for r in proposed if not r.is_memory and not (r.id in listed and library.is_dead(r.id))
+    ]:
+        fields = {"by": SEARCH, "with": subject.id, "says": _sentences_of(decision, passages)}
+        fields["in"] = ",".join(dict.fromkeys(conversation_of(r) for r in passages if r.kind == "turn"))
+        entries.append(
+            tombstones.entry(FORGOTTEN, (r.id for r in with_derived(library, passages)), now, fields)
+        )
+    return entries
+
+
+def _sentences_of(decision: Decision, records: list[Record]) -> str:
+    names = {record.id for record in records}
+    return ",".join(sorted(name for name in decision.sentences if name.rpartition(".")[0] in names))
+
+
+def _equal_lines(library: Library, record: Record) -> list[Record]:
+    """The same words under the same heading, which readers already take for one memory."""
+    keys = {record.key, library.full(record).key} if record.is_memory else set()
+    return [other for key in keys for other in library.store.saying(key) if other.is_memory]
+
+
+def _with_sub_items(library: Library, records: list[Record]) -> list[Record]:
+    store, memories = library.store, [record for record in records if record.is_memory]
+    lines = [
+        line for name in {memory.id for memory in memories} for line in store.find(name) if not line.shelf
+    ]
+    for path in sorted({line.path for line in lines}):
+        parents = [line for line in lines if line.path == path]
+        memories += sub_items(store.read(path) or "", store.records(path), parents)
+    return memories

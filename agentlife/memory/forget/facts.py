@@ -1,0 +1,192 @@
+"""Whether a sentence plainly states a fact. It needs no model, and says no when in doubt."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from agentlife.base.ids import text_id
+from agentlife.base.language import Language
+from agentlife.base.text import fold, split_scripts
+from agentlife.index.terms import FIRST_PERSON, POINTER, SECOND_PERSON, STOP, WORD, content_terms, words_of
+from agentlife.memory import claims
+from agentlife.memory.forget.requests import is_request
+from agentlife.memory.forget.sentences import split_clauses, split_sentences
+from agentlife.memory.rules.grammar import Text, grammar_for
+from agentlife.memory.rules.reader import read
+from agentlife.memory.rules.written import is_about_user
+from agentlife.memory.wording import unusual, word_pattern
+from agentlife.store.equal_lines import heading_of, without_suffix
+from agentlife.store.records import Record
+
+TALK = "talk"
+"""The `by` of a line in the trash that stands for forgotten talk."""
+EPISODE = "episode"
+"""Its `as`, if it quotes that talk instead of naming words to look for."""
+_PERSONS = FIRST_PERSON | SECOND_PERSON | POINTER
+_THE_USER = re.compile(r"(?i)\b(?:the )?user(?:'s)?\b|该?用户")
+
+
+class _Word(NamedTuple):
+    stem: str
+    marks: int
+
+
+class Fact:
+    def __init__(self, memory: Record, language: Language) -> None:
+        self.memory, self.language = memory, language
+        self.text = _with_owner(memory, language)
+        words = _words(_THE_USER.sub(" ", self.text), language)
+        self._stems = list(dict.fromkeys(word.stem for word in words if not word.marks & STOP))
+        self._claims = claims.claims_of(memory, language) if memory.get("by") != TALK else ()
+        self._length = len(split_sentences(memory.text))
+
+    @cached_property
+    def values(self) -> list[str]:
+        """What its claims are about: "Leeds" of "Lives in Leeds"."""
+        return [claim.value.partition(" (")[0] for claim in self._claims if claim.value]
+
+    @cached_property
+    def subject(self) -> set[str]:
+        """Its terms, without those that only say how it concerns the user."""
+        about = word_pattern(self.language, "forgetting.general_words").without(self.text)
+        text = " ".join(claim.value for claim in self._claims) or about
+        return content_terms(text, self.language) or content_terms(self.text, self.language)
+
+    def is_touched_by(self, text: str) -> bool:
+        """A quick test that every statement of it passes."""
+        return not self.subject.isdisjoint(terms_of(text, self.language)) or self._is_quoted_in(text)
+
+    @cached_property
+    def telling(self) -> set[str]:
+        """The less usual terms of its subject."""
+        return set(unusual(self.subject, self.language)) or self.subject
+
+    def is_brought_up_by(self, text: str) -> bool:
+        """Whether the text has most of the fact's less usual words. That is far from stating it."""
+        # A name alone may be anybody's.
+        is_someone = any(claim.family in ("person", "pet") for claim in self._claims)
+        wanted = self.subject if is_someone else self.telling
+        return 2 * len(wanted & terms_of(text, self.language)) > len(wanted)
+
+    def is_echoed_by(self, reply: str, question: str) -> bool:
+        """For an agent that knows the fact. A reply that follows the user onto the subject is no echo."""
+        return self.is_brought_up_by(reply) and not self.is_touched_by(question)
+
+    def titles(self, record: Record) -> bool:
+        """Whether it is the title of the note that the record stands in."""
+        return record.kind == "note" and self.is_stated_by(record.context.partition(" > ")[0], record)
+
+    def stated_in(self, record: Record) -> list[int]:
+        """Return the numbers of the record's sentences that state it."""
+        text = _with_owner(record, self.language)
+        if self.memory.get("as") == EPISODE or self._is_anothers(record) or not self.is_touched_by(text):
+            return []
+        sentences = split_sentences(text)
+        found = {at for at, sentence in enumerate(sentences) if self.is_stated_by(sentence, record)}
+        for at in range(len(sentences) - self._length + 1) if self._length > 1 else ():
+            if self._is_quoted_in("".join(sentences[at : at + self._length])):
+                found.update(range(at, at + self._length))
+        return sorted(found)
+
+    def is_stated_by(self, sentence: str, record: Record) -> bool:
+        """`record` is where the sentence stands, which tells who says it."""
+        if not self.is_touched_by(sentence):
+            return False
+        if text_id(sentence.strip(" \t\n-*>，,")) == text_id(self.text):
+            return True
+        if self.memory.get("by") == TALK:
+            return content_terms(self.text, self.language) <= terms_of(sentence, self.language)
+        if record.speaker == "user" and is_request(sentence, self.language):
+            return self.subject <= terms_of(sentence, self.language)
+        # Another memory was chosen for keeping, so like words are not enough.
+        stretches = () if record.is_memory else dict.fromkeys([*split_clauses(sentence), sentence])
+        return any(self._says_it(text, record) for text in stretches) or self._claims_it(sentence, record)
+
+    def _is_quoted_in(self, text: str) -> bool:
+        return " ".join(fold(self.text).split()).rstrip(".。") in " ".join(fold(text).split())
+
+    def _is_anothers(self, record: Record) -> bool:
+        """Another project's facts are its own, and so are those under another heading."""
+        ours = self.memory
+        if ours.project and record.project not in ("", ours.project):
+            return True
+        if not record.is_memory:
+            return False
+        headings = {heading_of(line).casefold() for line in (ours, record)}
+        is_told_apart = ours.key != record.key and without_suffix(ours.key) == without_suffix(record.key)
+        return is_told_apart or len(headings - {""}) > 1
+
+    def _says_it(self, text: str, record: Record) -> bool:
+        """It has all the fact's words, close together, in earnest, and says them of the user or of nobody."""
+        words = _words(_THE_USER.sub(" ", text), self.language)
+        ours = [at for at, word in enumerate(words) if word.stem in self._stems]
+        stems = list(dict.fromkeys(words[at].stem for at in ours))
+        # Two words may swap, as in "peanut allergy". With more, the order tells who owes whom.
+        has_all = stems == self._stems or (len(stems) == 2 and stems[::-1] == self._stems)
+        if len(stems) < 2 or not has_all or not self._is_asserted(text):
+            return False
+        others = [
+            at for at, w in enumerate(words) if not (w.marks & (STOP | _PERSONS) or w.stem in self._stems)
+        ]
+        person = max((at for at in range(ours[0]) if words[at].marks & _PERSONS), default=None)
+        if person is None:
+            return len(others) <= len(self._stems) // 4
+        speaks_of_user = {"user": FIRST_PERSON, "assistant": SECOND_PERSON, "": FIRST_PERSON * record.typed}
+        if not words[person].marks & speaks_of_user.get(record.speaker, 0):
+            return False
+        before, within = (
+            sum(a < at < b for at in others) for a, b in ((person, ours[0]), (ours[0], ours[-1]))
+        )
+        return not before and within <= len(self._stems) // 4
+
+    def _is_asserted(self, text: str) -> bool:
+        said, fact = Text(text.strip(" \n.。!！,，")), Text(self.text)
+        grammar = grammar_for(said, self.language)
+        if said.plain.endswith("?") or grammar.finds("question", said):
+            return False
+        return all(grammar.finds(name, said) == grammar.finds(name, fact) for name in ("negation", "unreal"))
+
+    def _claims_it(self, sentence: str, record: Record) -> bool:
+        """The learning rules draw the same claims from it."""
+        if record.is_memory:
+            found = claims.claims_of(record, self.language) if sentence == record.text else ()
+        elif record.speaker == "user" and record.at and self._claims:
+            findings = read(sentence, record.at, self.language, at_work=bool(record.project))
+            found = tuple(claim for finding in findings for claim in finding.claims)
+        else:
+            return False
+        ours, theirs = (
+            {(c.key, c.holds, claims.gist(c, self.language)) for c in side} for side in (self._claims, found)
+        )
+        return bool(ours) and ours <= theirs
+
+
+@lru_cache(maxsize=4096)
+def terms_of(text: str, language: Language) -> frozenset[str]:
+    """With each Chinese character, since a word of one has no pair of its own."""
+    return frozenset(content_terms(text, language)).union(*split_scripts(fold(text))[1::2])
+
+
+def _with_owner(record: Record, language: Language) -> str:
+    """A line under "Mum" is about her."""
+    heading = heading_of(record) if record.is_memory else ""
+    return (
+        record.text if is_about_user(heading, language) else f"{heading.rpartition(' > ')[2]} {record.text}"
+    )
+
+
+def _words(text: str, language: Language) -> list[_Word]:
+    """Words and Chinese characters, in order."""
+    lists, found = words_of(language), list[_Word]()
+    for at, part in enumerate(split_scripts(fold(text).replace("’", "'"))):
+        if at % 2:
+            found += [_Word(character, lists.listed.get(character, 0)) for character in part]
+        else:
+            # The stemmer leaves "allergy" an i that "allergic" has lost.
+            found += [
+                _Word(stem.removesuffix("i") or stem, marks)
+                for _, stem, marks in map(lists.read, WORD.findall(part))
+            ]
+    return found

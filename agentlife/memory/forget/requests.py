@@ -1,0 +1,70 @@
+"""Requests to forget, and what "forget that" points at."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+
+from agentlife.base.language import Language
+from agentlife.base.text import fold
+from agentlife.index.terms import LIGHT, TIME, content_terms, cue, words_of
+from agentlife.memory.library import Library
+from agentlife.memory.logbook import reply_to
+from agentlife.memory.wording import word_pattern
+from agentlife.store.records import Record
+
+_PAUSE = timedelta(minutes=15)
+_LONGEST_EPISODE = 8
+_LONGEST_BARE_REQUEST = 80
+
+
+def is_request(text: str, language: Language) -> bool:
+    return cue(language, "forgetting.request").search(_plain(text)) is not None
+
+
+def is_bare_request(text: str, language: Language) -> bool:
+    """Whether it says "forget that" and nothing more."""
+    is_short = len(text) <= _LONGEST_BARE_REQUEST
+    return is_short and cue(language, "forgetting.bare_request").fullmatch(_plain(text)) is not None
+
+
+def points_back(target: str, language: Language) -> bool:
+    """Whether the target of a command or tool is "that", or the whole request."""
+    return any(is_bare_request(verb + target, language) for verb in ("", *language.words("forgetting.verbs")))
+
+
+def _plain(text: str) -> str:
+    return fold(text).replace("’", "'").strip()
+
+
+def latest_episode(library: Library, said: list[Record]) -> list[Record]:
+    """Return the last of a conversation's messages, and those before it that seem to be about the same thing."""
+    episode, may_guess = said[-1:], True
+    for earlier in reversed(said[-_LONGEST_EPISODE:-1]):
+        later = episode[0]
+        if not (earlier.at and later.at) or later.at - earlier.at > _PAUSE:
+            break
+        if library.standing(later) == "forgotten":
+            break
+        if _topic(library, earlier).isdisjoint(_topic(library, later)):
+            # People go on about a thing in other words, so one step needs no word in common.
+            if not (may_guess and _may_lead_to(library, earlier, later)):
+                break
+            may_guess = False
+        episode.insert(0, earlier)
+    return episode
+
+
+def _topic(library: Library, turn: Record) -> set[str]:
+    language, reply = library.home.language, reply_to(library.store, turn)
+    terms = content_terms(f"{turn.text[:500]}\n{reply.text[:200] if reply else ''}", language)
+    marks = words_of(language).marks_of
+    return {term for term in terms if not marks(term) & (LIGHT | TIME)}
+
+
+def _may_lead_to(library: Library, earlier: Record, later: Record) -> bool:
+    """A question was answered, a task done, and a message that states a fact of its own needs none before it."""
+    if earlier.project or earlier.text.rstrip().endswith(("?", "？")) or later.get("gave"):
+        return False
+    speaker = word_pattern(library.home.language, "forgetting.first_person")
+    gave_claim = any(memory.get("is") for memory in map(library.get, earlier.ids("gave")) if memory)
+    return bool(speaker.found_in(earlier.text)) and not (gave_claim and speaker.found_in(later.text))

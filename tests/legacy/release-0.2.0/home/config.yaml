@@ -1,0 +1,4 @@
+learning:
+  rules: false
+backup:
+  enabled: false
