@@ -360,3 +360,35 @@ def test_an_empty_target_is_wrong_usage(agent, cli, target):
             call(target)
     assert cli("forget", "--purge", target).exit_code == (1 if target.strip() else 2)
     assert len(agent.memories()) == 1
+
+
+@pytest.mark.parametrize(
+    ("fact", "said", "stays"),
+    [
+        ("Never ships the Quay app on Mondays.", "btw we never ship the Quay app on Mondays", []),
+        ("Is flying to Oslo in May.", "I'm flying to Oslo in May! I love sushi.", ["Likes sushi."]),
+        ("Lives in New York.", "I live in New York. I love New York.", ["Likes New York."]),
+    ],
+)
+def test_what_was_learned_from_a_statement_goes_if_it_is_the_same_fact(agent, clock, fact, said, stays):
+    name = agent.remember(fact).id
+    say(agent, clock, said)
+    agent.forget(name)
+    assert [memory.text for memory in agent.memories()] == stays
+
+
+@pytest.mark.parametrize(
+    ("fact", "exchange", "goes"),
+    [
+        ("去年退休了。", "我去年退休了，医保要改吗", True),
+        ("We never ship the Quay app on Mondays.", "Well, we never ship our Quay app on Mondays", True),
+        ("Has a parrot called Kiwi.", "Any holiday tips?|Find a sitter for your parrot Kiwi.", True),
+        ("Has a parrot called Kiwi.", "Is a kiwi a parrot?|No, you would not call a kiwi a parrot.", False),
+        ("Has a parrot called Kiwi.", "Name some birds.|The parrot and the kiwi.", False),
+    ],
+)
+def test_plain_statements_go_without_a_model(agent, clock, fact, exchange, goes):
+    name = agent.remember(fact).id
+    say(agent, clock, exchange)
+    agent.forget(name)
+    assert is_found(agent, exchange.split("|")[-1]) != goes

@@ -10,6 +10,7 @@ from support.mock_model import MockModel, Status
 from agentlife import tools
 
 STATING = ["One bite of satay and my throat closes.", "我吃花生会休克", "对花生过敏"]
+ECHO = "Nothing with peanuts in it for you."
 EPISODE = "So I carry two pens now."
 INNOCENT = ["Peanuts is my favourite comic strip.", "The ferry was rough."]
 
@@ -19,7 +20,9 @@ def judging(request):
     if "The passages:" not in request.text:
         return json.dumps({"search": ["花生 过敏", "throat", "satay"]})
     labelled = re.findall(r"\[(\d+)([a-z])\] ([^\[\n]+)", request.text)
-    states = [number + letter for number, letter, text in labelled if text.strip().rstrip("。") in STATING]
+    states = [
+        number + letter for number, letter, text in labelled if text.strip().rstrip("。") in [*STATING, ECHO]
+    ]
     related = [int(number) for number, _, text in labelled if text == EPISODE]
     return (
         f"Here you are:\n```json\n{json.dumps({'states': [*states, '999z', 'x'], 'related': related})}\n```"
@@ -90,3 +93,12 @@ def test_no_model_is_shown_the_private_diary_or_asked_about_a_deleted_line(agent
     assert agent.trash() and not model.requests
     agent.forget("allergic to peanuts")
     assert model.requests and "Hush" not in str([request.text for request in model.requests])
+
+
+@pytest.mark.parametrize("forgotten_first", [False, True])
+def test_a_purge_has_the_model_read_what_rules_only_hid(agent, model, clock, home, forgotten_first):
+    say(agent, clock, f"Which sauce?|{ECHO} Try tamarind.", session="e")
+    if forgotten_first:
+        assert any(ECHO in passage.text for passage in agent.forget("allergic to peanuts").also)
+    agent.forget("allergic to peanuts", purge=True)
+    assert not on_disk(ECHO, home) and is_found(agent, "Try tamarind.")

@@ -14,6 +14,7 @@ from agentlife.memory import claims
 from agentlife.memory.forget.requests import is_request
 from agentlife.memory.forget.sentences import split_clauses, split_sentences
 from agentlife.memory.rules.grammar import Text, grammar_for
+from agentlife.memory.rules.notes import with_dates
 from agentlife.memory.rules.reader import read
 from agentlife.memory.rules.written import is_about_user
 from agentlife.memory.wording import unusual, word_pattern
@@ -40,18 +41,20 @@ class Fact:
         words = _words(_THE_USER.sub(" ", self.text), language)
         self._stems = list(dict.fromkeys(word.stem for word in words if not word.marks & STOP))
         self._claims = claims.claims_of(memory, language) if memory.get("by") != TALK else ()
+        # The value of a rule is a digest of its words.
+        self._values = [claim.value for claim in self._claims if claim.value and claim.family != "rule"]
         self._length = len(split_sentences(memory.text))
 
     @cached_property
     def values(self) -> list[str]:
         """What its claims are about: "Leeds" of "Lives in Leeds"."""
-        return [claim.value.partition(" (")[0] for claim in self._claims if claim.value]
+        return [value.partition(" (")[0] for value in self._values]
 
     @cached_property
     def subject(self) -> set[str]:
         """Its terms, without those that only say how it concerns the user."""
         about = word_pattern(self.language, "forgetting.general_words").without(self.text)
-        text = " ".join(claim.value for claim in self._claims) or about
+        text = " ".join(self._values) or about
         return content_terms(text, self.language) or content_terms(self.text, self.language)
 
     def is_touched_by(self, text: str) -> bool:
@@ -73,6 +76,24 @@ class Fact:
     def is_echoed_by(self, reply: str, question: str) -> bool:
         """For an agent that knows the fact. A reply that follows the user onto the subject is no echo."""
         return self.is_brought_up_by(reply) and not self.is_touched_by(question)
+
+    def is_told_to_user_by(self, reply: str) -> bool:
+        """Whether a sentence has all of its subject and speaks to the user, as in "bring your greyhound Pixel"."""
+        return any(
+            self.subject <= terms_of(sentence, self.language)
+            and any(word.marks & SECOND_PERSON for word in _words(sentence, self.language))
+            for sentence in split_sentences(reply)
+        )
+
+    def is_retold_by(self, memory: Record) -> bool:
+        """For a memory that was learned from a statement of it: whether that has most of its words and no others."""
+        other = Fact(memory, self.language)
+        ours, theirs = ({claim.key for claim in fact._claims} for fact in (self, other))
+        if ours and theirs and ours != theirs:  # To live in a city is not to like it.
+            return False
+        words = _words(" ".join(other.values) or other.text, self.language)
+        stems = {word.stem for word in words if not word.marks & STOP}
+        return stems <= set(self._stems) and 2 * len(stems) > len(self._stems)
 
     def titles(self, record: Record) -> bool:
         """Whether it is the title of the note that the record stands in."""
@@ -101,8 +122,16 @@ class Fact:
         if record.speaker == "user" and is_request(sentence, self.language):
             return self.subject <= terms_of(sentence, self.language)
         # Another memory was chosen for keeping, so like words are not enough.
-        stretches = () if record.is_memory else dict.fromkeys([*split_clauses(sentence), sentence])
-        return any(self._says_it(text, record) for text in stretches) or self._claims_it(sentence, record)
+        stretches = () if record.is_memory else [*split_clauses(sentence), sentence]
+        wordings = {wording for text in stretches for wording in (text, self._with_dates(text, record))}
+        return any(self._says_it(text, record) for text in wordings) or self._claims_it(sentence, record)
+
+    def _with_dates(self, sentence: str, record: Record) -> str:
+        """A memory has a date where the talk had "last year"."""
+        if not (record.at and any(map(str.isdigit, self.text))):
+            return sentence
+        said = Text(sentence)
+        return with_dates(said, grammar_for(said, self.language), record.at)[0].raw
 
     def _is_quoted_in(self, text: str) -> bool:
         return " ".join(fold(self.text).split()).rstrip(".。") in " ".join(fold(text).split())

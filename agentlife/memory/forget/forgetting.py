@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -116,8 +116,13 @@ class Forgetting:
         proposals.add_unindexed(self.library, decision, facts)
         return decision
 
-    def ask_model(self, models: Models, decision: Decision, job: Job | None = None) -> bool:
-        """Add what the model judges to give the fact away. Return False if there is no model, or it failed."""
+    def ask_model(
+        self, models: Models, decision: Decision, job: Job | None = None, again: Sequence[Record] = ()
+    ) -> bool:
+        """Add what the model judges to give the fact away. Return False if there is no model, or it failed.
+
+        `again` is hidden already, and judged for the sentences that state it.
+        """
         facts = proposals.facts_of(self.library, decision)
         if not (facts and models.available("forget")):
             return not facts
@@ -125,7 +130,7 @@ class Forgetting:
         if job and job.passages:
             return judge.judge(list(filter(None, map(self.library.get, job.passages))))
         names = (name for entry in self.entries(decision) for name in entry.ids("of"))
-        return judge.search_and_judge(list(filter(None, map(self.library.get, names))))
+        return judge.search_and_judge(list(filter(None, map(self.library.get, names))), again)
 
     def _may_go(self, job: Job | None) -> Callable[[Record], bool]:
         entry = self.store.tombstones.asked.get(job.subject) if job else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from msgspec import Struct
@@ -54,13 +54,15 @@ class Judge:
         self._fact = "\n".join(clip(fact.text, 600) for fact in facts[:10])
         self._terms = set().union(*(fact.subject for fact in facts))
         self._shown = {decision.subject.id}
+        self._again: set[str] = set()
 
-    def search_and_judge(self, hidden: list[Record]) -> bool:
-        """`hidden` is what has gone already. Return False if the model did not answer."""
-        self._shown.update(record.id for record in hidden)
+    def search_and_judge(self, hidden: list[Record], again: Sequence[Record]) -> bool:
+        """`hidden` has gone already, and of that only `again` is judged. Return False if the model did not answer."""
+        self._again = {record.id for record in again}
+        self._shown.update(record.id for record in hidden if record.id not in self._again)
         if (found := self._propose()) is None:
             return False
-        return self.judge([*self._around(hidden), *found])
+        return self.judge([*again, *self._around(hidden), *found])
 
     def judge(self, proposals: list[Record]) -> bool:
         """Go through them in order, for as long as something is found. A find brings its neighbours to the front."""
@@ -103,9 +105,8 @@ class Judge:
         item = [r for r in (said, reply_to(library.store, said)) if r and r.id not in self._shown]
         self._shown.update(r.id for r in item)
         # What was made from other passages goes with those.
-        return [
-            library.full(r) for r in item if self._may_go(r) and (r.is_memory or r.typed or not r.get("from"))
-        ]
+        item = [r for r in item if r.is_memory or r.typed or not r.get("from")]
+        return [library.full(r) for r in item if r.id in self._again or self._may_go(r)]
 
     def _ask(self, batch: list[list[Record]]) -> list[Record] | None:
         records = dict(enumerate((record for item in batch for record in item), 1))

@@ -45,6 +45,9 @@ def add_plain_statements(
         goes = numbers or any(fact.titles(record) for fact in facts)
         if goes and not (record.is_memory and library.standing(record) == "forgotten"):
             decision.add(record, numbers)
+        for memory in library.current(library.learned_from(record)) if numbers else ():
+            if any(fact.is_retold_by(memory) for fact in facts):
+                decision.add(memory)
 
 
 def search_for(library: Library, fact: Fact) -> Iterator[Record]:
@@ -58,7 +61,7 @@ def search_for(library: Library, fact: Fact) -> Iterator[Record]:
 
 
 def add_echoes(library: Library, decision: Decision, fact: Fact, among: Iterable[Record]) -> None:
-    """Add the replies that bring the fact up unasked, in a conversation that had been sent it or had heard it."""
+    """Add the replies that bring the fact up unasked: as the user's own, or in a conversation that had the fact."""
     memory = fact.memory
     said = [*library.store.giving(memory.id), *filter(None, map(library.get, memory.ids("from")))]
     said += [record for record in decision.proposed.values() if record.speaker == "user"]
@@ -66,7 +69,11 @@ def add_echoes(library: Library, decision: Decision, fact: Fact, among: Iterable
         question = library.get(reply.get("re"))
         if reply.speaker == "assistant" and fact.is_echoed_by(reply.text, question.text if question else ""):
             had_heard = any(t.session and t.session == reply.session and t.time <= reply.time for t in said)
-            if had_heard or memory.id in library.sent_to(reply.session):
+            if (
+                had_heard
+                or fact.is_told_to_user_by(reply.text)
+                or memory.id in library.sent_to(reply.session)
+            ):
                 decision.add(reply)
 
 

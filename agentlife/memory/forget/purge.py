@@ -60,7 +60,7 @@ def plan_purge(library: Library, decision: Decision, entries: Sequence[Record]) 
         for r in others.values()
         if r.id not in records and not listed.keys().isdisjoint(r.ids("from") + r.ids("re"))
     ]
-    sentences = (name for entry in entries for name in entry.ids("says"))
+    sentences = decision.sentences.union(*(entry.ids("says") for entry in entries))
     erasures = plan_erasures(hidden, names, facts_of(library, decision), sentences)
     # A memory that says more than the fact is a person's to reword.
     erasures = {name: e for name, e in erasures.items() if not (e.rest and e.record.is_memory)}

@@ -60,7 +60,9 @@ class Purging:
 
     def ask_model(self, models: Models) -> None:
         if self._decision:
-            self._is_judged = self._forgetting.ask_model(models, self._decision)
+            # What has an id but cannot be looked up, such as the private diary, is not for a model.
+            spared = [record for record in self._plan().spared if self._library.get(record.id)]
+            self._is_judged = self._forgetting.ask_model(models, self._decision, again=spared)
 
     def _plan(self) -> Purge:
         if not (decision := self._decision):
