@@ -384,6 +384,8 @@ def test_what_was_learned_from_a_statement_goes_if_it_is_the_same_fact(agent, cl
         ("We never ship the Quay app on Mondays.", "Well, we never ship our Quay app on Mondays", True),
         ("Has a parrot called Kiwi.", "Any holiday tips?|Find a sitter for your parrot Kiwi.", True),
         ("Has a parrot called Kiwi.", "Is a kiwi a parrot?|No, you would not call a kiwi a parrot.", False),
+        ("Teaches spring classes.", "I teach spring class sizes to the planners", False),
+        ("常去南京。", "我常去南京路买书", False),
         ("Has a parrot called Kiwi.", "Name some birds.|The parrot and the kiwi.", False),
     ],
 )

@@ -123,6 +123,19 @@ def test_the_model_uses_the_tools(dsh):
     assert "oboe" not in dsh.box.read("inbox.md")
 
 
+def test_forget_that_takes_what_was_just_said_and_nothing_said_later(dsh):
+    dsh.say("我上周偷偷去面试了鲸鱼科技。", "secret", ["祝你在鲸鱼科技顺利。"])
+    logged(dsh, "祝你在鲸鱼科技顺利")
+    replies = [ToolCall("forget", {"target": "这件事"}), "好，鲸鱼科技的面试我不记了。"]
+    assert not dsh.say("忘掉这件事", "secret", replies).texts[-1].startswith("Error")
+    logged(dsh, "我不记了")
+    assert "鲸鱼" not in str(blocks(dsh.say("我去哪里面试了？", "asked")))
+    assert "鲸鱼科技" not in dsh.command("/recall 面试 鲸鱼", "asked")["text"]
+    dsh.say("鲸鱼科技今天发了新手机。", "later")
+    logged(dsh, "新手机")
+    assert "鲸鱼科技今天发了新手机" in dsh.command("/recall 鲸鱼", "asked")["text"]
+
+
 def test_a_feature_that_is_switched_off_loses_its_tools_at_once(dsh):
     assert "how_i_feel" in dsh.say("hi", "features").tools
     dsh.box.write("config.yaml", CONFIG + "mood: {enabled: false}\n")

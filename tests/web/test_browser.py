@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.dsh import wait_for
+from support.forgetting import is_found, on_disk
 from support.served import Served
 
 from agentlife.hosts.web.api import VIEWS
@@ -90,6 +91,27 @@ def test_search_edit_pin_forget_and_restore(sample, visit, home):
     expect(row(page, "peanuts")).to_have_count(0)
     page.get_by_role("button", name="Undo").click()
     expect(row(page, "peanuts")).to_be_visible()
+
+
+def test_the_trash_lists_what_went_restores_one_passage_and_shows_what_a_purge_erases(visit, home, agent):
+    agent.observe("I live in Leeds. The part number is QX-7.", "Noted.")
+    agent.observe("Any tips?", "Take a coat, since you live in Leeds.")
+    page = visit("memory")
+    row(page, "Lives in Leeds").get_by_role("button", name="Forget").click()
+    expect(row(page, "Lives in Leeds")).to_have_count(0)
+    page.get_by_role("link", name="Trash").click()
+    page.locator("#trash summary").click()
+    page.locator("blockquote", has_text="Take a coat").get_by_role("button").click()
+    expect(page.locator("blockquote", has_text="Take a coat")).to_have_count(0)
+    assert is_found(agent, "Take a coat, since you live in Leeds.") and not agent.profile()
+
+    row(page, "Lives in Leeds").get_by_role("link").click()
+    expect(page.locator("#purge")).to_contain_text("I live in Leeds.")
+    expect(page.locator("#purge")).not_to_contain_text("QX-7")
+    assert on_disk("I live in Leeds", home)
+    page.locator("#purge").get_by_role("button").click()
+    expect(page.get_by_text("The trash is empty.")).to_be_visible()
+    assert not on_disk("I live in Leeds", home) and is_found(agent, "The part number is QX-7.")
 
 
 def test_a_hand_edit_shows_and_a_clashing_save_loses_neither_version(sample, visit, home, write):

@@ -159,6 +159,8 @@ class Fact:
         others = [
             at for at, w in enumerate(words) if not (w.marks & (STOP | _PERSONS) or w.stem in self._stems)
         ]
+        if stems == self._stems and ours[-1] + 1 in others:  # "Leeds" runs on into "Leeds Castle".
+            return False
         person = max((at for at in range(ours[0]) if words[at].marks & _PERSONS), default=None)
         if person is None:
             return len(others) <= len(self._stems) // 4
