@@ -385,6 +385,7 @@ def test_what_was_learned_from_a_statement_goes_if_it_is_the_same_fact(agent, cl
         ("Has a parrot called Kiwi.", "Any holiday tips?|Find a sitter for your parrot Kiwi.", True),
         ("Has a parrot called Kiwi.", "Is a kiwi a parrot?|No, you would not call a kiwi a parrot.", False),
         ("Teaches spring classes.", "I teach spring class sizes to the planners", False),
+        ("Works at Shell.", "I work on shell, mostly", False),
         ("常去南京。", "我常去南京路买书", False),
         ("Has a parrot called Kiwi.", "Name some birds.|The parrot and the kiwi.", False),
     ],

@@ -163,3 +163,11 @@ def test_the_other_machine_erases_the_same_and_keeps_the_rest(tmp_path, clock, c
     for agent in (pair.a, pair.b):
         assert not [path for path, data in contents(agent.home.root).items() if b"jazz" in data.lower()]
         assert is_found(agent, "The part number is QX-7.") and is_found(agent, "The ferry was rough.")
+
+
+def test_like_words_are_enough_to_hide_a_sentence_but_not_to_erase_it(agent, clock, home):
+    name, unsure = agent.remember("Runs marathons.").id, "I run marathons of old sitcoms at night."
+    say(agent, clock, "Well, I run marathons.", unsure)
+    gone = agent.forget(name, purge=True)
+    assert [passage.text for passage in gone.erased] == ["Runs marathons.", "Well, I run marathons."]
+    assert gone.left and agent.restore(*gone.spared).text == unsure and is_found(agent, unsure)

@@ -26,6 +26,8 @@ TALK = "talk"
 EPISODE = "episode"
 """Its `as`, if it quotes that talk instead of naming words to look for."""
 _PERSONS = FIRST_PERSON | SECOND_PERSON | POINTER
+_ARTICLES = {"a", "an", "the", "的", "了"}
+"""And the particles that come and go as freely."""
 _THE_USER = re.compile(r"(?i)\b(?:the )?user(?:'s)?\b|该?用户")
 
 
@@ -35,11 +37,13 @@ class _Word(NamedTuple):
 
 
 class Fact:
-    def __init__(self, memory: Record, language: Language) -> None:
-        self.memory, self.language = memory, language
+    def __init__(self, memory: Record, language: Language, *, to_erase: bool = False) -> None:
+        """Like words are enough to hide a sentence. `to_erase` one, its clause must not go on."""
+        self.memory, self.language, self._to_erase = memory, language, to_erase
         self.text = _with_owner(memory, language)
         words = _words(_THE_USER.sub(" ", self.text), language)
         self._stems = list(dict.fromkeys(word.stem for word in words if not word.marks & STOP))
+        self._links = _links(words, self._stems)
         self._claims = claims.claims_of(memory, language) if memory.get("by") != TALK else ()
         # The value of a rule is a digest of its words.
         self._values = [claim.value for claim in self._claims if claim.value and claim.family != "rule"]
@@ -159,7 +163,9 @@ class Fact:
         others = [
             at for at, w in enumerate(words) if not (w.marks & (STOP | _PERSONS) or w.stem in self._stems)
         ]
-        if stems == self._stems and ours[-1] + 1 in others:  # "Leeds" runs on into "Leeds Castle".
+        if stems == self._stems and (ours[-1] + 1 in others or not self._links <= _links(words, stems)):
+            return False  # "Lives in Leeds" is neither "live in Leeds Castle" nor "live for Leeds".
+        if self._to_erase and max(others, default=0) > ours[0] and (stems == self._stems or not self._claims):
             return False
         person = max((at for at in range(ours[0]) if words[at].marks & _PERSONS), default=None)
         if person is None:
@@ -206,6 +212,13 @@ def _with_owner(record: Record, language: Language) -> str:
     return (
         record.text if is_about_user(heading, language) else f"{heading.rpartition(' > ')[2]} {record.text}"
     )
+
+
+def _links(words: list[_Word], stems: list[str]) -> set[str]:
+    """Return the small words that stand between those with these stems."""
+    places = [at for at, word in enumerate(words) if word.stem in stems] or [0]
+    between = words[places[0] : places[-1]]
+    return {word.stem for word in between if word.marks & STOP and not word.marks & _PERSONS} - _ARTICLES
 
 
 def _words(text: str, language: Language) -> list[_Word]:

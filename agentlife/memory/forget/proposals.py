@@ -22,7 +22,7 @@ _NEIGHBOURS = 3
 """How many messages on either side of one may belong to its episode."""
 
 
-def facts_of(library: Library, decision: Decision) -> list[Fact]:
+def facts_of(library: Library, decision: Decision, *, to_erase: bool = False) -> list[Fact]:
     """Return the facts of a forgotten memory and of those that go with it, as far as their words are at hand."""
     subject = decision.subject
     others = [
@@ -32,7 +32,7 @@ def facts_of(library: Library, decision: Decision) -> list[Fact]:
     # A sub-item is no fact without its parent: "allergic to eggs" is not about the user.
     others = [other for other in others if not is_below(other, subject)]
     memories = {record.id: library.full(record) for record in (subject, *others) if record.is_memory}
-    return [Fact(memory, library.home.language) for memory in memories.values()]
+    return [Fact(memory, library.home.language, to_erase=to_erase) for memory in memories.values()]
 
 
 def add_plain_statements(
@@ -41,11 +41,11 @@ def add_plain_statements(
     """Add those of the records that plainly state one of the facts. A passage that is hidden for another reason is
     added too, or it would show once that is restored."""
     for record in among:
-        numbers = {number for fact in facts for number in fact.stated_in(record)}
-        goes = numbers or any(fact.titles(record) for fact in facts)
+        is_statement = any(fact.stated_in(record) for fact in facts)
+        goes = is_statement or any(fact.titles(record) for fact in facts)
         if goes and not (record.is_memory and library.standing(record) == "forgotten"):
-            decision.add(record, numbers)
-        for memory in library.current(library.learned_from(record)) if numbers else ():
+            decision.add(record)
+        for memory in library.current(library.learned_from(record)) if is_statement else ():
             if any(fact.is_retold_by(memory) for fact in facts):
                 decision.add(memory)
 

@@ -61,7 +61,7 @@ def plan_purge(library: Library, decision: Decision, entries: Sequence[Record]) 
         if r.id not in records and not listed.keys().isdisjoint(r.ids("from") + r.ids("re"))
     ]
     sentences = decision.sentences.union(*(entry.ids("says") for entry in entries))
-    erasures = plan_erasures(hidden, names, facts_of(library, decision), sentences)
+    erasures = plan_erasures(hidden, names, facts_of(library, decision, to_erase=True), sentences)
     # A memory that says more than the fact is a person's to reword.
     erasures = {name: e for name, e in erasures.items() if not (e.rest and e.record.is_memory)}
     names += [

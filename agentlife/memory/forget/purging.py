@@ -60,9 +60,11 @@ class Purging:
 
     def ask_model(self, models: Models) -> None:
         if self._decision:
-            # What has an id but cannot be looked up, such as the private diary, is not for a model.
-            spared = [record for record in self._plan().spared if self._library.get(record.id)]
-            self._is_judged = self._forgetting.ask_model(models, self._decision, again=spared)
+            plan = self._plan()
+            kept = [*plan.spared, *(erasure.record for erasure in plan.erasures.values() if erasure.rest)]
+            # What cannot be looked up by its id, such as the private diary, is not for a model.
+            again = [record for record in kept if self._library.get(record.id)]
+            self._is_judged = self._forgetting.ask_model(models, self._decision, again=again)
 
     def _plan(self) -> Purge:
         if not (decision := self._decision):
