@@ -121,9 +121,8 @@ class Echoes:
             from agentlife.memory.forget.queue import Job, JudgeQueue
 
             facts = self._facts(subject)
-            stating = [number for fact in facts for number in fact.stated_in(reply)]
-            if stating or any(fact.is_echoed_by(reply.text, question) for fact in facts):
-                (decision := Decision(subject)).add(reply, stating)
+            if any(fact.stated_in(reply) or fact.is_echoed_by(reply.text, question) for fact in facts):
+                (decision := Decision(subject)).add(reply)
                 self._forgetting.carry_out(decision)
             elif any(fact.is_touched_by(reply.text) for fact in facts):
                 JudgeQueue(self.store).add(Job(subject.id, [reply.id]))
