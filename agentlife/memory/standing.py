@@ -112,15 +112,14 @@ class Filter:
         if subject not in store.tombstones.hiding:
             return set()
         entry, back = store.tombstones.entry_for(subject), store.edits.pending.back
-        is_by_hand = entry.get("by") in (HAND, MISSING)
-        if subject in store.edits.pending.reworded and (is_by_hand or subject in back):
+        if subject in back and subject in store.edits.pending.reworded:
             return {subject}
         retyped = (
             r for key in entry.ids("of")[:2] for r in store.saying(key) if is_unstamped(r) and r.is_memory
         )
         lines = [record for record in (*store.find(subject), *retyped) if not record.shelf]
         # After a request the line may still stand because its file is late, so it must have been seen to return.
-        if not is_by_hand:
+        if entry.get("by") not in (HAND, MISSING):
             lines = [
                 r
                 for r in lines

@@ -45,7 +45,7 @@ class PendingEdits(Struct):
     back: dict[str, tuple[str, float]] = {}
     """Forgotten ids that appeared in a file again, each with the tombstone then in force and the time."""
     reworded: set[str] = set()
-    """Forgotten ids whose line stood in a file, and has been reworded there."""
+    """Forgotten ids whose line seems to have been reworded. That counts only for a line that had come back."""
 
 
 class EditTracker:

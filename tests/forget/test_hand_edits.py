@@ -240,3 +240,16 @@ def test_no_edit_erases_text_or_hides_a_turn_but_a_deleted_lines_own(agent, home
     assert all(
         is_found(agent, f"Nobody uses {word}.") and on_disk(said, home) for word, said in person.said.items()
     )
+
+
+def test_a_like_line_that_arrives_with_the_tombstone_does_not_undo_a_deletion(tmp_path, clock):
+    pair, said = Drive(tmp_path, clock), "Remember that the blue shed holds nine boxes."
+    save(pair.a, "inbox.md", "- Has a lamp\n")
+    say(pair.a, clock, said)
+    pair.sync()
+    save(pair.a, "inbox.md", "- Has a lamp\n")
+    settle(pair.a, clock)
+    save(pair.a, "inbox.md", "- Has a lamp\n- The red shed holds two bikes.\n")
+    pair.sync()
+    settle(pair.b, clock, hours=1)
+    assert not is_found(pair.b, said) and len(pair.b.trash()) == 1
