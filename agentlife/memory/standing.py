@@ -131,11 +131,17 @@ class Filter:
         """Whether another machine may have written it before it heard of the tombstone."""
         if entry.get("by") == MISSING:
             return False
-        trashed = [copy for copy in self.store.find(line.id) if copy.shelf == "trash"]
-        if trashed and line.get("sorted") not in ("", *(copy.get("sorted") for copy in trashed)):
+        # A person pastes the line that was deleted. One that was sorted otherwise, or not yet, is another version.
+        as_deleted = {copy.get("sorted") for copy in self.store.find(line.id) if copy.shelf == "trash"}
+        if as_deleted and line.get("sorted") not in as_deleted and (line.get("sorted") or self._is_shared()):
             return True
         original = self.derived("in conflict", self._in_conflict).get(line.path)
         return original is not None and entry.get("left") in ("", file_mark(original))
+
+    def _is_shared(self) -> bool:
+        """Whether the user has talked on another machine lately."""
+        recent = (turn for page in self.store.area("log")[-30:] for turn in page.live_turns)
+        return any(turn.get("on") != self.home.machine for turn in recent)
 
     def _in_conflict(self) -> dict[str, str]:
         """Each conflict copy and each file that has one, with the name of the latter."""

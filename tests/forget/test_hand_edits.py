@@ -253,3 +253,21 @@ def test_a_like_line_that_arrives_with_the_tombstone_does_not_undo_a_deletion(tm
     pair.sync()
     settle(pair.b, clock, hours=1)
     assert not is_found(pair.b, said) and len(pair.b.trash()) == 1
+
+
+def test_another_machines_unsorted_version_does_not_undo_a_deletion(tmp_path, clock):
+    pair = Drive(tmp_path, clock)
+    save(pair.a, "topics/other.md", "# other\n\n- Has a lamp\n")
+    say(pair.a, clock, "Hello.")
+    pair.sync()
+    say(pair.b, clock, "Remember that my teapot cost 995 yuan.")
+    pair.sync()
+    pair.a.space().upkeep.tidy()
+    assert "teapot" in read(pair.a, "topics/other.md")
+    save(pair.a, "topics/other.md", "# other\n\n- Has a lamp\n")
+    settle(pair.a, clock, hours=1)
+    save(pair.b, "inbox.md", read(pair.b, "inbox.md") + "- Has a kite\n")
+    for _ in range(2):
+        pair.sync(pair.b, pair.a, pair.b)
+        settle(pair.a, clock, hours=1), settle(pair.b, clock, hours=1)
+    assert texts(pair.a) == texts(pair.b) == ["Has a kite", "Has a lamp"]
