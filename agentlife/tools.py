@@ -227,8 +227,7 @@ def call(agent: Agent, name: str, arguments: object, *, session: str = "", cwd: 
         )
         try:
             return tool.run(
-                msgspec.convert(given or {}, tool.arguments, strict=False),
-                Caller(session, place),
+                msgspec.convert(given or {}, tool.arguments, strict=False), Caller(session, place)
             )
         except msgspec.ValidationError as error:
             raise AgentlifeError("agent.tool.bad_arguments", name=name, cause=error) from error

@@ -62,9 +62,8 @@ def why(run: Run, words: str, reveal: bool) -> None:
     from agentlife.memory.recall import meant
 
     with run.agent.within(run.cwd) as (space, place):
-        name = words
-        if name not in space.store.edits.pending.left:
-            name = meant(space.library, name, place.project, to_read=True).id
+        is_deleted = words in space.store.edits.pending.left
+        name = words if is_deleted else meant(space.library, words, place.project, to_read=True).id
         story = space.upkeep.why(name, reveal=reveal)
     run.report(story, _story(run, story))
 

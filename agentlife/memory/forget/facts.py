@@ -45,7 +45,7 @@ class Fact:
         self._stems = list(dict.fromkeys(word.stem for word in words if not word.marks & STOP))
         self._links = _links(words, self._stems)
         self._claims = claims.claims_of(memory, language) if memory.get("by") != TALK else ()
-        # The value of a rule is a digest of its words.
+        # The value of a rule only identifies it, and may be a hash.
         self._values = [claim.value for claim in self._claims if claim.value and claim.family != "rule"]
         self._length = len(split_sentences(memory.text))
 
