@@ -11,11 +11,12 @@ import msgspec
 from agentlife.base.text import well_formed
 
 Shape = TypeVar("Shape")
+_THINKING = "(?:think|thinking|thought|reasoning)"
 
 
 def without_thinking(text: str) -> str:
     """Some servers leave out the opening tag, and an answer that ran out of tokens has no closing one."""
-    return well_formed(re.split("<think(?:ing)?>", re.split("</think(?:ing)?>", text)[-1])[0]).strip()
+    return well_formed(re.split(f"(?i)<{_THINKING}>", re.split(f"(?i)</{_THINKING}>", text)[-1])[0]).strip()
 
 
 def decode(answer: str, shape: type[Shape]) -> Shape | None:

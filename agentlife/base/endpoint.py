@@ -3,13 +3,52 @@
 from __future__ import annotations
 
 import os
+import re
+from typing import NamedTuple
 
+import httpx
 import msgspec
 from msgspec import Struct
 
 from agentlife.base.errors import AgentlifeError
 from agentlife.base.host import Answer, Question
+from agentlife.base.http import OWN_HOSTS, retry_after
 from agentlife.base.settings.upkeep import ModelSettings
+
+# Servers turn thinking off in different ways, and some ignore the other ways while some refuse them. An address does
+# not tell which server is behind it, so these are tried in order. A refused request costs no tokens.
+_THINKING_SWITCHES: list[dict[str, object]] = [
+    {"thinking": {"type": "disabled"}, "reasoning_effort": "none"},
+    {"thinking": {"type": "disabled"}},  # DeepSeek
+    {"reasoning_effort": "none"},  # Ollama, OpenAI
+    {"reasoning_effort": "low"},  # Models that always think
+    {},
+]
+_THINKING_TOKENS = 4000
+_NORMAL_ENDS = ("", "stop", "stop_sequence", "end_turn", "eos", "eos_token")
+
+
+class _Dialect(NamedTuple):
+    """How a server wants to be asked."""
+
+    switch: int = 0
+    limit: str = "max_tokens"
+
+    def fields(self, max_tokens: int) -> dict[str, object]:
+        switch = _THINKING_SWITCHES[self.switch]
+        thinks = switch.get("reasoning_effort") == "low"
+        return switch | {self.limit: max_tokens + _THINKING_TOKENS * thinks}
+
+    def after(self, refusal: str) -> _Dialect | None:
+        """Return the dialect to try once this one is refused, if there is another."""
+        if self.limit == "max_tokens" and "max_completion_tokens" in refusal:
+            return self._replace(limit="max_completion_tokens")
+        return self._replace(switch=self.switch + 1) if _THINKING_SWITCHES[self.switch] else None
+
+
+_OPENAI = _Dialect(2, "max_completion_tokens")
+_dialects: dict[tuple[str, str], _Dialect] = {}
+"""By address and model: the dialect of the last call, if that was answered in full."""
 
 
 class _Message(Struct):
@@ -17,46 +56,68 @@ class _Message(Struct):
 
 
 class _Choice(Struct):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
 
 
 class _Tokens(Struct):
-    total_tokens: int = 0
+    total_tokens: int | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 class _Completion(Struct):
-    choices: list[_Choice]
+    choices: list[_Choice] | None = None
     usage: _Tokens | None = None
+    error: object = None
+
+    @property
+    def tokens(self) -> int:
+        used = self.usage or _Tokens()
+        return used.total_tokens or (used.prompt_tokens or 0) + (used.completion_tokens or 0)
 
 
 def ask(settings: ModelSettings, question: Question) -> Answer:
-    import httpx
-
     key = os.environ.get(settings.key_env, "").strip()
+    usual = _OPENAI if re.match(r"gpt-[5-9]|o\d", question.model) else _Dialect()
+    dialect = _dialects.pop((settings.url, question.model), usual)
+    response = _post(settings, key, question, dialect)
+    while response.status_code in (400, 422) and (another := dialect.after(response.text)):
+        response = _post(settings, key, question, dialect := another)
+    answer = _read(response, settings, key)
+    if not answer.failure:
+        _dialects[settings.url, question.model] = dialect
+    return answer
+
+
+def _post(settings: ModelSettings, key: str, question: Question, dialect: _Dialect) -> httpx.Response:
     messages = [{"role": "system", "content": question.system}, {"role": "user", "content": question.text}]
     try:
         url = httpx.URL(settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
-        response = httpx.post(
+        return httpx.post(
             url,
-            json={"model": question.model, "messages": messages, "max_tokens": question.max_tokens},
+            json={"model": question.model, "messages": messages, **dialect.fields(question.max_tokens)},
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=settings.timeout + 1,
-            # A proxy named in the environment cannot reach this machine's own servers.
-            trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=url.host not in OWN_HOSTS,
         )
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise AgentlifeError("model.unreachable", cause=type(error).__name__) from error
-    if response.status_code in (401, 403):
-        raise AgentlifeError("model.unauthorised", variable=settings.key_env)
-    if not response.is_success:
-        detail = response.text.replace(key, "…") if key else response.text
-        raise AgentlifeError("model.refused", status=response.status_code, detail=detail[:160])
+
+
+def _read(response: httpx.Response, settings: ModelSettings, key: str) -> Answer:
     try:
         completion = msgspec.json.decode(response.content, type=_Completion)
-        choice = completion.choices[0]
-    except (msgspec.DecodeError, IndexError) as error:
-        raise AgentlifeError("model.not_a_completion") from error
-    if choice.finish_reason == "length":
-        raise AgentlifeError("model.cut_off")
-    return Answer(choice.message.content or "", completion.usage.total_tokens if completion.usage else 0)
+    except ValueError:
+        completion = _Completion()
+    if not response.is_success or completion.error:  # Gateways also send errors with status 200.
+        wait = retry_after(response.headers)
+        if response.status_code in (401, 403) and not wait:
+            raise AgentlifeError("model.unauthorised", variable=settings.key_env)
+        detail = response.text.replace(key, "…") if key else response.text
+        return Answer("", completion.tokens, f"HTTP {response.status_code}: {detail.strip()[:160]}", wait)
+    if not completion.choices:
+        raise AgentlifeError("model.not_a_completion")
+    choice = completion.choices[0]
+    text, end = (choice.message or _Message()).content or "", (choice.finish_reason or "").lower()
+    return Answer(text, completion.tokens, "" if end in _NORMAL_ENDS else end)

@@ -19,6 +19,10 @@ class Question(Struct, frozen=True):
 class Answer(Struct, frozen=True):
     text: str
     tokens: int = 0
+    failure: str = ""
+    """Why the text is not a whole answer, in the provider's words: `length` if it ran out of tokens."""
+    retry_after: float = 0
+    """Seconds for which the provider wants no further call."""
 
 
 class Found(Struct, frozen=True):

@@ -18,10 +18,13 @@ from agentlife.base.clock import Clock
 from agentlife.base.errors import AgentlifeError, Problem
 from agentlife.base.folders import make_private
 from agentlife.base.host import Answer, Host, Question
+from agentlife.base.http import LONGEST_RETRY_AFTER
+from agentlife.base.ids import derived_id
 from agentlife.base.language import Language
 from agentlife.base.masking import mask
 from agentlife.base.settings import Settings
 from agentlife.base.settings.upkeep import Job as Job
+from agentlife.base.settings.upkeep import ModelSettings
 from agentlife.base.text import clip
 from agentlife.base.turnstile import Turnstile
 
@@ -33,10 +36,14 @@ class _Failure(Struct):
     count: int
     at: datetime
     cause: str
+    retry_after: float = 0
+    """Seconds for which the provider wants no call, whatever the job."""
+    provider: str = ""
 
     @property
     def until(self) -> datetime:
-        return self.at + timedelta(minutes=min(_LONGEST_PAUSE, 2 ** (self.count - 1)))
+        own_pause = 60 * min(_LONGEST_PAUSE, 2 ** (self.count - 1))
+        return self.at + timedelta(seconds=max(own_pause, self.retry_after))
 
 
 class _Usage(Struct):
@@ -44,6 +51,12 @@ class _Usage(Struct):
     calls: dict[str, int] = {}
     tokens: int = 0
     failures: dict[str, _Failure] = {}
+
+
+def _ask_endpoint(settings: ModelSettings, question: Question) -> Answer:
+    from agentlife.base import endpoint  # It loads httpx, which a host's own model does not need.
+
+    return endpoint.ask(settings, question)
 
 
 class Models:
@@ -90,13 +103,15 @@ class Models:
         with self._changing() as usage:
             earlier = usage.failures.pop(job, None)
             self._failures_before_answer[job] = earlier.count if earlier else 0
-            if isinstance(answer, Answer):
-                usage.tokens += answer.tokens
-                if said := without_thinking(answer.text):
-                    return said
-            self._note_failure(
-                usage, job, AgentlifeError("model.empty") if isinstance(answer, Answer) else answer
-            )
+            if not isinstance(answer, Answer):
+                self._note_failure(usage, job, answer)
+            elif answer.failure:
+                key = "model.cut_off" if answer.failure == "length" else "model.unfinished"
+                self._note_failure(usage, job, AgentlifeError(key, cause=answer.failure), answer.retry_after)
+            elif said := without_thinking(answer.text):
+                return said
+            else:
+                self._note_failure(usage, job, AgentlifeError("model.empty"))
         return None
 
     def ask_for(
@@ -143,10 +158,18 @@ class Models:
         return found
 
     def _may_call(self, job: Job, usage: _Usage) -> bool:
-        failure = usage.failures.get(job)
-        if failure and failure.at <= self._now() < failure.until:
-            return False
+        now = self._now()
+        for failed_job, failure in usage.failures.items():
+            until = (
+                failure.until if failed_job == job else failure.at + timedelta(seconds=failure.retry_after)
+            )
+            if failure.at <= now < until and failure.provider == self._provider():
+                return False
         return sum(usage.calls.values()) < self._settings().model.calls_per_day
+
+    def _provider(self) -> str:
+        """Return an id for the endpoint, so that a pause ends when the user names another."""
+        return derived_id(self._settings().model.url)
 
     def _call(self, question: Question) -> Answer | Exception:
         """In a thread of its own, since a client's time-out is per read and a slow drip would never end."""
@@ -154,12 +177,13 @@ class Models:
         outcome: SimpleQueue[Answer | Exception] = SimpleQueue()
 
         def work() -> None:
-            from agentlife.base import endpoint
-
             try:
-                outcome.put(
-                    complete(question) if complete and not chosen.url else endpoint.ask(chosen, question)
+                answer = (
+                    complete(question) if complete and not chosen.url else _ask_endpoint(chosen, question)
                 )
+                with self._changing() as usage:  # Here, since an answer that comes too late is paid for too.
+                    usage.tokens += answer.tokens
+                outcome.put(answer)
             except Exception as error:
                 outcome.put(error)
 
@@ -170,11 +194,12 @@ class Models:
             except Empty:
                 return AgentlifeError("model.slow", seconds=f"{chosen.timeout:g}")
 
-    def _note_failure(self, usage: _Usage, job: Job, cause: object) -> None:
+    def _note_failure(self, usage: _Usage, job: Job, cause: object, retry_after: float = 0) -> None:
         if isinstance(cause, AgentlifeError):
             cause = Language(self._settings().language).explain(cause)
         count = self._failures_before_answer.get(job, 0) + 1
-        usage.failures[job] = _Failure(count, self._now(), clip(mask(str(cause)).text, 300))
+        shown, wait = clip(mask(str(cause)).text, 300), min(retry_after, LONGEST_RETRY_AFTER)
+        usage.failures[job] = _Failure(count, self._now(), shown, wait, self._provider())
 
     def _usage(self) -> _Usage:
         try:

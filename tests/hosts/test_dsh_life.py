@@ -7,13 +7,18 @@ from datetime import UTC, datetime, timedelta, timezone
 import msgspec
 import pytest
 from support.dsh import DshModel, Sandbox, SdkDsh, WebDsh
-from support.mock_model import SEARCH_HIT, Status, ToolCall
+from support.mock_model import SEARCH_HIT, Status, Stopped, ToolCall
 
-from agentlife.base.host import Found
+from agentlife.base.host import Answer, Found
 
 CONFIG = "language: en\nlife: {reminders: {enabled: true}, notify: {desktop: false}}\n"
 # A zone in which it is about noon, so that no test meets midnight or the night hours.
 HOURS_EAST = 12 - datetime.now(UTC).hour
+FAILURES = {
+    "over quota": Status(402, "Quota used up"),
+    "too often": Status(429, "Slow down", {"retry-after": "900"}),
+    **{end: Stopped("Half a", end) for end in ("length", "insufficient_system_resource", "content_filter")},
+}
 
 
 def now():
@@ -21,8 +26,8 @@ def now():
 
 
 def cite(request):
-    if request.text == "over quota":
-        return Status(402, "Quota used up")
+    if request.text in FAILURES:
+        return FAILURES[request.text]
     found = re.search(r"\[(\w{12})\]", request.text)
     return f"We talked about the kiln, and it was a good day. [{found[1]}]" if found else "ok"
 
@@ -69,13 +74,28 @@ def test_yesterdays_diary_is_written_by_the_model_of_dsh_after_a_start(dsh):
     assert call.body["max_tokens"] < 10_000
 
 
-def test_search_answers_and_a_refused_model_call_says_why(dsh):
-    services = f"(await import({json.dumps((dsh.box.plugin / 'services.mjs').as_uri())})).services(ctx, 0)"
-    found = dsh.js(f"return {services}.search({{ query: 'oolong' }})")
+def service(dsh, name, **params):
+    module = json.dumps((dsh.box.plugin / "services.mjs").as_uri())
+    return dsh.js(f"return (await import({module})).services(ctx, 0).{name}({json.dumps(params)})")
+
+
+def test_search_answers(dsh):
+    found = service(dsh, "search", query="oolong")
     assert msgspec.convert(found, list[Found]) == [Found(**SEARCH_HIT)]
     assert "oolong" in dsh.box.model.searches[0].text
-    with pytest.raises(RuntimeError, match="Quota used up"):
-        dsh.js(f"return {services}.complete({{ system: 's', text: 'over quota', max_tokens: 9 }})")
+
+
+def test_a_failed_model_call_says_why_what_it_cost_and_how_long_to_wait(dsh):
+    def ask(text, **more):
+        return msgspec.convert(service(dsh, "complete", system="s", text=text, max_tokens=9, **more), Answer)
+
+    assert "Quota used up" in ask("over quota").failure
+    assert ask("too often").retry_after == 900
+    assert ask("length") == Answer("Half a", 15, "length")
+    for end in ("insufficient_system_resource", "content_filter"):
+        assert end in ask(end).failure and ask(end).tokens > 0
+    assert ask("hello", model="a-newer-one") == Answer("ok", 15)
+    assert dsh.box.model.requests[-1].body["thinking"] == {"type": "disabled"}
 
 
 def test_the_tools_of_the_inner_life_and_the_days(dsh):

@@ -2,7 +2,7 @@
 
 It answers Anthropic-style `/messages` (DSH 0.2) and OpenAI-style `/chat/completions` (DSH 0.1, and any
 endpoint named in the settings), streamed or not. Replies come from `script`, then from `default`.
-A reply is a text, a ToolCall, a Status, a Raw body, a Stall, or a function from the Request to one of these.
+A reply is a text, a ToolCall, a Stopped, a Status, a Raw body, a Stall, or a function from the Request to one of these.
 """
 
 import json
@@ -19,6 +19,14 @@ SEARCH_HIT = {"url": "https://example.invalid/tea", "title": "Tea", "snippet": "
 class ToolCall:
     name: str
     arguments: dict
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """A text that ends for this `finish_reason`."""
+
+    text: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -153,6 +161,54 @@ class MockModel:
         return 200, {"content-type": "text/event-stream"}, "".join(f"{frame}\n\n" for frame in frames)
 
 
+def _thinks(request, reply):
+    """Thinking uses up a small limit, and leaves no answer."""
+    limit = request.body.get("max_tokens") or request.body.get("max_completion_tokens")
+    return Stopped("", "length") if limit < 2000 else reply
+
+
+def as_deepseek(reply):
+    """It thinks unless `thinking` says otherwise, and refuses an effort beside that."""
+
+    def answer(request):
+        if request.body.get("thinking") != {"type": "disabled"}:
+            return _thinks(request, reply)
+        if "reasoning_effort" in request.body:
+            return Status(400, "thinking options type cannot be disabled when reasoning_effort is set")
+        return reply
+
+    return answer
+
+
+def as_ollama(reply):
+    """It ignores fields that it does not know, and thinks unless the effort is none."""
+    return lambda request: (
+        reply if request.body.get("reasoning_effort") == "none" else _thinks(request, reply)
+    )
+
+
+def as_openai(reply, efforts=("none", "low", "medium", "high")):
+    """A reasoning model that takes these efforts."""
+
+    def answer(request):
+        known = {"model", "messages", "max_tokens", "max_completion_tokens", "reasoning_effort"}
+        if unknown := set(request.body) - known:
+            return Status(400, f"Unknown parameter: '{min(unknown)}'.")
+        if "max_tokens" in request.body:
+            return Status(400, "'max_tokens' is not supported with this model. Use 'max_completion_tokens'.")
+        if (effort := request.body.get("reasoning_effort", "medium")) not in efforts:
+            return Status(400, f"'reasoning_effort' does not support '{effort}' with this model.")
+        return reply if effort == "none" else _thinks(request, reply)
+
+    return answer
+
+
+def as_strict_server(reply):
+    """It takes the oldest fields alone, and does not say which one it refuses."""
+    known = {"model", "messages", "max_tokens"}
+    return lambda request: Status(422, "Invalid request") if set(request.body) - known else reply
+
+
 def _texts(content):
     if isinstance(content, str):
         yield content
@@ -167,7 +223,9 @@ def _anthropic_frames(reply):
         delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
         stop = "tool_use"
     else:
-        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}, "end_turn"
+        text, reason = (reply.text, reply.reason) if isinstance(reply, Stopped) else (reply, "end_turn")
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+        stop = "max_tokens" if reason == "length" else reason
     usage = {"input_tokens": 10, "output_tokens": 5}
     events = [
         {"type": "message_start", "message": {"id": "mock", "role": "assistant", "usage": usage}},
@@ -185,6 +243,8 @@ def _openai_answer(reply, key):
         function = {"name": reply.name, "arguments": json.dumps(reply.arguments)}
         call = {"index": 0, "id": uuid.uuid4().hex, "type": "function", "function": function}
         message, stop = {"tool_calls": [call]}, "tool_calls"
+    elif isinstance(reply, Stopped):
+        message, stop = {"content": reply.text}, reply.reason
     else:
         message, stop = {"content": reply}, "stop"
     choice = {"index": 0, key: {"role": "assistant", **message}, "finish_reason": stop}

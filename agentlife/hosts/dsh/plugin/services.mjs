@@ -5,6 +5,7 @@ import { guarded } from './local.mjs'
 import { isSubagent, pluginMessage } from './messages.mjs'
 
 const LIMIT_MS = 120_000
+const BYTES_A_TOKEN = 4
 const SETTLING_MS = 10_000 // The worker's first tick can come before DSH has its services and conversations.
 
 export function services(ctx, waitMs) {
@@ -71,9 +72,13 @@ export function services(ctx, waitMs) {
         }
         // A failed call does not throw. It ends with a chunk that says why.
         if (chunk.type === 'finish' && chunk.reason.kind !== 'stop') {
-          throw new Error(chunk.reason.failure?.message ?? chunk.reason.kind)
+          const { kind, failure } = chunk.reason
+          answer.failure = failure?.message || (kind === 'max-tokens' ? 'length' : kind)
+          answer.retry_after = (failure?.providerRetryAfterMs ?? 0) / 1000
         }
       }
+      // DSH reports no usage for a reply that broke off, though it is paid for.
+      if (answer.text) answer.tokens ||= Math.ceil(Buffer.byteLength(system + text + answer.text) / BYTES_A_TOKEN)
       return answer
     },
 
