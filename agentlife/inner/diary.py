@@ -189,7 +189,8 @@ class Diary:
 
         voice = Voice(self.home.language, day, project)
         if book == "dream":
-            return dream(self.library, voice, evidence)
+            # The source only ties it to its day: none of its words are used.
+            return [Passage(dream(voice), [r for r in evidence if r.speaker != "assistant"][-1:])]
         writer = PlainDiary(self.library, voice, evidence)
         return list(writer.public() if book == "public" else writer.private())
 

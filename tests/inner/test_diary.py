@@ -58,7 +58,7 @@ def test_in_chinese(agent, write, clock):
     clock.advance(days=1)
     agent.tick()
     [dream] = agent.space().inner.dreams()
-    assert dream["text"].startswith("（这是梦，不是真事。）") and "团子" in dream["text"]
+    assert dream["text"].startswith("（这是梦，不是真事。）")
     assert "下午" in entry(agent) and not re.search("[A-Za-z{]", entry(agent) + entry(agent, private=True))
 
 
@@ -191,7 +191,7 @@ def test_purge_reaches_every_derived_file(agent, home, clock):
     tools.call(agent, "feel", {"note": "Hoping the bassoon audition goes well."})
     clock.advance(days=1)
     agent.tick()
-    assert all(b"assoon" in text for text in files(home).values()) and len(files(home)) == 3
+    assert sum(b"assoon" in text for text in files(home).values()) == 2
     agent.forget("bassoon", purge=True)
     assert not [path.name for path in home.rglob("*.*") if b"assoon" in path.read_bytes()]
 
@@ -319,14 +319,13 @@ def test_projects_come_in_the_order_of_the_day(agent, clock, repo):
     assert re.findall("shop|blog", entry(agent)) == ["shop", "blog"]
 
 
-def test_a_day_of_reading_is_told_once_and_dreamt_of_by_its_subject(agent, clock):
+def test_a_day_of_reading_is_told_once(agent, clock):
     actions = agent.space().life.actions
     actions.log("search", "Set out to read about tides.", about="tides")
     actions.log("read", "Read a page about tides.", about="tides")
     clock.advance(days=1)
     agent.tick()
     assert entry(agent).count("tides") == 1
-    assert "“tides”" in agent.space().inner.dream(DAY)[0]["text"]
 
 
 @pytest.mark.parametrize("question", ["那支数位板的笔多少钱来着", "how do I keep basil alive"])
@@ -335,7 +334,6 @@ def test_a_question_without_its_mark_is_still_a_question(agent, clock, question)
     clock.advance(days=1)
     agent.tick()
     assert re.search(f"(asked me,|wanted to know,|question for me:) “{question}[?？]”", entry(agent))
-    assert agent.space().inner.dream(DAY) == []
 
 
 def test_the_snapshot_ends_an_entry_once_and_holds_no_words_of_the_user(agent, clock, cli):
@@ -370,12 +368,20 @@ def test_it_looks_back_to_a_remark_on_the_same_subject(agent, clock, then, now, 
     assert then not in entry(agent, "2026-11-08")
 
 
-def test_no_two_dreams_are_alike_or_of_the_same_thing(agent, clock):
-    things = ["lighthouse", "walrus", "teapot", "accordion", "glacier", "bicycle", "pumpkin", "harbour"]
-    for thing in things:
-        agent.observe(f"Tell me a story about a {thing}")
-        clock.advance(days=1)
-        agent.space().inner.tick()
-    dreams = [dream["text"] for dream in reversed(agent.space().inner.dreams(99))]
-    assert [re.findall("“a (.*?)”", dream) for dream in dreams] == [[thing] for thing in things]
-    assert len({re.sub("“.*”", "", dream) for dream in dreams}) == len(things)
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_dreams_by_rule_differ_each_night_and_are_the_same_whatever_was_said(tmp_path, clock, language):
+    def dreams(name, messages):
+        clock.now = start
+        with Agent.open(tmp_path / name, now=clock) as agent:
+            agent.set("language", language)
+            for message in messages:
+                agent.observe(message, "I see.")
+                agent.space().life.actions.log("read", "Read a page.", about=message)
+                clock.advance(days=1)
+                agent.space().inner.tick()
+            return [dream["text"] for dream in agent.space().inner.dreams(99)]
+
+    start = clock.now
+    painful = ["我信用卡欠了八万多", "My father has a tumour.", "I live in Leeds.", "我下周五要去医院复查"]
+    told = dreams("one", painful)
+    assert len(set(told)) == len(painful) and told == dreams("other", ["Nice weather."] * len(painful))

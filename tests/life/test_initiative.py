@@ -117,7 +117,7 @@ def test_a_dream_is_told_as_a_dream_once_a_week_and_its_words_stay_out_of_the_lo
         agent.observe("I like marmalade.", "Noted", session="chat")
         wait(agent, 24)
     [(time, text)], [dream] = woken, agent.space().inner.dream("2026-11-03")
-    assert time == "04 08:05" and "only a dream" in text and "marmalade" in dream["text"]
+    assert time == "04 08:05" and "only a dream" in text and "marmalade" not in dream["text"]
     assert dream["text"] in call(agent, "memory_read", id=text.split("memory_read ")[1][:12])
     assert "did not happen" not in text + (home / "log/2026-11-04.md").read_text()
     assert dream["id"] not in call(agent, "life_days", date="2026-11-04")
