@@ -1,4 +1,4 @@
-"""The ways to reach the user outside a conversation. The text is always passed as data, never as code."""
+"""Desktop notifications, and what they share with webhooks. The text is always passed as data, never as code."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ import sys
 
 from agentlife.base.errors import AgentlifeError
 
-_PATIENCE = 15
-_OWN_HOSTS = ("localhost", "127.0.0.1", "::1")
+PATIENCE = 15
+"""Seconds."""
 _TOAST = r"""
 $ErrorActionPreference = 'Stop'
 $manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]
@@ -54,35 +54,10 @@ def to_desktop(title: str, text: str) -> None:
     try:
         subprocess.run(
             [found, *arguments], env=os.environ | {"AGENTLIFE_TITLE": title, "AGENTLIFE_TEXT": text},
-            stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE, check=True,
+            stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE, check=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )  # fmt: skip
     except subprocess.TimeoutExpired as error:
         raise Uncertain("reminders.no_answer", channel=program) from error
     except (subprocess.CalledProcessError, OSError) as error:
         raise AgentlifeError("reminders.desktop_failed", program=program) from error
-
-
-def to_webhook(setting: str, message: dict[str, str], patience: float = _PATIENCE) -> None:
-    """No error quotes the address, which may hold a token."""
-    import httpx
-
-    address = os.environ.get(setting[1:], "") if setting.startswith("$") else setting
-    never_sent = (
-        ValueError, httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.ProxyError, httpx.ConnectError,
-        httpx.ConnectTimeout, OSError,
-    )  # fmt: skip
-    try:
-        url = httpx.URL(address)
-        # A proxy named in the environment cannot reach this machine's own servers.
-        is_remote = url.host not in _OWN_HOSTS
-        with httpx.stream("POST", url, json=message, timeout=patience, trust_env=is_remote) as response:
-            status = response.status_code
-    except never_sent as error:
-        raise AgentlifeError("reminders.webhook_failed", cause=type(error).__name__) from error
-    except httpx.HTTPError as error:
-        raise Uncertain("reminders.no_answer", channel="webhook") from error
-    if status >= 300:
-        raise (Uncertain if status >= 500 else AgentlifeError)(
-            "reminders.webhook_failed", cause=f"HTTP {status}"
-        )

@@ -178,7 +178,7 @@ class Outbox:
         return self._notify(delivery, action.speaker, text)
 
     def _notify(self, delivery: Delivery, kind: str, text: str) -> Delivery:
-        from agentlife.life.channels import Uncertain, to_desktop, to_webhook
+        from agentlife.life.channels import Uncertain, to_desktop
 
         settings, title = self.home.settings.life.notify, self.home.settings.persona.agent_name or "agentlife"
         message = {
@@ -192,6 +192,8 @@ class Outbox:
         if settings.desktop:
             channels["desktop"] = partial(to_desktop, title, text)
         if settings.webhook:
+            from agentlife.life.webhooks import to_webhook
+
             channels["webhook"] = partial(to_webhook, settings.webhook, message)
         reached, faults = [], [] if channels else [AgentlifeError("reminders.no_channel")]
         for name, send in channels.items():

@@ -10,7 +10,8 @@ import pytest
 from support.site import reply
 
 from agentlife import AgentlifeError
-from agentlife.life.channels import Uncertain, desktop_command, to_webhook
+from agentlife.life.channels import Uncertain, desktop_command
+from agentlife.life.webhooks import to_webhook
 
 ON = {"reminders": {"enabled": True}, "notify": {"desktop": False}}
 
@@ -268,7 +269,7 @@ def test_a_webhook_that_does_not_answer_is_uncertain(site):
 
 def test_a_webhook_that_lacks_its_certificates_has_surely_failed(site, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
-    monkeypatch.setattr("agentlife.life.channels._OWN_HOSTS", ())
+    monkeypatch.setattr("agentlife.life.webhooks.OWN_HOSTS", ())
     with pytest.raises(AgentlifeError, match="webhook failed"):
         to_webhook(f"{site.url}/hook", {})
     assert site.requests == []

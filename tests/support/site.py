@@ -22,7 +22,7 @@ class Site:
             def do_GET(self):
                 url = urlsplit(self.path)
                 self.query = dict(parse_qsl(url.query))
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                body = self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 site.requests.append(
                     SimpleNamespace(
                         target=self.path, path=url.path, query=self.query, headers=self.headers, body=body
@@ -84,3 +84,39 @@ def encyclopedia(handler):
         f"Much is known about {title}. " + "People have studied it for a long time and still find more. " * 5
     )
     reply({"query": {"pages": [{"title": title, "index": 1, "extract": text}]}})(handler)
+
+
+def chat_bot(name, shown, *, keyword=""):
+    """Answers as a group's bot on Feishu, DingTalk or WeCom does: with status 200, whatever went wrong."""
+    code, wording = ("code", "msg") if name == "feishu" else ("errcode", "errmsg")
+    bad_body, too_long, no_keyword = {
+        "feishu": [
+            (19002, "params error, msg_type need"),
+            (9499, "Bad Request"),
+            (19024, "Key Words Not Found"),
+        ],
+        "dingtalk": [
+            (40035, "缺少参数 json"),
+            (460101, "message too long"),
+            (310000, "keywords not in content"),
+        ],
+        "wecom": [
+            (40008, "invalid message type"),
+            (40058, "exceed max length"),
+            (93000, "invalid webhook url"),
+        ],
+    }[name]
+
+    def outcome(data):
+        body = json.loads(data)
+        if body.get("msg_type" if name == "feishu" else "msgtype") != "text":
+            return bad_body
+        text = body["content"]["text"] if name == "feishu" else body["text"]["content"]
+        if len(text.encode()) > 2048 if name == "wecom" else len(data) > 20_000:
+            return too_long
+        if keyword not in text:
+            return no_keyword
+        shown.append(text)
+        return 0, "ok"
+
+    return lambda handler: reply(dict(zip((code, wording), outcome(handler.body), strict=True)))(handler)
