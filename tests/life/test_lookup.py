@@ -102,3 +102,61 @@ def test_a_given_address_still_passes_the_guard(start, site, call):
 )
 def test_the_spelling_that_is_fetched_is_the_givers(asked, said, fetched):
     assert as_given(asked, [said]) == fetched
+
+
+SPANISH = "El niño pequeño come piña cada mañana junto al mar, mientras la marea sube y baja despacio. " * 4
+CHINESE = "朱镕基说，潮汐是海水在月球和太阳的引力作用下发生的周期性涨落，每天各有两次。" * 8
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "kind"),
+    [
+        (SPANISH, "latin-1", "text/html; charset=ISO-8859-1"),
+        (SPANISH + "“sí”", "cp1252", 'text/plain;Charset="iso-8859-1"'),
+        (CHINESE, "gbk", "text/html; charset=gb2312"),
+        (CHINESE, "utf-8-sig", "text/html; charset=gbk"),
+        (CHINESE, "utf-8", "text/html; charset=hex"),
+    ],
+    ids=range(5),
+)
+def test_a_page_is_read_in_its_declared_charset(start, site, call, text, encoding, kind):
+    site.routes["/page"] = reply(
+        (article("Mar", text) if "html" in kind else text).encode(encoding), kind=kind
+    )
+    (agent := start(ON)).observe(f"See {site.url}/page")
+    assert text.strip() in call(agent, "lookup", term=f"{site.url}/page")
+
+
+ARXIV_ERROR = """<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>http://arxiv.org/api/errors#bad</id>
+<title>Error</title><summary>malformed query</summary></entry></feed>"""
+
+
+@pytest.mark.parametrize(
+    ("path", "answer", "named"),
+    [
+        ("/w/api.php", reply({"error": {"code": "ratelimited", "info": "Wait a bit."}}), "ratelimited"),
+        ("/w/api.php", reply("Please set a user-agent", 403), "life.reading.contact"),
+        ("/w/api.php", reply("<html>Sign in to the network</html>"), "Wikipedia: Its answer was not"),
+        ("/api/query", reply(ARXIV_ERROR), "malformed query"),
+        ("/api/query", reply("<html>Sign in to the network</html>"), "arXiv: Its answer was not"),
+    ],
+)
+def test_a_search_that_failed_is_not_one_without_results(start, site, call, path, answer, named):
+    site.routes["/w/api.php"] = reply({"batchcomplete": True})
+    site.routes["/api/query"] = reply('<feed xmlns="http://www.w3.org/2005/Atom"/>')
+    agent = start(ON)
+    assert "Nothing readable was found" in call(agent, "lookup", term="neap", search=True)
+    site.routes[path] = answer
+    assert named in call(agent, "lookup", term="neap", search=True)
+
+
+def test_errors_of_bilibili_and_github_are_named(start, site, call):
+    site.routes["/x/web-interface/view"] = reply(
+        {"code": -352, "message": "风控校验失败", "data": {"v_voucher": "v"}}
+    )
+    site.routes["/search/repositories"] = reply({"total_count": 0, "incomplete_results": True, "items": []})
+    video = "https://www.bilibili.com/video/BV1xx411c7mD"
+    (agent := start(ON)).observe(f"See {video}")
+    with pytest.raises(AgentlifeError, match="-352: 风控校验失败"):
+        call(agent, "lookup", term=video)
+    assert "incomplete_results" in call(agent, "plugin_search", query="tides")

@@ -99,10 +99,15 @@ def test_robots_txt(site):
     assert cause(site.web().fetcher.get, f"{site.url}/open") == "status"
 
 
-def test_a_site_that_asks_for_a_pause_gets_it(site):
-    site.routes["/api"] = reply("", 429, Retry_After="120")
-    get = site.web().fetcher.get
-    assert [cause(get, f"{site.url}/api", api=True) for _ in range(2)] == ["status", "busy"]
+@pytest.mark.parametrize(
+    ("status", "asked"), [(429, "120"), (403, "120"), (403, "Fri, 01 Jan 2100 00:00:00 GMT"), (503, "soon")]
+)
+def test_a_site_that_asks_for_a_pause_gets_it_from_every_process(site, status, asked):
+    site.routes["/api"] = reply("", status, Retry_After=asked)
+    assert [cause(site.web().fetcher.get, f"{site.url}/api", api=True) for _ in range(2)] == [
+        "status",
+        "busy",
+    ]
     assert len(site.requests) == 1
 
 
@@ -145,7 +150,7 @@ def test_sites_with_an_api_are_read_through_it(site):
         assert found.title == title and len(found.text) > 200
     assert site.requests[1].query == {"id_list": "2401.01234"}
     site.routes["/x/web-interface/view"] = reply({"code": -404, "data": None})
-    assert cause(site.web().read, "https://www.bilibili.com/video/BV1xx411c7mD") == "empty"
+    assert cause(site.web().read, "https://www.bilibili.com/video/BV1xx411c7mD") == "reported"
 
 
 def pdf(commands, pages=1):

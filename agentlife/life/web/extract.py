@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from agentlife.base.errors import AgentlifeError
 from agentlife.life.formats.apart import parse_apart
-from agentlife.life.formats.decoding import decoded
 from agentlife.life.web.fetch import Reply
 
 _HTML_LIMIT = 2_000_000
@@ -29,9 +28,9 @@ def extract(reply: Reply) -> Article:
         found = parse_apart("pdf", reply.body)
         return Article(reply.url, found.title, found.text)
     if is_html(reply):
-        return from_html(reply.url, decoded(reply.body))
+        return from_html(reply.url, reply.text)
     if reply.headers["content-type"].lower().startswith(("text/plain", "text/markdown")):
-        return Article(reply.url, "", decoded(reply.body))
+        return Article(reply.url, "", reply.text)
     raise AgentlifeError("reading.empty")
 
 

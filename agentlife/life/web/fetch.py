@@ -16,14 +16,21 @@ from threading import Thread
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
+import webencodings
 from msgspec import Struct
 from protego import Protego
 
 from agentlife.base.errors import AgentlifeError
+from agentlife.base.folders import state_folder
+from agentlife.base.http import retry_after
+from agentlife.base.ids import derived_id
+from agentlife.life.formats.decoding import decoded
 from agentlife.life.web.guard import is_public, is_stand_in, looks_public
+from agentlife.store.local import Notebook
 
 ROBOT = "agentlife"
 _REDIRECTS = 5
+_USUAL_PAUSE = 60
 _ROBOTS_LAST = 3600
 _ROBOTS_SIZE = 512 * 1024
 
@@ -34,9 +41,17 @@ class Reply(Struct, frozen=True):
     headers: Mapping[str, str]
     body: bytes
 
+    @property
+    def text(self) -> str:
+        """The body in the charset that the reply declares, read as a browser would. Without one it is guessed."""
+        charset = httpx.Response(self.status, headers=self.headers).charset_encoding
+        if encoding := webencodings.lookup(charset or ""):
+            return str(webencodings.decode(self.body, encoding)[0]).replace("\r\n", "\n")
+        return decoded(self.body)
+
 
 def user_agent(contact: str = "") -> str:
-    """In the form that Wikimedia asks for."""
+    """Return the header in Wikimedia's form. Its policy wants the operator's own contact, so there is no default."""
     return (
         f"{ROBOT}/{version(ROBOT)} ({contact.strip() or 'a personal reading bot'}) httpx/{httpx.__version__}"
     )
@@ -63,6 +78,16 @@ def _proxy_for(url: httpx.URL) -> str | None:
     proxies = getproxies()
     proxy = None if proxy_bypass(url.netloc.decode()) else proxies.get(url.scheme) or proxies.get("all")
     return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+
+def _asked_pauses() -> Notebook[dict[str, float]]:
+    """Until when each site wants to be left alone, by an id of its name. All processes share it."""
+    return Notebook(state_folder() / "web-pauses.json", dict[str, float])
+
+
+def _note_pause(site: str, seconds: float) -> None:
+    pauses, now = _asked_pauses(), time.time()
+    pauses.write({other: end for other, end in pauses.read().items() if end > now} | {site: now + seconds})
 
 
 @dataclass
@@ -129,15 +154,17 @@ class Fetcher:
         return known[1]
 
     def _in_turn(self, url: httpx.URL, deadline: float, accept: str, pause: float) -> Reply:
-        turn = self._not_before.get(origin := _origin(url), 0)
+        site = derived_id(_origin(url))
+        asked_end = _asked_pauses().read().get(site, 0) - time.time() + time.monotonic()
+        turn = max(self._not_before.get(site, 0), asked_end)
         if turn > deadline - self.time_limit / 2 and turn > time.monotonic():
             raise AgentlifeError("reading.busy")
         time.sleep(max(0, turn - time.monotonic()))
         reply = self._request(url, deadline, accept)
-        if reply.status in (429, 503):
-            asked = reply.headers.get("retry-after", "")
-            pause = min(int(asked), 86400) if asked.isdecimal() else 60
-        self._not_before[origin] = time.monotonic() + pause
+        self._not_before[site] = time.monotonic() + pause
+        usual = _USUAL_PAUSE if reply.status in (429, 503) else 0
+        if reply.status >= 400 and (asked := retry_after(reply.headers) or usual):
+            _note_pause(site, asked)
         return reply
 
     def _targets(self, url: httpx.URL, proxy: str | None) -> list[httpx.URL]:

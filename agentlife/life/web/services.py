@@ -13,8 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from agentlife.base.errors import AgentlifeError
-from agentlife.base.text import has_chinese, one_line
-from agentlife.life.formats.decoding import decoded
+from agentlife.base.text import clip, has_chinese, one_line
 from agentlife.life.web.extract import Article, extract, from_html, is_html
 from agentlife.life.web.fetch import Fetcher
 
@@ -36,8 +35,14 @@ class _WikiQuery(Struct):
     pages: list[_WikiPage] = []
 
 
+class _WikiError(Struct):
+    code: str = ""
+    info: str = ""
+
+
 class _WikiAnswer(Struct):
     query: _WikiQuery | None = None
+    error: _WikiError | None = None
 
 
 class _Repository(Struct):
@@ -50,15 +55,18 @@ class _Repository(Struct):
 
 class _Repositories(Struct):
     items: list[_Repository]
+    incomplete_results: bool = False
 
 
 class _Video(Struct):
-    title: str
+    title: str = ""
     desc: str = ""
 
 
 class _VideoAnswer(Struct):
-    data: _Video
+    code: int = 0
+    message: str = ""
+    data: _Video | None = None
 
 
 @dataclass
@@ -91,13 +99,16 @@ class Web:
         # Plain words in lower case, so that none is read as a qualifier or an operator.
         words = " ".join(re.findall(r"\w[\w.+#-]*", query.lower()))
         asked = urlencode({"q": f"{words} dsh topic:dsh-plugin", "sort": "stars", "per_page": 10})
+        answer = self._json(f"{self.github}/search/repositories?{asked}", _Repositories)
+        if answer.incomplete_results and not answer.items:  # The search ran out of time.
+            raise _reported("incomplete_results")
         return [
             Article(
                 found.html_url,
                 found.full_name,
                 f"★{found.stargazers_count} {(found.pushed_at or '')[:10]} {found.description or ''}",
             )
-            for found in self._json(f"{self.github}/search/repositories?{asked}", _Repositories).items
+            for found in answer.items
         ]
 
     def read(self, url: str, needs_browser: Callable[[Article], bool] = lambda _: False) -> Article:
@@ -108,12 +119,12 @@ class Web:
         if found := _GITHUB.match(url):
             address = f"{self.github}/repos/{found[1]}/readme"
             readme = self.fetcher.get(address, api=True, accept="application/vnd.github.html+json")
-            return Article(
-                url, found[1], from_html(url, f"<html><body>{decoded(readme.body)}</body></html>").text
-            )
+            return Article(url, found[1], from_html(url, f"<html><body>{readme.text}</body></html>").text)
         if found := _BILIBILI.match(url):
-            video = self._json(f"{self.bilibili}/x/web-interface/view?bvid={found[1]}", _VideoAnswer).data
-            return Article(url, video.title, video.desc)
+            video = self._json(f"{self.bilibili}/x/web-interface/view?bvid={found[1]}", _VideoAnswer)
+            if video.code or not video.data:
+                raise _reported(f"{video.code}: {video.message}")
+            return Article(url, video.data.title, video.data.desc)
         article = extract(reply := self.fetcher.get(url))
         if is_html(reply) and needs_browser(article):
             from agentlife.life.web.browser import rendered
@@ -122,9 +133,7 @@ class Web:
         return article
 
     def book(self, number: int) -> str:
-        return decoded(
-            self.fetcher.get(f"{self.gutenberg}/cache/epub/{number}/pg{number}.txt", api=True).body
-        )
+        return self.fetcher.get(f"{self.gutenberg}/cache/epub/{number}/pg{number}.txt", api=True).text
 
     def catalogue(self) -> bytes:
         return self.fetcher.get(f"{self.gutenberg}/cache/epub/feeds/pg_catalog.csv.gz", api=True).body
@@ -133,7 +142,7 @@ class Web:
         try:
             return msgspec.json.decode(self.fetcher.get(url, api=True).body, type=shape)
         except ValueError as error:
-            raise AgentlifeError("reading.empty") from error
+            raise AgentlifeError("reading.unexpected") from error
 
     def _ask_wikipedia(self, language: str, **asked: str) -> list[Article]:
         usual = {"action": "query", "format": "json", "formatversion": "2", "redirects": "1"}
@@ -142,11 +151,18 @@ class Web:
         ):  # Or simplified and traditional characters come mixed, as the authors typed them.
             usual["variant"] = "zh-cn"
         query = urlencode(usual | {"prop": "extracts", "explaintext": "1"} | asked)
-        found = self._json(f"{self.wikipedia.format(language=language)}/w/api.php?{query}", _WikiAnswer).query
+        try:
+            answer = self._json(f"{self.wikipedia.format(language=language)}/w/api.php?{query}", _WikiAnswer)
+        except AgentlifeError as error:
+            if error.values.get("status") in ("403", "429"):
+                raise AgentlifeError("reading.wants_contact", **error.values) from error
+            raise
+        if answer.error:
+            raise _reported(f"{answer.error.code}: {answer.error.info}")
         site = f"https://{language}.wikipedia.org/wiki/"
         return [
             Article(site + quote(page.title.replace(" ", "_")), page.title, page.extract)
-            for page in sorted(found.pages if found else [], key=lambda page: page.index)
+            for page in sorted(answer.query.pages if answer.query else [], key=lambda page: page.index)
         ]
 
     def _ask_arxiv(self, **asked: str) -> list[Article]:
@@ -154,15 +170,23 @@ class Web:
             f"{self.arxiv}/api/query?{urlencode(asked)}", api=True, pause=self.arxiv_pause
         )
         try:
-            entries = ElementTree.fromstring(reply.body).findall(f"{_ATOM}entry")
+            feed = ElementTree.fromstring(reply.body)
         except ElementTree.ParseError as error:
-            raise AgentlifeError("reading.empty") from error
-        papers = (
+            raise AgentlifeError("reading.unexpected") from error
+        if feed.tag != f"{_ATOM}feed":
+            raise AgentlifeError("reading.unexpected")
+        papers = [
             Article(*(one_line(entry.findtext(_ATOM + name, "")) for name in ("id", "title", "summary")))
-            for entry in entries
-        )
-        # arXiv reports an error as an entry with another kind of address.
+            for entry in feed.findall(f"{_ATOM}entry")
+        ]
+        if errors := [paper for paper in papers if "/api/errors" in paper.url]:
+            raise _reported(errors[0].text)
         return [paper for paper in papers if _ARXIV.match(paper.url)]
+
+
+def _reported(cause: str) -> AgentlifeError:
+    """Return the error for one that a service sent with status 200."""
+    return AgentlifeError("reading.reported", cause=clip(cause, 120))
 
 
 def _first(articles: list[Article]) -> Article:
