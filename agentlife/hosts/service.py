@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import getpass
+import json
 import os
 import plistlib
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -17,11 +19,13 @@ from agentlife.base.folders import state_folder
 from agentlife.base.text import clip
 from agentlife.store import files
 
-_CARRIED = (
-    "PATH", "LANG", "DSH_HOME", "AGENTLIFE_HOME", "AGENTLIFE_EMBEDDINGS", "HF_HOME", "XDG_STATE_HOME",
-    "XDG_CACHE_HOME",
-)  # fmt: skip
-"""What decides where things are. No key is ever written into a service's file."""
+_CARRIED = re.compile(
+    r"""PATH | LANG | LC_ALL | TZ | DSH_HOME | AGENTLIFE_(HOME|EMBEDDINGS) | XDG_\w+_HOME
+    | HF_(HOME|HUB_CACHE|ENDPOINT) | HUGGINGFACE_HUB_CACHE | PLAYWRIGHT_BROWSERS_PATH
+    | (HTTPS?|ALL|NO)_PROXY | NODE_USE_ENV_PROXY | SSL_CERT_(FILE|DIR) | NODE_EXTRA_CA_CERTS""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""The variables that say where things are and how the network is reached. No key is among them."""
 
 _UNIT = """\
 [Unit]
@@ -64,17 +68,22 @@ class Service:
     content: bytes
     start: list[list[str]]
     stop: list[list[str]]
+    private_environment: dict[str, str] = field(default_factory=dict)
+    """The variables that go into a file for the owner alone, which `serve` reads as it starts."""
 
     def install(self) -> None:
         """In place of an earlier one. If the system refuses it, nothing stays behind."""
         self.uninstall()
         files.write(self.file, self.content)
+        if self.private_environment:
+            files.write(_environment_file(self.file.stem), json.dumps(self.private_environment).encode())
         for command in self.start:
             if cause := _failure(command):
                 self.uninstall()
                 raise AgentlifeError("serve.service.refused", program=command[0], cause=cause)
 
     def uninstall(self) -> bool:
+        _environment_file(self.file.stem).unlink(missing_ok=True)
         if not self.file.exists():
             return False
         for command in self.stop:
@@ -91,12 +100,27 @@ def _failure(command: list[str]) -> str:
     return clip(done.stderr or done.stdout or str(done.returncode), 200) if done.returncode else ""
 
 
+def _environment_file(name: str) -> Path:
+    return state_folder() / f"{name}-environment.json"
+
+
 def service_for(name: str, options: Sequence[str], platform: str = sys.platform) -> Service:
-    command = [sys.executable, "-P", "-m", "agentlife", "serve", "--no-open", "--quiet", *options]
-    environment = {variable: os.environ[variable] for variable in _CARRIED if os.environ.get(variable)}
+    carried = {key: value for key, value in os.environ.items() if value and _CARRIED.fullmatch(key)}
+    # A Windows task has no variables of its own. Elsewhere an address with a password stays out of the service's
+    # file, which the service manager shows on request, and which people keep with their dotfiles.
+    private = {
+        key: value
+        for key, value in carried.items()
+        if platform == "win32" or ("@" in value and key.upper().endswith(("_PROXY", "_ENDPOINT")))
+    }
+    environment = {key: value for key, value in carried.items() if key not in private}
+    reading = ["--environment", str(_environment_file(name))] if private else []
+    command = [sys.executable, "-P", "-m", "agentlife", "serve", *reading, "--no-open", "--quiet", *options]
     if platform == "win32":
-        return _task(name, command)
-    return (_launchd if platform == "darwin" else _systemd)(name, command, environment)
+        service = _task(name, command)
+    else:
+        service = (_launchd if platform == "darwin" else _systemd)(name, command, environment)
+    return replace(service, private_environment=private)
 
 
 def _systemd(name: str, command: list[str], environment: dict[str, str]) -> Service:

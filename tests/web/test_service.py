@@ -2,6 +2,7 @@
 
 import json
 import plistlib
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -73,3 +74,47 @@ def test_a_windows_task_is_the_users_own(monkeypatch):
     assert task.findtext(".//{*}LogonTrigger/{*}UserId") == "DESK\\林悦"
     assert task.findtext(".//{*}RunLevel") == "LeastPrivilege"
     assert task.findtext(".//{*}Arguments").endswith(r'--home "C:\我的 & home"')
+
+
+KEPT = {"HF_HUB_CACHE": AWKWARD, "https_proxy": "http://proxy.example:7890", "NO_PROXY": "localhost,.example"}
+WITH_PASSWORD = "socks5://lin:pa%40ss@proxy.example:1080"
+
+
+@pytest.fixture
+def variables(monkeypatch):
+    for name, value in (KEPT | {"ALL_PROXY": WITH_PASSWORD, "HF_TOKEN": "not-for-the-unit"}).items():
+        monkeypatch.setenv(name, value)
+
+
+def test_a_unit_keeps_folders_and_proxies_but_no_password(cli, systemctl, variables, own_machine):
+    unit = Path(json.loads(cli("service", "install", "--json").stdout)["file"]).read_text()
+    assert '"HF_HUB_CACHE=/tmp/我的 \\"home\\" 100%% $HOME & <more>"' in unit
+    assert f'"XDG_DATA_HOME={own_machine}' in unit and '"https_proxy=http://proxy.example:7890"' in unit
+    assert "lin:pa" not in unit and "not-for-the-unit" not in unit
+    (private,) = own_machine.rglob("*-environment.json")
+    assert f'"--environment" "{private}"' in unit and private.stat().st_mode & 0o077 == 0
+    assert json.loads(private.read_text())["ALL_PROXY"] == WITH_PASSWORD
+    cli("service", "uninstall")
+    assert not private.exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a user id")
+def test_launchd_and_windows_keep_them_too(variables):
+    mac, windows = (service_for("agentlife", [], platform) for platform in ("darwin", "win32"))
+    assert KEPT.items() <= plistlib.loads(mac.content)["EnvironmentVariables"].items()
+    assert mac.private_environment["ALL_PROXY"] == WITH_PASSWORD and b"lin:pa" not in mac.content
+    assert (KEPT | {"ALL_PROXY": WITH_PASSWORD}).items() <= windows.private_environment.items()
+    assert "HF_TOKEN" not in windows.private_environment and "--environment" in windows.content.decode(
+        "utf-16"
+    )
+
+
+def test_serve_takes_its_variables_from_the_private_file(command, tmp_path):
+    file = tmp_path / "environment.json"
+    file.write_text(json.dumps({"AGENTLIFE_HOME": str(tmp_path / "named there")}))
+    serve = [*command, "serve", "--environment", file, "--no-open", "--port", "0"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            assert "named there" in server.stdout.readline()
+        finally:
+            server.kill()

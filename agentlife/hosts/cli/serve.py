@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
+import os
 import threading
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 from urllib.parse import urlencode
 
 import click
@@ -33,7 +35,17 @@ def _open(link: str) -> None:
     threading.Thread(target=webbrowser.open, args=[link]).start()  # It waits for some browsers to close.
 
 
+def _load_environment(_context: click.Context, _option: click.Parameter, file: IO[bytes] | None) -> None:
+    """Set the variables that `service install` kept in a file."""
+    if file:
+        with file:
+            os.environ.update(json.load(file))
+
+
 @click.command()
+@click.option(
+    "--environment", type=click.File("rb"), callback=_load_environment, expose_value=False, hidden=True
+)
 @click.option(
     "--port", type=click.IntRange(0, 65534), default=PORT, show_default=True, help="0 for any free one."
 )
