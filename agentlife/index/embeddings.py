@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import atexit
 import os
-import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -16,7 +12,16 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.folders import cache_folder
 from agentlife.base.language import Language
 from agentlife.base.settings import Settings
-from agentlife.index.hub import HUB_NAME, first_line, identity, is_encoder, locate
+from agentlife.index.conversion import Conversion
+from agentlife.index.hub import (
+    DEFAULT_MEGABYTES,
+    DEFAULT_MODEL,
+    HUB_NAME,
+    first_line,
+    identity,
+    is_encoder,
+    locate,
+)
 
 if TYPE_CHECKING:
     from agentlife.index.lexicon import Lexicon
@@ -54,23 +59,28 @@ class Embeddings:
         self._looked = -float("inf")
         self._lexicon: Lexicon | None = None
         self._encoder: Encoder | None = None
+        self._conversion: Conversion | None = None
         self._loading: threading.Thread | None = None
         self._fault: AgentlifeError | None = None
 
     @property
     def state(self) -> State:
-        """It opens nothing, so that `status` stays quick."""
-        if not (folder := self._find()):
+        """It opens nothing, so that `status` stays quick, but it starts a conversion that is due."""
+        if not self._find():
             return "missing"
+        is_converted = self._conversion and self._conversion.is_done
+        if self._conversion and (self._fault or not is_converted):
+            self._start()
         if self._fault:
             return "failed"
-        is_open = self._lexicon or self._encoder
-        return "ready" if is_open or (not self._loading and _is_converted(folder)) else "loading"
+        return "ready" if self._lexicon or self._encoder or is_converted else "loading"
 
     def fault(self) -> AgentlifeError | None:
         """Why search goes without it, if that will not pass by itself."""
         if self.state != "missing":
             return self._fault
+        if self.name == DEFAULT_MODEL:
+            return AgentlifeError("search.model.default_missing", name=self.name, size=DEFAULT_MEGABYTES)
         return AgentlifeError(
             f"search.model.{'missing' if HUB_NAME.fullmatch(self.name) else 'no_folder'}", name=self.name
         )
@@ -83,12 +93,17 @@ class Embeddings:
         self._start()
         return self._encoder
 
-    def wait(self) -> bool:
-        """Until it is ready, or known not to be coming."""
+    def wait(self, *, retry: bool = False) -> bool:
+        """Until it is ready, or known not to be coming. With `retry`, a conversion that failed is made again."""
         self._looked = -float("inf")
+        if self._find() and self._conversion and retry:
+            self._conversion.forget_failure()
         self._start()
         if self._loading:
             self._loading.join()
+        elif self._conversion and not self._lexicon and not self._fault:
+            self._conversion.wait()
+            self._start()
         return self.state == "ready"
 
     def similarity(self, a: str, b: str) -> float | None:
@@ -101,72 +116,46 @@ class Embeddings:
         """Another process may fetch the model at any moment."""
         if not self._folder and time.monotonic() - self._looked >= _LOOK_AGAIN_SECONDS:
             self._looked, self._folder = time.monotonic(), locate(self.name)
+            if self._folder and not is_encoder(self._folder):
+                target = cache_folder() / "models" / f"{identity(self._folder)}-{_LEXICON_FORMAT}"
+                self._conversion = Conversion(self._folder, target)
         return self._folder
 
     def _start(self) -> None:
         if self._lexicon or self._loading or not (folder := self._find()):
             return
-        if _is_converted(folder):
-            with suppress(OSError, ValueError, EOFError):
-                self._open_lexicon(folder)
-                return
-        load = self._load_encoder if is_encoder(folder) else self._convert
-        self._loading = threading.Thread(target=self._try, args=(load, folder), daemon=True)
-        self._loading.start()
-
-    def _try(self, load: Callable[[Path], None], folder: Path) -> None:
+        if not self._conversion:
+            self._loading = threading.Thread(target=self._load_encoder, args=[folder], daemon=True)
+            self._loading.start()
+            return
         try:
-            load(folder)
-        except AgentlifeError as error:
-            self._fault = error
-        except Exception as error:  # A folder can hold anything.
-            self._fault = AgentlifeError("search.model.failed", name=self.name, cause=first_line(error))
+            self._fault = self._open_or_convert(self._conversion)
+        except OSError as error:
+            self._fault = self._unusable(first_line(error))
 
-    def _open_lexicon(self, folder: Path) -> None:
+    def _open_or_convert(self, conversion: Conversion) -> AgentlifeError | None:
         from agentlife.index.lexicon import Lexicon
 
-        self._lexicon = Lexicon(_converted(folder))
-
-    def _convert(self, folder: Path) -> None:
-        import subprocess
-
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "agentlife.index.convert",
-            str(folder),
-            str(_converted(folder)),
-        ]
-        quiet = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-        with subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            creationflags=quiet,
-        ) as process:
-            atexit.register(process.kill)
-            complaint = process.communicate()[1].decode(errors="replace").strip()
-            atexit.unregister(process.kill)
-        try:
-            # On Windows it fails if another process was quicker and has the files open.
-            self._open_lexicon(folder)
-        except (OSError, ValueError, EOFError) as error:
-            raise RuntimeError(complaint.rpartition("\n")[2]) from error
+        if conversion.is_done:
+            try:
+                self._lexicon = Lexicon(conversion.target)
+                return None
+            except (FileNotFoundError, ValueError, EOFError):
+                conversion.discard()
+        conversion.start()
+        if (cause := conversion.failure()) is None:
+            return None
+        return self._unusable(cause) if cause else AgentlifeError("search.model.killed", name=self.name)
 
     def _load_encoder(self, folder: Path) -> None:
         from agentlife.index.sentences import Encoder
 
         try:
             self._encoder = Encoder(folder, identity(folder))
-        except ModuleNotFoundError as error:
-            raise AgentlifeError("search.model.no_extra", name=self.name) from error
+        except ModuleNotFoundError:
+            self._fault = AgentlifeError("search.model.no_extra", name=self.name)
+        except Exception as error:  # A folder can hold anything.
+            self._fault = self._unusable(first_line(error))
 
-
-def _converted(folder: Path) -> Path:
-    return cache_folder() / "models" / f"{identity(folder)}-{_LEXICON_FORMAT}"
-
-
-def _is_converted(folder: Path) -> bool:
-    return (_converted(folder) / "floor.npy").exists()  # It is written last.
+    def _unusable(self, cause: str) -> AgentlifeError:
+        return AgentlifeError("search.model.failed", name=self.name, cause=cause)

@@ -11,33 +11,38 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.language import Language
 from agentlife.base.settings import Settings
 from agentlife.hosts.cli.common import Run, with_run
+from agentlife.hosts.cli.setup import confirm, on_terminal
 from agentlife.index.embeddings import Embeddings, chosen_model, status
-from agentlife.index.hub import fetch_model, locate
+from agentlife.index.hub import download_megabytes, fetch_model, locate
 
 
-def _make_ready(name: str, language: Language) -> Embeddings:
+def _make_ready(name: str, language: Language, ask: bool) -> None:
+    """Download the model if it is not here, and convert it. With `ask`, the download needs a yes."""
     if not locate(name):
-        click.echo(language.say("search.model.fetching", name=name), err=True)
+        size = download_megabytes(name) or "?"
+        if ask and not confirm(language, "model", name=name, size=size):
+            raise AgentlifeError("search.model.declined", name=name)
+        click.echo(language.say("search.model.fetching", name=name, size=size), err=True)
         fetch_model(name)
     embeddings = Embeddings(name)
-    if embeddings.state == "loading":
+    if embeddings.state != "ready":
         click.echo(language.say("search.model.preparing", name=name), err=True)
-    embeddings.wait()
+    embeddings.wait(retry=True)
     if fault := embeddings.fault():
         raise fault
-    return embeddings
 
 
-def try_fetch(settings: Settings, language: Language) -> bool:
-    """For set-up, which goes on without a model."""
+def offer_model(settings: Settings, language: Language, ask: bool) -> None:
+    """Ready the chosen model for set-up, which goes on without one. With nobody to ask, nothing is downloaded."""
     if not (name := chosen_model(settings)):
-        return False
+        return
     try:
-        _make_ready(name, language)
+        if ask or locate(name):
+            _make_ready(name, language, ask)
+        elif fault := Embeddings(name).fault():
+            raise fault
     except AgentlifeError as error:
         click.echo(language.explain(error), err=True)
-        return False
-    return True
 
 
 @click.command()
@@ -50,7 +55,7 @@ def model(run: Run, name: str | None) -> None:
         folder = Path(os.path.expanduser(name))
         name = str(folder.absolute()) if folder.is_dir() else name
         if name.lower() != "off":
-            _make_ready(name, home.language)
+            _make_ready(name, home.language, ask=on_terminal() and not run.as_json)
         if name != home.settings.search.embeddings:
             run.agent.set("search.embeddings", name)
     home.refresh()

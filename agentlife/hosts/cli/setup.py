@@ -19,7 +19,18 @@ from agentlife.hosts.cli.common import FOLDER, Run, with_run
 Option = TypeVar("Option")
 
 
-def _choose(language: Language, question: str, options: Sequence[Option], usual: Option) -> Option:
+def on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def confirm(language: Language, question: str, **values: object) -> bool:
+    """Return whether the user says yes. Enter alone says no."""
+    return _choose(language, question, (True, False), False, **values)
+
+
+def _choose(
+    language: Language, question: str, options: Sequence[Option], usual: Option, **values: object
+) -> Option:
     """An option is taken by any of its words, in either language and any letter case."""
     words = {word: option for option in options for word in language.words(f"setup.answers.{option}".lower())}
 
@@ -31,7 +42,7 @@ def _choose(language: Language, question: str, options: Sequence[Option], usual:
             raise click.UsageError(language.say("setup.not_an_answer", answers=listed))
         return words[word]
 
-    asked = f"{language.say(f'setup.ask.{question}')} ({listed})"
+    asked = f"{language.say(f'setup.ask.{question}', **values)} ({listed})"
     chosen: Option = click.prompt(asked, names[usual], value_proc=read)
     return chosen
 
@@ -55,13 +66,13 @@ def _ask(given: setup.Answers) -> setup.Answers:
 
 
 def set_up(run: Run, ask: bool) -> None:
-    """Make the home, ask the questions if there is someone to answer, fetch the embedding model, and offer imports."""
-    from agentlife.hosts.cli.model import try_fetch
+    """Make the home, ask the questions if there is someone to answer, and offer the embedding model and imports."""
+    from agentlife.hosts.cli.model import offer_model
     from agentlife.transfer.importers import noticed
 
     answers, is_first = setup.answers_in_force(run.agent), setup.is_first_run(run.agent)
-    setup.apply(run.agent, _ask(answers) if ask and sys.stdin.isatty() and sys.stdout.isatty() else answers)
-    try_fetch(run.agent.home.settings, run.agent.home.language)
+    setup.apply(run.agent, _ask(answers) if ask and on_terminal() else answers)
+    offer_model(run.agent.home.settings, run.agent.home.language, ask and on_terminal())
     for name, path in noticed() if ask and is_first else ():
         click.echo(run.say("imports.noticed", name=name, path=path))
 
