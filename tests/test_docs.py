@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from agentlife import Agent
 from agentlife.hosts.cli import cli
 from agentlife.schemas import schemas
-from agentlife.store.config import check_config
+from agentlife.store.config_check import check
 from agentlife.store.pages import parse
 
 ROOT = Path(__file__).parent.parent
@@ -51,7 +51,7 @@ def test_shell_examples_name_real_commands_and_options(code):
 
 @pytest.mark.parametrize("code", examples("yaml"))
 def test_settings_examples_are_valid(code):
-    assert code.startswith("- ") or check_config(code.encode(), {}).problems == []
+    assert code.startswith("- ") or check(code).problems == []
 
 
 @pytest.mark.parametrize("code", examples("markdown"))

@@ -17,14 +17,28 @@ from agentlife.schemas import schemas
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = """# Settings
 
-They live in `config.yaml` in the home, and take effect at once. Give only those that you change; a dotted
-name is nested. `$AGENTLIFE_EMBEDDINGS` overrides `search.embeddings`. This page is generated from the schema.
+They live in `config.yaml` in the home, and take effect at once. Give only those that you change, nested or by
+their dotted names. `model: off` is short for `model.enabled: false`, and so for each section with that switch.
+`$AGENTLIFE_EMBEDDINGS` overrides `search.embeddings`. This page is generated from the schema.
 
 ```yaml
 language: zh
 persona:
   agent_name: 小满
+prompt.budget: 900
 ```
+
+- **Slips that leave no doubt are read as meant:** tabs, a full-width colon, no space after the colon, a Windows path
+  in double quotes, one word where a list goes. For any other, `doctor` and the page name the line, and the other
+  lines hold.
+- **A setting that cannot be read keeps the last good value** that this machine saw in the file. Without one, it falls
+  to its safe side: a switch is off, a daily limit is 0, and a bad `model.url` switches the model off. `doctor` names
+  what is off.
+- **A folder in a broken line stays apart:** ignored if the line is under `ignored`, and otherwise in the space
+  `_unsorted`. If a machine has never been able to read the file, every switch is off and every folder is ignored.
+- **The page and `Agent.set` change only the value,** and keep every comment. They refuse a value of the wrong type,
+  one that looks like a key, and any change while a line is malformed. A value written with an anchor or over several
+  lines of text has to be changed in an editor.
 
 | setting | default | meaning |
 |---|---|---|

@@ -65,6 +65,8 @@ def find_place(cwd: str | os.PathLike[str] | None, settings: Settings, doubtful:
             break
     if doubtful and not space:
         mentions = (rf"(?<![\w-]){re.escape(name)}[/\\]*(?![\w/\\-])" for name in names)
-        if doubtful == EVERYWHERE or any(re.search(mention, folded(doubtful)) for mention in mentions):
+        if doubtful == EVERYWHERE:
+            space = IGNORED
+        elif any(re.search(mention, folded(doubtful)) for mention in mentions):
             space = UNSORTED
     return Place(space, project, root, str(here))

@@ -58,6 +58,6 @@ def _check_expanded(value: Any) -> None:
 
 def truth(value: object) -> bool | None:
     word = str(value).lower()
-    if word in ("true", "yes", "on", "1", "是", "开"):
+    if word in ("true", "yes", "on", "1", "是", "开", "开启"):
         return True
-    return False if word in ("false", "no", "off", "0", "否", "关") else None
+    return False if word in ("false", "no", "off", "0", "否", "关", "关闭") else None

@@ -157,6 +157,35 @@ def test_every_setting_has_a_label_and_can_be_saved_as_it_is_shown(agent, get, p
     assert agent.home.settings == before
 
 
+@pytest.mark.parametrize(
+    ("name", "typed", "value"),
+    [
+        (
+            "ignored",
+            'C:\\new\\temp\r\n"D:\\Clients, old"\n\n- ~/群 #2 \n12',
+            ["C:\\new\\temp", "D:\\Clients, old", "~/群 #2", "12"],
+        ),
+        ("ignored", "[a, b]", ["a", "b"]),
+        ("ignored", "[old] chats\nb", ["[old] chats", "b"]),
+        ("ignored", "", []),
+        (
+            "projects",
+            "app: C:\\code\\app #1\n花园：~/花园\nb:D:\\b",
+            {"app": "C:\\code\\app #1", "花园": "~/花园", "b": "D:\\b"},
+        ),
+        (
+            "spaces",
+            "work: [C:\\a, b]\nplay: club\nhome:\n  - x #1\n  - y",
+            {"work": ["C:\\a", "b"], "play": ["club"], "home": ["x #1", "y"]},
+        ),
+    ],
+)
+def test_a_list_typed_one_entry_a_line_is_a_list(agent, write, post, name, typed, value):
+    write("config.yaml", "ignored: [old]\n")
+    assert post("set", name=name, value=typed)["status"] == 200
+    assert getattr(agent.home.settings, name) == value
+
+
 def test_the_bar(agent, write, get, post):
     write("config.yaml", "langauge: zh\nfading:\n  inbox_lines: 2\n")
     for text in ("Keeps bees.", "Rides a red bicycle."):

@@ -15,6 +15,9 @@ from agentlife.base.settings.section import Count, Section, about
 from agentlife.base.settings.transfer import BackupSettings, SyncSettings
 from agentlife.base.settings.upkeep import FadingSettings, ModelSettings
 
+ISOLATING = ("spaces", "projects", "ignored")
+"""The settings that keep folders apart."""
+
 
 class PersonaSettings(Section, frozen=True):
     """Who the agent is."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from agentlife.base.settings.section import Count, Section, about
+from agentlife.base.settings.section import ADDRESS, VARIABLE, Count, Section, about
 
 _HOUR = r"([01]?\d|2[0-4])(:[0-5]\d)?"
 
@@ -63,7 +63,9 @@ class NotifySettings(Section, frozen=True):
     ] = 85
     desktop: Annotated[bool, about("Show them on the desktop.")] = True
     webhook: Annotated[
-        str, about("An address to post them to. If it holds a token, write $NAME of an environment variable.")
+        str,
+        Meta(pattern=rf"^({ADDRESS}|\${VARIABLE})?$"),
+        about("An address to post them to. If it holds a token, write $NAME of an environment variable."),
     ] = ""
 
 

@@ -7,6 +7,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 Count = Annotated[int, Meta(ge=0)]
+VARIABLE = r"(?!\w*[A-Za-z0-9]{20})[A-Za-z_][A-Za-z0-9_]*"
+"""An environment variable's name. A key has other signs, or a run that is longer than any word."""
+ADDRESS = r"[Hh][Tt][Tt][Pp][Ss]?://\S+"
 
 
 class Section(Struct, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from agentlife.base.settings.section import Count, Section, about
+from agentlife.base.settings.section import ADDRESS, VARIABLE, Count, Section, about
 
 Job = Literal["learn", "forget", "summary", "fade", "tidy", "mood", "diary", "dream", "reading", "persona"]
 
@@ -22,11 +22,15 @@ class ModelSettings(Section, frozen=True):
     """The language model for background work. It is DSH's own unless `url` is set."""
 
     enabled: Annotated[bool, about("Use a model at all. Without one, rules do the work.")] = True
-    url: Annotated[str, about("An OpenAI-compatible endpoint, such as http://localhost:11434/v1.")] = ""
+    url: Annotated[
+        str,
+        Meta(pattern=f"^({ADDRESS})?$"),
+        about("An OpenAI-compatible endpoint, such as http://localhost:11434/v1."),
+    ] = ""
     name: Annotated[str, about("The model's name. Empty for the one that DSH uses.")] = ""
-    key_env: Annotated[str, about("The environment variable that holds the endpoint's key.")] = (
-        "AGENTLIFE_API_KEY"
-    )
+    key_env: Annotated[
+        str, Meta(pattern=f"^{VARIABLE}$"), about("The environment variable that holds the endpoint's key.")
+    ] = "AGENTLIFE_API_KEY"
     jobs: Annotated[dict[Job, str], about("Another model for a job, by the job's name.")] = field(
         default_factory=dict
     )

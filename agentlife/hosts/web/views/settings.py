@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from agentlife.base.language import CODES, Language
 from agentlife.hosts.dsh import health as dsh
 from agentlife.hosts.web.visit import Context, Done, Visit
 from agentlife.schemas import schemas
-from agentlife.store import yaml
+from agentlife.store.config_edit import as_typed
 
 
 class Setting(Struct):
@@ -60,17 +59,6 @@ def _walk(
             yield from _walk(schema, definitions, values[key], f"{name}.", language)
 
 
-def _as_lines(value: object) -> str:
-    """A list or a mapping as YAML with one entry a line."""
-    if isinstance(value, dict):
-        return "\n".join(f"{_quoted(key)}: {_quoted(item)}" for key, item in value.items())
-    return "\n".join(f"- {_quoted(item)}" for item in value) if isinstance(value, list | tuple) else ""
-
-
-def _quoted(value: object) -> str:
-    return value if isinstance(value, str) and value.isalpha() else json.dumps(value, ensure_ascii=False)
-
-
 def settings(visit: Visit) -> Context:
     agent = visit.agent
     problems = agent.problems(cwd=visit.cwd, thorough=True) + dsh.problems(agent.home.now())
@@ -79,26 +67,16 @@ def settings(visit: Visit) -> Context:
         "model": agent.models.status(),
         "root": agent.home.root,
         "listed": _listed(visit),
-        "as_lines": _as_lines,
+        "as_typed": as_typed,
     }
 
 
 def save(visit: Visit) -> Done:
     name, typed = visit["name"], visit["value"].strip()
     kind = next((setting.kind for setting in _listed(visit) if setting.name == name), "section")
-    value: object = typed
-    try:
-        if kind == "section":
-            raise AgentlifeError("web.no_route")
-        if kind == "boolean":
-            value = bool(typed)
-        elif kind in ("integer", "number"):
-            value = int(typed) if typed.isdecimal() else float(typed)
-        elif kind in ("object", "array"):
-            value = yaml.load(typed) or ({} if kind == "object" else [])
-    except (ValueError, yaml.BadYaml) as error:
-        raise AgentlifeError("web.settings.unreadable", name=name, cause=error) from error
-    visit.agent.set(name, value)
+    if kind == "section":
+        raise AgentlifeError("web.no_route")
+    visit.agent.set(name, bool(typed) if kind == "boolean" else typed)
     return Done(visit.say("saved"))
 
 
