@@ -70,6 +70,7 @@ def _wanted(name: str, value: object) -> tuple[Name, dict[Name, Any]]:
     key = f"{json.dumps(name, ensure_ascii=False)}:"
     target = [*Checked(well_formed(key)).nodes][-1]
     kind = type_of(target)
+    value = sorted(value) if isinstance(value, set) else value
     if isinstance(value, str) and isinstance(kind, inspect.ListType | inspect.DictType):
         given = "".join(f"\n {_literal(line, kind)}" for line in value.splitlines())
         given = f" {value.strip()}" if _BRACKETED.fullmatch(value.strip()) else given
@@ -97,7 +98,9 @@ def _literal(line: str, kind: inspect.Type) -> str:
     start = len(line) - len(line.lstrip())
     is_named = not (is_list or BULLET.match(line, start))
     at = skip(re.compile(r"[^:：]*[:：]\s*") if is_named else BULLET, line, start)
-    needs_quotes = re.match(r"""(?!["'“]|\[.*\]$)(?:[&*!|>#]|\[.*\]|.*(?:\s#|:\s|：|:(?![\\/])))""", line[at:])
+    needs_quotes = re.match(
+        r"""(?!["'“]|\[.*\]$)(?:[&*!|>#]|\[.*\]|.*(?:\s#|:\s|：|:(?![\\/])))""", line[at:]
+    )
     return line[:at] + _written(line[at:]) if needs_quotes else line
 
 

@@ -14,7 +14,7 @@ REST_OF_LINE = re.compile(r"[^\r\n]*")
 BULLET = re.compile(r"-(?![-\d])[^\S\r\n]*|[*•+][^\S\r\n]+")
 _BLANKS = re.compile(r"[^\S\r\n]*")
 _LINE_END = re.compile(r"[^\S\r\n]*+(?:#[^\r\n]*)?(?![^\r\n])")
-_MARKER = re.compile(r"(?:---|\.\.\.)" + _LINE_END.pattern)
+_MARKER = re.compile(r"(?:---|\.\.\.|```\w*)" + _LINE_END.pattern)
 _QUOTED = r""""(?:[^"\\\r\n]|\\[^\r\n])*"|'(?:[^'\r\n]|'')*'|“[^”\r\n]*”|‘[^’\r\n]*’"""
 # YAML would read the \n and \t of "C:\new\temp" as a line break and a tab.
 _WINDOWS_PATH = r'"(?:[A-Za-z]:|~|\.\.?|%\w+%|\\\\[\w.$-]+)\\(?!\\)[^"\r\n]*"'

@@ -77,6 +77,7 @@ def test_a_broken_config_keeps_a_space_apart(home, write, repo, broken, seen_bef
         ('ignored: ["C:\\new\\temp\\", "D:\\\\a"]\n', "ignored", ["C:\\new\\temp\\", "D:\\a"]),
         ('projects:\n  app: "C:\\Users\\me"\n', "projects", {"app": "C:\\Users\\me"}),
         ("ignored:\n  -a\n  C:\\b c\n  • 群\n", "ignored", ["a", "C:\\b c", "群"]),
+        ("```yaml\nlanguage: zh\n```\n", "language", "zh"),
         ("ignored: [甲，乙]\n", "ignored", ["甲", "乙"]),
         ("ignored: |\n  a\n  b\n", "ignored", ["a", "b"]),
         ("life.reading.subjects: tea\n", "life.reading.subjects", ["tea"]),

@@ -90,7 +90,7 @@ KEY = "4f9Ab2Cd7e" * 4
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *(("model.key_env", key) for key in (f"sk-{KEY}", f"gsk_{KEY}", "a0b1" * 8, "sk-4f9Ab2Cd7e")),
+        *(("model.key_env", key) for key in (f"sk-{KEY}", f"gsk_{KEY}", "a0b1" * 8, "sk_4f9Ab2Cd7e")),
         ("model", {"key_env": f"sk-{KEY}"}),
         ("model.name", f"sk-{KEY}"),
         ("model.api_key", f"sk-{KEY}"),

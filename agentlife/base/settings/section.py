@@ -7,8 +7,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 Count = Annotated[int, Meta(ge=0)]
-VARIABLE = r"(?!\w*[A-Za-z0-9]{20})[A-Za-z_][A-Za-z0-9_]*"
-"""An environment variable's name. A key has other signs, or a run that is longer than any word."""
+VARIABLE = r"(?!\w*[A-Za-z0-9]{20}|\w*([0-9][A-Za-z]+[0-9]*){2}[0-9])[A-Za-z_][A-Za-z0-9_]*"
+"""An environment variable's name. A key has other signs, a long run, or digits strewn among its letters."""
 ADDRESS = r"[Hh][Tt][Tt][Pp][Ss]?://\S+"
 
 
