@@ -32,9 +32,11 @@ _SECOND_PATH = re.compile(r" (?:~[\\/]|/\w|[A-Za-z]:[\\/])")
 
 
 def check(text: str) -> Checked:
+    """Return what the text sets. If only a full YAML parser can read it, the nodes are not this text's."""
     checked = Checked(text)
+    is_folded = any(node.children for name in checked.broken for node in checked.nodes.get(name, []))
     # It may use the rarer parts of YAML. But YAML would take a list with a slip for one long entry.
-    if checked.problems and all(problem.key != "settings.bad_list" for problem in checked.problems):
+    if (checked.malformed_line or is_folded) and all(p.key != "settings.bad_list" for p in checked.problems):
         with suppress(yaml.BadYaml):
             values = yaml.load(text.removeprefix("\ufeff"))
             if isinstance(values, dict) and not (plain := Checked(json.dumps(values))).problems:
@@ -127,7 +129,9 @@ class Checked:
 
     def _no_colon(self, node: Node, section: Name, meant: Name) -> None:
         is_heading = meant and node.children and not node.fault and len(node.text.split()) == 1
-        self._report(node.fault or "no_colon", node, meant or section, example=_example(meant or section))
+        self._report(
+            node.fault or "no_colon", node, meant or section, example=_example(meant or section, as_line=True)
+        )
         self.malformed_line = self.malformed_line or self.problems[-1].line
         if is_heading:
             self._read(Node(node.start, children=node.children), meant)
@@ -266,12 +270,12 @@ def _as_meant(text: str, name: Name) -> object:
     return word.lower()
 
 
-def _example(name: Name) -> str:
-    """Return a right line for this setting, or for the first one in this section."""
+def _example(name: Name, *, as_line: bool = False) -> str:
+    """Return a right value for this setting, or a right line for this section or mapping."""
     examples = shipped("en", "settings")["examples"]
     if name not in TYPES:
         return str(examples.get(".".join(name[:-1]), ""))
     if isinstance(TYPES[name], inspect.StructType):
-        return _example(next(known for known in TYPES if known and known[:-1] == name))
+        return _example(next(known for known in TYPES if known and known[:-1] == name), as_line=True)
     value = examples.get(".".join(name)) or json.dumps(default_of(name)).strip('"')
-    return value if isinstance(TYPES[name], inspect.DictType) else f"{name[-1]}: {value}"
+    return f"{name[-1]}: {value}" if as_line and not isinstance(TYPES[name], inspect.DictType) else value

@@ -42,7 +42,7 @@ def with_fallbacks(data: bytes, last_good: LastGood) -> tuple[Config, dict[str, 
     config.doubtful = "".join(text for name, text in checked.broken.items() if name and name[0] in ISOLATING)
     broken = _parts(checked.broken.get(_IGNORED, ""))
     if folders := [*broken, *" ".join(broken).split(), *_parts(checked.stray)]:
-        config.values["ignored"] = good.get(_IGNORED, []) + folders
+        config.values["ignored"] = list(dict.fromkeys(good.get(_IGNORED, []) + folders))
     if is_unknown and not checked.text:
         config.doubtful = EVERYWHERE
         config.problems.append(Problem.of("settings.all_ignored", CONFIG))

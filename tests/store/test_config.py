@@ -1,4 +1,5 @@
 import re
+import subprocess
 from operator import attrgetter
 
 import pytest
@@ -78,6 +79,7 @@ def test_a_broken_config_keeps_a_space_apart(home, write, repo, broken, seen_bef
         ('projects:\n  app: "C:\\Users\\me"\n', "projects", {"app": "C:\\Users\\me"}),
         ("ignored:\n  -a\n  C:\\b c\n  • 群\n", "ignored", ["a", "C:\\b c", "群"]),
         ("```yaml\nlanguage: zh\n```\n", "language", "zh"),
+        ("persona:\n  agent_name:\n    Mo\n    Li\n", "persona.agent_name", "Mo Li"),
         ("ignored: [甲，乙]\n", "ignored", ["甲", "乙"]),
         ("ignored: |\n  a\n  b\n", "ignored", ["a", "b"]),
         ("life.reading.subjects: tea\n", "life.reading.subjects", ["tea"]),
@@ -107,7 +109,7 @@ def test_what_is_beyond_doubt_is_read_as_meant(agent, write, text, name, value):
         ("model: off\nmodel.enabled: true", 2, "already set on line 2"),
         ("life:\n  reading:\n  enabled: true", 3, "life.reading.enabled"),
         ("spaces:\nclients: [a]", 2, "two spaces"),
-        ("life.night: 11pm-8am", 1, "night: 23:00-08:00"),
+        ("life.night: 11pm-8am", 1, "23:00-08:00"),
         ("language: fr", 1, "en, zh"),
         ("mood:\n  floor: 99", 2, "from 0 to 60"),
         ("spaces: work", 1, "work: [~/work, shop]"),
@@ -129,9 +131,8 @@ def test_each_setting_has_a_plain_message_whose_example_is_right(agent, write, l
         assert message.startswith(f"config.yaml:2: {name} ") and not re.search(r"[{^`]|: ”", message)
         assert bool(re.search("[一-鿿]", message)) == (language == "zh")
         if example := re.search("“(.*)”", message):
-            section, _, last = name.rpartition(".")
-            above = section if example[1].startswith(f"{last}:") else name
-            write("config.yaml", f"{above}:\n  {example[1]}" if above else example[1])
+            gap = "\n  " if ": " in example[1] else " "
+            write("config.yaml", f"{name}:{gap}{example[1]}")
             assert "config.yaml:" not in messages(agent)
 
 
@@ -181,6 +182,15 @@ def test_a_bad_switch_keeps_its_last_value_or_else_is_off(home, write, before, b
 def test_without_a_last_value_nothing_is_done_on_a_guess(agent, write, bad, name, value):
     write("config.yaml", bad)
     assert "config.yaml:1" in messages(agent) and attrgetter(name)(agent.home.settings) == value
+
+
+def test_the_last_good_value_outlives_the_process(home, write, command):
+    for budget in ("777", "lots"):
+        write("config.yaml", f"prompt:\n  budget: {budget}\n")
+        run = subprocess.run(
+            [*command, "prompt", "hi", "--explain", "--home", home], capture_output=True, check=True
+        )
+        assert b"777" in run.stdout + run.stderr
 
 
 def test_a_title_or_an_unknown_name_switches_nothing_off_or_on(agent, write):

@@ -179,7 +179,7 @@ def test_first_run_settings_and_prompt(visit, home):
     wait_for(lambda: config.read_text("utf-8") == before.replace("900", "700"), "the setting")
     page.get_by_label("life.night").fill("late")
     page.keyboard.press("Enter")
-    expect(page.locator("#toast.error")).to_contain_text("night: 23:00-08:00")
+    expect(page.locator("#toast.error")).to_contain_text("23:00-08:00")
     page.locator("#field-ignored").fill("C:\\new\\chats\n群聊")
     page.keyboard.press("Tab")
     saved = "ignored:\n  - 'C:\\new\\chats'\n  - 群聊\n"
