@@ -74,6 +74,14 @@ class Language:
         """A word list in every language at once, since people mix them."""
         return [word for code in CODES for word in self.get(key, code)]
 
+    def pattern(self, key: str) -> str:
+        """A list of regular expressions in every language, as one."""
+        return "|".join(self.words(key))
+
+    def table(self, key: str) -> dict[str, Any]:
+        """A table in every language at once."""
+        return {name: value for code in CODES for name, value in self.get(key, code).items()}
+
     def explain(self, fault: AgentlifeError | Problem) -> str:
         message = self.say(fault.key, **fault.values)
         if isinstance(fault, Problem) and fault.path:

@@ -1,8 +1,10 @@
-"""Public holidays. A tick looks them up a year ahead, so that no prompt waits for the library."""
+"""Public holidays and working days."""
 
 from __future__ import annotations
 
 from datetime import date
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,6 +13,38 @@ from agentlife.memory.room import Offer
 from agentlife.store.home import Home
 from agentlife.store.local import Notebook
 
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+
+@lru_cache(maxsize=16)
+def _calendar(region: str, year: int, language: str = "en_US") -> HolidayBase | None:
+    if not region:
+        return None
+    from holidays import country_holidays
+
+    country, _, part = region.upper().partition("-")
+    try:
+        return country_holidays(country, part or None, (year, year + 1), language=language)
+    except NotImplementedError:
+        return None
+
+
+def is_working_day(day: date, region: str) -> bool:
+    """Return whether people work on a day, make-up days included. With no known region, Monday to Friday."""
+    if (calendar := _calendar(region, day.year)) is None:
+        return day.weekday() < 5
+    # Where only Sunday is a rest day by law, as in Hong Kong, offices close on Saturday too.
+    return calendar.is_working_day(day) and not (calendar.weekend == {6} and day.weekday() == 5)
+
+
+def lacks_make_up_days(region: str, year: int) -> bool:
+    """Return whether the library is without China's schedule for a year. It is announced the autumn before."""
+    calendar = _calendar(region, year)
+    if calendar is None or calendar.country not in ("CN", "CHN"):
+        return False
+    return not any(day.year == year and day.month < 12 for day in calendar.weekend_workdays)
+
 
 class _Table(Struct):
     made_for: tuple[str, str, int] = ("", "", 0)
@@ -18,6 +52,8 @@ class _Table(Struct):
 
 
 class Holidays:
+    """A tick looks the holidays up a year ahead, so that no prompt waits for the library."""
+
     def __init__(self, home: Home) -> None:
         self.home, self._table = home, Notebook(home.local / "holidays.json", _Table)
 
@@ -25,14 +61,7 @@ class Holidays:
         region, code, year = self.home.settings.life.holidays, self.home.language.code, self.home.now().year
         if self._table.read().made_for == (region, code, year):
             return
-        from holidays import country_holidays
-
-        country, _, part = region.upper().partition("-")
-        language = "zh_CN" if code == "zh" else "en_US"
-        try:
-            days = dict(country_holidays(country, part or None, (year, year + 1), language=language))
-        except NotImplementedError:
-            days = {}
+        days = dict(_calendar(region, year, "zh_CN" if code == "zh" else "en_US") or {})
         self._table.write(_Table((region, code, year), days))
 
     def offers(self) -> list[Offer]:

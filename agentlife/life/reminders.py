@@ -10,10 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.base.errors import AgentlifeError, Problem
+from agentlife.base.ids import text_id
 from agentlife.base.text import one_line
 from agentlife.life.actions import Actions
+from agentlife.life.holidays import lacks_make_up_days
 from agentlife.life.outbox import Outbox
 from agentlife.life.reminder_lines import TEXT_LIMIT, meant, understood
+from agentlife.life.schedule import WORKING_DAY
 from agentlife.life.when import SEPARATOR, Wish, read_when
 from agentlife.memory.logbook import latest_user_turn
 from agentlife.store.local import Notebook
@@ -29,18 +32,18 @@ class Reminder(Struct, frozen=True):
     record: Record
     wish: Wish
     written: datetime
+    logged_as: str
+    """Its id in the log."""
 
     def due(self, now: datetime) -> datetime | None:
-        """Of several times that were missed, the latest."""
-        due = self.wish.schedule.latest(_wall(now))
-        return None if due and self.wish.schedule.unit and due <= _wall(self.written) else due
+        """Of several times that were missed, the latest. It is by the schedule's clock."""
+        schedule = self.wish.schedule
+        due = schedule.latest(schedule.wall(now))
+        return None if due and schedule.unit and due <= schedule.wall(self.written) else due
 
     def firing(self, due: datetime) -> str:
-        return f"{self.record.id} {due}"
-
-
-def _wall(moment: datetime) -> datetime:
-    return moment.replace(tzinfo=None)
+        """Name one firing, alike on machines in different zones."""
+        return f"{self.logged_as} {due}"
 
 
 class Reminders:
@@ -69,22 +72,33 @@ class Reminders:
             read = (self._read(record) for record in self.records() if not record.done)
             return [reminder for reminder in read if isinstance(reminder, Reminder)]
 
-        return self.library.derived("open reminders", gather, (self.store.version, self.home.now().date()))
+        basis = self.store.version, self.home.now().date(), self.home.settings.life.holidays
+        return self.library.derived("open reminders", gather, basis)
 
     def _read(self, record: Record, written: datetime | None = None) -> Reminder | Problem:
         written = written or self._noted(record) or self._saved(record)
         wish = understood(record.text, written.isoformat(), self.home.language, record.context)
         if isinstance(wish, Problem):
             return wish
-        if not wish.schedule.unit and wish.schedule.start < _wall(written) - _LONG_PAST:
+        if not wish.schedule.unit and wish.schedule.start < wish.schedule.wall(written) - _LONG_PAST:
             return Problem.of("reminders.past", when=wish.when)
-        return Reminder(record, wish, written)
+        if WORKING_DAY in wish.schedule.weekdays:
+            wish = replace(wish, schedule=replace(wish.schedule, region=self.home.settings.life.holidays))
+        return Reminder(record, wish, written, self._logged_as(record))
+
+    def _logged_as(self, record: Record) -> str:
+        """Return its id, or the one that it had while a box with an odd space or bracket counted as its text."""
+        if record.done is None or record.id != record.key or self.store.citing(record.id):
+            return record.id
+        former = (text_id(box + record.text, record.project) for box in ("[ ] ", "[ ]", "【 】 ", "【 】"))
+        return next(filter(self.store.citing, former), record.id)
 
     def _noted(self, record: Record) -> datetime | None:
         """When it was written: by its stamp, or as logged when a tick first saw it."""
         if not record.typed:
             return record.at
-        notes = [r for r in self.store.citing(record.id) if r.get("key") == record.key]
+        name = self._logged_as(record)
+        notes = [r for r in self.store.citing(name) if r.get("key") in (record.key, name)]
         with suppress(ValueError):
             return max(datetime.fromisoformat(note.get("written")) for note in notes)
         return None
@@ -97,14 +111,40 @@ class Reminders:
 
     def _unfired(self, reminder: Reminder) -> datetime | None:
         due = reminder.due(self.home.now())
-        return due if due and not self.actions.was_logged("reminder", reminder.firing(due)) else None
+        if not due or self.actions.was_logged("reminder", reminder.firing(due)):
+            return None
+        return None if self._fired_otherwise(reminder, due) else due
+
+    def _fired_otherwise(self, reminder: Reminder, due: datetime) -> bool:
+        """Return whether a typed line fired for this time while it was read differently, as a solar date, say."""
+        schedule, now = reminder.wish.schedule, self.home.now()
+        if reminder.record.id != reminder.record.key:
+            return False
+        is_long_over = not schedule.unit and schedule.wall(now) - due > timedelta(1)
+        fired = (r.at for r in self.store.citing(reminder.logged_as) if r.speaker == "reminder" and r.at)
+        return any(
+            reminder.written < at <= now and (is_long_over or schedule.wall(at) >= due) for at in fired
+        )
 
     def _next(self, reminder: Reminder) -> datetime | None:
-        return self._unfired(reminder) or reminder.wish.schedule.upcoming(_wall(self.home.now()))
+        """Return when it fires next, by the user's clock."""
+        now, schedule = self.home.now(), reminder.wish.schedule
+        due = self._unfired(reminder) or schedule.upcoming(schedule.wall(now))
+        return due and schedule.local(due, now)
 
     def due_within(self, stretch: timedelta) -> bool:
-        soon = _wall(self.home.now()) + stretch
-        return any(due and _wall(self.home.now()) < due <= soon for due in map(self._next, self.open()))
+        now = self.home.now().replace(tzinfo=None)
+        return any(due and now < due <= now + stretch for due in map(self._next, self.open()))
+
+    def _caveat(self, reminder: Reminder) -> Problem | None:
+        """Return what is not known of the working days that it follows."""
+        schedule = reminder.wish.schedule
+        if WORKING_DAY not in schedule.weekdays or not (due := self._next(reminder)):
+            return None
+        if not schedule.region:
+            return Problem.of("reminders.no_region")
+        is_known = not lacks_make_up_days(schedule.region, due.year)
+        return None if is_known else Problem.of("reminders.no_make_up_days", year=due.year)
 
     def shown(self, record: Record) -> dict[str, Any]:
         read = self._read(record)
@@ -113,10 +153,13 @@ class Reminders:
         text, language = self.home.mask(wish.text if wish else record.text).text, self.home.language
         if isinstance(read, Problem) and not record.done:
             summary = f"{text} ({language.explain(read)})"
+        elif isinstance(read, Reminder) and due:
+            schedule, time = read.wish.schedule, f"{due:%Y-%m-%d %H:%M}"
+            key = "zoned" if schedule.zone else "recurring" if schedule.unit else "once"
+            summary = language.say(f"reminders.summary.{key}", text=text, when=read.wish.when, next=time)
+            summary += f" ({language.explain(caveat)})" if (caveat := self._caveat(read)) else ""
         else:
-            key = "done" if not (wish and due) else "recurring" if wish.schedule.unit else "once"
-            when = {"when": wish.when, "next": f"{due:%Y-%m-%d %H:%M}"} if wish and due else {}
-            summary = language.say(f"reminders.summary.{key}", text=text, **when)
+            summary = language.say("reminders.summary.done", text=text)
         return {
             "id": record.id,
             "text": text,
@@ -139,6 +182,8 @@ class Reminders:
             for record in self.records()
             if not record.done and isinstance(read := self._read(record), Problem)
         ]
+        if self.home.settings.life.holidays:
+            found += list(filter(None, map(self._caveat, self.open())))[:1]
         settings = self.home.settings.life.reminders
         if self.open() and not settings.enabled:
             found.append(Problem.of("reminders.off", self.open()[0].record.path))
@@ -164,7 +209,7 @@ class Reminders:
         new = []
         for key, reminder in typed.items():
             record, schedule = reminder.record, reminder.wish.schedule
-            is_back = before.get(key) is False and schedule.start <= _wall(self.home.now())
+            is_back = before.get(key) is False and schedule.start <= schedule.wall(self.home.now())
             if is_back or not self._noted(record):
                 anew = self._read(record, self._saved(record))
                 if isinstance(anew, Reminder):
@@ -184,7 +229,8 @@ class Reminders:
 
     def _is_ours(self, reminder: Reminder, due: datetime) -> bool:
         """Until the user has spoken on one of them, all synced machines tick. The one that set it goes first."""
-        if _wall(self.home.now()) - due >= _SYNC_TAKES or latest_user_turn(self.store, live=True):
+        late = reminder.wish.schedule.wall(self.home.now()) - due
+        if late >= _SYNC_TAKES or latest_user_turn(self.store, live=True):
             return True
         setters = {action.get("on") for action in self.store.citing(reminder.record.id)} - {""}
         return min(setters, default=self.home.machine) == self.home.machine
@@ -195,9 +241,8 @@ class Reminders:
         self.outbox.add(
             self.actions.named("reminder", name), record.session or (latest.session if latest else "")
         )
-        text = self.home.language.say(
-            "life.did.reminder", when=f"{due:%Y-%m-%d %H:%M}", text=reminder.wish.text
-        )
+        when = f"{reminder.wish.schedule.local(due, self.home.now()):%Y-%m-%d %H:%M}"
+        text = self.home.language.say("life.did.reminder", when=when, text=reminder.wish.text)
         self.actions.log("reminder", text, sources=[record.id], name=name, project=record.project)
         if not (record.typed or reminder.wish.schedule.unit):
             self.store.change([(record, replace(record, done=True))])
@@ -260,7 +305,7 @@ class Reminders:
             raise AgentlifeError("life.no_text")
         written = written or self.home.now()
         wish = read_when(one_line(when), written, self.home.language)
-        if not wish.schedule.upcoming(_wall(written) - timedelta(minutes=1)):
+        if not wish.schedule.upcoming(wish.schedule.wall(written) - timedelta(minutes=1)):
             raise AgentlifeError("reminders.past", when=wish.when)
         return replace(wish, text=one_line(self.home.mask(text).text))
 

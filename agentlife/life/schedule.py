@@ -1,16 +1,32 @@
-"""When a reminder is due. Times are by the wall clock, so they carry no zone."""
+"""When a reminder is due. Times carry no zone: they are by the wall clock of the schedule's zone, or the user's."""
 
 from __future__ import annotations
 
-from calendar import monthrange
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
+from itertools import takewhile
 from typing import Literal
 
+from dateutil import rrule
+from dateutil.relativedelta import relativedelta
 from msgspec import Struct
 
+from agentlife.base.clock import is_system_time
+from agentlife.life.holidays import is_working_day
+from agentlife.life.lunar import LunarDate
+
 Unit = Literal["minute", "hour", "day", "week", "month", "year"]
-_HORIZON = 3660
+WORKING_DAY = 7
+"""Stands among the weekdays, of which Monday is 0."""
+# Each unit's frequency, and its greatest length.
+_UNITS = {
+    "minute": (rrule.MINUTELY, timedelta(minutes=1)),
+    "hour": (rrule.HOURLY, timedelta(hours=1)),
+    "day": (rrule.DAILY, timedelta(1)),
+    "week": (rrule.WEEKLY, timedelta(7)),
+    "month": (rrule.MONTHLY, timedelta(31)),
+    "year": (rrule.YEARLY, timedelta(366)),
+}
 
 
 class Schedule(Struct, frozen=True):
@@ -20,39 +36,54 @@ class Schedule(Struct, frozen=True):
     step: int = 1
     weekdays: frozenset[int] = frozenset()
     day_of_month: int = 0
+    lunar: LunarDate | None = None
+    zone: tzinfo | None = None
+    region: str = ""
+    """Whose working days count, as in `life.holidays`."""
 
     def latest(self, now: datetime) -> datetime | None:
         """The last time that it fell due, up to now."""
-        return next((due for due in self._around(now, -1) if self.start <= due <= now), None)
+        return max(takewhile(lambda due: due <= now, self._times(now)), default=None)
 
     def upcoming(self, now: datetime) -> datetime | None:
-        return next((due for due in self._around(max(now, self.start), 1) if self.start <= due > now), None)
+        return next((due for due in self._times(now) if due > now), None)
+
+    def wall(self, moment: datetime) -> datetime:
+        """Return what this schedule's clock shows at a moment."""
+        return (moment.astimezone(self.zone) if self.zone else moment).replace(tzinfo=None)
+
+    def local(self, due: datetime, now: datetime) -> datetime:
+        """Return what the user's clock shows at one of this schedule's times."""
+        if not self.zone:
+            return due
+        users_zone = None if is_system_time(now) else now.tzinfo
+        return due.replace(tzinfo=self.zone).astimezone(users_zone).replace(tzinfo=None)
 
     @property
     def interval(self) -> timedelta | None:
-        return timedelta(**{f"{self.unit}s": self.step}) if self.unit in ("minute", "hour") else None
+        return _UNITS[self.unit][1] * self.step if self.unit in ("minute", "hour") else None
 
-    def _around(self, moment: datetime, direction: int) -> Iterator[datetime]:
+    def _times(self, now: datetime) -> Iterator[datetime]:
+        """Return its times in order, from a few before now on."""
         if not self.unit:
-            yield self.start
-        elif interval := self.interval:
-            passed = moment - (moment - self.start) % interval
-            yield from (passed, passed + interval)
-        else:
-            for days in range(_HORIZON):
-                if (day := moment.date() + timedelta(direction * days)) < self.start.date():
-                    return
-                if self._falls_on(day):
-                    yield datetime.combine(day, self.start.time())
+            return iter([self.start])
+        if self.lunar:
+            days = self.lunar.solar_days(max(self.start, now).year - 2)
+            times = (datetime.combine(day, self.start.time()) for day in days)
+            return (due for due in times if due >= self.start)
+        frequency, length = _UNITS[self.unit]
+        # rrule walks from its start, which may be years back. Two periods ago will do.
+        passed = max(0, (now - self.start) // (length * self.step) - 2) * self.step
+        first = self.start + relativedelta(**{f"{self.unit}s": passed})  # type: ignore[arg-type]
+        rule = rrule.rrule(frequency, first, self.step, wkst=rrule.MO)  # type: ignore[arg-type]
+        if WORKING_DAY in self.weekdays:
+            return filter(self._is_one_of_its_days, rule.replace(byweekday=range(7)))
+        if self.unit in ("month", "year"):
+            # The earlier of that day and the last one, so that short months are not skipped.
+            day = self.day_of_month or self.start.day
+            month = self.start.month if self.unit == "year" else None
+            rule = rule.replace(bymonth=month, bymonthday=(day, -1), bysetpos=1)
+        return iter(rule.replace(byweekday=self.weekdays) if self.weekdays else rule)
 
-    def _falls_on(self, day: date) -> bool:
-        first = self.start.date()
-        if self.unit == "day":
-            return (day - first).days % self.step == 0
-        if self.unit == "week":
-            weeks = ((day - first).days + first.weekday()) // 7
-            return weeks % self.step == 0 and day.weekday() in (self.weekdays or {first.weekday()})
-        months = (day.year - first.year) * 12 + day.month - first.month
-        if months % (self.step * (12 if self.unit == "year" else 1)):
-            return False
-        return day.day == min(self.day_of_month or first.day, monthrange(day.year, day.month)[1])
+    def _is_one_of_its_days(self, due: datetime) -> bool:
+        return due.weekday() in self.weekdays or is_working_day(due.date(), self.region)

@@ -104,7 +104,7 @@ class Notify(Struct):
 
 
 class Schedule(Struct):
-    """Reminders that wake this chat. when: "2026-11-04 09:00", "in 20 minutes", "every weekday 08:30"."""
+    """Reminders that wake this chat. when: "2026-11-04 09:00 CET", "in 20 minutes", "工作日 8:30", "每年腊月初八"."""
 
     action: Literal["create", "list", "update", "delete"]
     when: str = ""

@@ -17,7 +17,7 @@ _ENTITY = r"&(?:lt|amp|#\d{1,5});"
 _UNSAFE = re.compile(
     rf"(?={_ENTITY})&|<(?=[A-Za-z/!?])|[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ufeff]|#(?=(?i:pin))|\A\s|\s\Z"
     # What would read as structure at the start of an item.
-    rf"|\A(?=[-*+#>|_=•·]|```|~~~|\[.?\]|\d+[.)](?:\s|\Z)|{STAGE.pattern}|\((?:{'|'.join(STAGES)})\)\Z)."
+    rf"|\A(?=[-*+#>|_=•·]|```|~~~|[\[［【]\s*.?\s*[\]］】]|\d+[.)](?:\s|\Z)|{STAGE.pattern}|\((?:{'|'.join(STAGES)})\)\Z)."
 )
 _NAMED = {"&": "&amp;", "<": "&lt;", "\n": "<br>"}
 _ESCAPED = re.compile(rf"{_ENTITY}|<br>")

@@ -21,7 +21,7 @@ from agentlife.store.markdown import Block, Outline, outline, split_lines
 from agentlife.store.records import Kind, Page, Record, Stage
 
 FILE_LIMIT = 32 * 1024 * 1024
-TASK = re.compile(r"\[([ xX✓√]?)\](?:\s+|$|(?=[^\x00-\x7f]))")
+TASK = re.compile(r"[\[［【]\s*([xXｘＸ✓✔√]?)\s*[\]］】](?:\s+|$|(?<!\])|(?=[^\x00-\x7f]))")
 _SPOKEN = re.compile(r"\d\d?:\d\d ([^:]*): ?")
 _KINDS = frozenset(get_args(Kind))
 _ADDED_LINES = re.compile(rb"(?:- [^\r\n]* -->\r?\n)+")
@@ -128,7 +128,7 @@ def _day_and_time(written: str) -> tuple[str, str]:
 
 def _record(path: str, file: Role, block: Block) -> Record | None:
     text, stamp, done, pins = block.text, block.stamp, None, 0
-    if text.startswith("[") and block.is_item and (task := TASK.match(text)):
+    if text.startswith(("[", "［", "【")) and block.is_item and (task := TASK.match(text)):
         text, done = text[task.end() :], bool(task[1].strip())
     if "#" in text:
         text, pins = PIN.subn("", text)

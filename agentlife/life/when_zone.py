@@ -1,0 +1,75 @@
+"""Telling a reminder's own time zone from one that its text only speaks of."""
+
+from __future__ import annotations
+
+import re
+from datetime import timedelta, tzinfo
+
+from agentlife.base.dates import Span, find_dates
+from agentlife.base.errors import AgentlifeError
+from agentlife.base.text import HAN
+from agentlife.life.when_words import EDGES, ISO, ReminderWords, blanked
+from agentlife.life.zones import Mention, find_zones
+
+_BESIDE = re.compile(r"[\s,()\[\]【】*_的]*(?:in|at|on|按)?[\s(]*")
+
+
+def take_zone(words: ReminderWords) -> tzinfo | None:
+    """Take the zone out of the words and return it. None is the user's own."""
+    undated = "".join(
+        " " if plain == " " else char for char, plain in zip(words.line, words.rest, strict=True)
+    )
+    for span in words.spans(words.rest):
+        undated = blanked(undated, span.start, span.end)
+    for mention in find_zones(words.rest, undated, words.language):
+        if _is_its_zone(words, mention, undated):
+            zone = mention.zone(words.line, words.wall.year)
+            before = re.search(r"(?:\bin |按|[(\[【] ?)?$", words.rest[: mention.start])
+            after = re.match(r" ?[)\]】]|", words.rest[mention.end :])
+            assert before and after
+            words.take(before.start(), mention.end + after.end())
+            return zone
+    return None
+
+
+def _is_its_zone(words: ReminderWords, mention: Mention, undated: str) -> bool:
+    """Return whether the words give the reminder's zone, and are not what it is about. If unsure, refuse."""
+    start, end, kind, _ = mention
+    rest, name = blanked(words.rest, start, end), words.line[start:end]
+    spans = words.spans(rest)
+    # In 2026-11-04T09:00+01:00 and "in 2 hours", a zone would change nothing.
+    is_exact = (iso := ISO.search(words.line)) and re.search("T.*[-+Z]", iso[0])
+    if not spans or is_exact or _is_lapse(words, spans[0], rest):
+        return False
+    if words.whole:
+        return True
+    meant = [(span.start, span.end) for span in words.meant(spans, rest)] + words.taken
+    meant += [found.span() for found in ISO.finditer(words.line)]
+    follows = any(a < start and _BESIDE.fullmatch(rest[b:start]) for a, b in meant)
+    precedes = any(b > end and _BESIDE.fullmatch(rest[end:a]) for a, b in meant)
+    is_bracketed = bool(re.search(r"[(\[【] ?$", rest[:start]) and re.match(r" ?[)\]】]", rest[end:]))
+    is_last = not rest[end:].strip(EDGES + ".。")
+    is_alone = not re.search(r"\w", re.sub(r"\b(?:at|on)\b", "", blanked(undated, start, end)))
+    if kind == "guess":
+        # As in "book time off" and 提交请款时间表.
+        runs_on = not name[0].isupper() and words.matches("reminders.zones.runs_on", rest, end)
+        is_beside = (precedes and not (name[0].islower() or rest[end] == ":")) or (follows and not runs_on)
+        return (is_beside or is_bracketed or (follows and precedes)) and not is_alone
+    if kind == "abbreviation" and (len(name) < 3 or not name.isupper()) and name.isascii():
+        return (follows or is_bracketed) and not (is_alone and len(name) < 3)
+    if follows or precedes:
+        return True
+    if any(span.time and span.end <= start and _BESIDE.fullmatch(rest[span.end : start]) for span in spans):
+        return False  # That of a time in its text, as in "9am prepare the 4pm CET call".
+    if is_bracketed or (is_last and re.search(rf"(?:[,;]|[{HAN}] ) ?$", rest[:start])):
+        return True
+    if (kind == "name" or is_last) and not words.matches("reminders.zones.about", words.rest, start):
+        raise AgentlifeError("reminders.loose_zone", name=name)
+    return False
+
+
+def _is_lapse(words: ReminderWords, span: Span, text: str) -> bool:
+    """Return whether it moves with the clock, as "in 2 hours" does, and so is the same in every zone."""
+    later = words.written + timedelta(minutes=1)
+    again = find_dates(text[span.start : span.end], later, words.language, prefer="future")
+    return bool(span.time and again and again[0].time and again[0].time != span.time)

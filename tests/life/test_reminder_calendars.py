@@ -1,0 +1,293 @@
+"""Reminders in other time zones, by the lunar calendar and on working days. The clock starts on Tuesday
+2026-11-03 at 14:05, UTC+8."""
+
+import json
+import re
+from calendar import monthrange
+from datetime import date, datetime, timedelta
+from random import Random
+from zoneinfo import ZoneInfo, available_timezones
+
+import holidays
+import pytest
+
+from agentlife import AgentlifeError
+from agentlife.base.ids import text_id
+from agentlife.base.language import Language
+from agentlife.life.schedule import Schedule
+from agentlife.life.when import read_when
+
+ON = {"reminders": {"enabled": True}, "notify": {"desktop": False}}
+
+# The words for the time, the text, and when it is next due by the user's clock.
+TIMED = [
+    ("Friday 4pm CET", "call the printer", "2026-11-06 23:00"),
+    ("后天伦敦时间下午两点", "面试", "2026-11-05 22:00"),
+    ("Friday 4pm (pst)", "call", "2026-11-07 08:00"),
+    ("2027-07-01 09:00 EST", "call", "2027-07-01 21:00"),
+    ("Friday 16:00 GMT-5", "call", "2026-11-07 05:00"),
+    ("Friday 16:00+05:30", "call", "2026-11-06 18:30"),
+    ("2026-11-06T16:00 America/New_York", "call", "2026-11-07 05:00"),
+    ("tomorrow 9am US Eastern Standard Time", "standup", "2026-11-04 22:00"),
+    ("tomorrow 9am in Nepal time", "standup", "2026-11-04 11:15"),
+    ("tomorrow 9am my time", "call", "2026-11-04 09:00"),
+    ("Friday 9am E.T.", "call", "2026-11-06 22:00"),
+    ("Friday 5pm Toronto's time", "call", "2026-11-07 06:00"),
+    ("tomorrow 3:00 UTC", "switch", "2026-11-04 11:00"),
+    ("9:00-10:00 CET", "call", "2026-11-03 16:00"),
+    ("every day at 8 PT", "standup", "2026-11-04 00:00"),
+    ("每周一日本时间9点", "例会", "2026-11-09 08:00"),
+    ("明天下午3点（美国纽约时间）", "开会", "2026-11-05 04:00"),
+    ("東京時間明天下午3點", "開會", "2026-11-04 14:00"),
+    ("东九区明天9点", "开会", "2026-11-04 08:00"),
+    ("农历腊月初八", "煮粥", "2027-01-15 09:00"),
+    ("每年农历腊月初八", "煮粥", "2027-01-15 09:00"),
+    ("农历每年八月十五 晚上8点", "赏月", "2027-09-15 20:00"),
+    ("農曆臘月廿三", "祭灶", "2027-01-30 09:00"),
+    ("8月15日（农历）", "生日", "2027-09-15 09:00"),
+    ("lunar 8/15 8pm", "mooncakes", "2027-09-15 20:00"),
+    ("2028年闰五月初五", "生日", "2028-06-27 09:00"),
+    ("明年正月初一", "拜年", "2027-02-06 09:00"),
+    ("大年三十晚上", "守岁", "2027-02-05 20:00"),
+    ("Chinese New Year's Eve 8pm", "call", "2027-02-05 20:00"),
+    ("每逢初一十五", "吃素", "2026-11-09 09:00"),
+    ("农历每月15号", "上香", "2026-11-23 09:00"),
+    ("每个农历月三十", "结账", "2026-11-08 09:00"),
+]
+
+
+@pytest.fixture
+def typed(start, write):
+    """Type one line into the file, and return how it is shown."""
+
+    def shown(line, **settings):
+        agent = start(ON | settings)
+        write("reminders.md", f"- {line}\n")
+        return agent.space().life.reminders()[0]
+
+    return shown
+
+
+@pytest.fixture
+def firings(start, write, clock):
+    """Return the times at which a typed line fires, with a tick every day."""
+
+    def run(line, first, days, **settings):
+        clock.now = datetime.fromisoformat(f"{first}T00:00+08:00")
+        woken = []
+        agent = start(ON | settings, wake=lambda _, text: not woken.append(text))
+        agent.observe("Hello", "Hi", session="chat")
+        write("reminders.md", f"- {line}\n")
+        for _ in range(days + 1):
+            agent.space().life.tick()
+            clock.advance(days=1)
+        return [re.search(r"\d{4}-(\S+ \d\d:\d\d)", text)[1] for text in woken]
+
+    return run
+
+
+@pytest.mark.parametrize(("when", "text", "due"), TIMED)
+def test_the_file_and_the_tool_agree(typed, start, write, call, when, text, due):
+    shown = typed(f"{when} {text}")
+    assert shown["next"] == f"{due.replace(' ', 'T')}:00" and shown["text"].startswith(text)
+    write("reminders.md", "")
+    assert due in call(start(), "schedule", action="create", when=when, text=text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lunch time", "Tummy time", "log time in Jira", "call EST team", "CT scan", "eat", "prepare the 4pm CET call",
+        "convert logs to UTC", "submit time sheet", "ask about her time off", "写工作日志",
+        "— set the clock to London time", "上班时间到了", "提交请款时间表", "做CT", "PPT 定稿",
+        "买中秋月饼", "初三家长会", "问妈妈农历八月十五回不回家",
+    ],
+)  # fmt: skip
+def test_ordinary_words_stay_text(typed, text):
+    shown = typed(f"tomorrow 9am {text}")
+    assert (shown["next"], shown["text"]) == ("2026-11-04T09:00:00", text.removeprefix("— "))
+
+
+@pytest.mark.parametrize(
+    ("when", "cause"),
+    [
+        ("Friday 4pm CST", "“CST” can mean several"),
+        ("美国时间明天9点", "“美国时间” can mean several"),
+        ("Friday 4pm Springfield time", "“Springfield time” is not a known"),
+        ("Friday 4pm narnia time", "“narnia time” is not a known"),
+        ("明天海德堡时间9点", "“海德堡时间” is not a known"),
+        ("Friday 16:00 Europe/Munich", "“Europe/Munich” is not a known"),
+        ("Friday 16:00 UTC+25", "“UTC+25” is not a known"),
+        ("闰六月初一", "no leap month 6"),
+        ("lunar March 3", "unclear"),
+        ("小年 18:00", "unclear"),
+        ("中秋节前一天", "unclear"),
+        ("每月最后一个工作日 17:00", "unclear"),
+    ],
+)
+def test_a_refusal_names_its_cause(typed, start, call, when, cause):
+    shown = typed(f"{when} call")
+    assert shown["next"] is None and cause in shown["summary"]
+    with pytest.raises(AgentlifeError, match=re.escape(cause)):
+        call(start(), "schedule", action="create", when=when, text="call")
+
+
+def test_the_command_line_shows_the_users_own_time(typed, cli):
+    typed("4pm CET call the printer on Friday")
+    assert "16:00 Europe/Berlin, next 2026-11-06 23:00 your time" in cli("days", "--reminders").stdout
+    assert json.loads(cli("days", "--reminders", "--json").stdout)[0]["next"] == "2026-11-06T23:00:00"
+
+
+def test_a_repeating_one_follows_its_zone_into_summer_time(firings):
+    assert firings("every day 9:00 London time call", "2027-03-27", 2) == ["03-27 17:00", "03-28 16:00"]
+
+
+def test_it_fires_once_when_the_user_changes_zone(start, call, clock):
+    agent = start(ON)
+    call(agent, "schedule", action="create", when="every day 9:00 CET", text="Call")
+    clock.advance(hours=2)
+    agent.tick()
+    clock.now = clock.now.astimezone(ZoneInfo("America/New_York"))
+    agent.tick()
+    assert len(agent.space().life.outbox()) == 1
+
+
+def test_every_abbreviation_of_the_zone_database_is_converted_or_called_ambiguous():
+    offsets = {}
+    for name in available_timezones():
+        for month in (1, 7):
+            moment = datetime(2026, month, 15, 9, tzinfo=ZoneInfo(name))
+            offsets.setdefault(moment.tzname(), set()).add((moment.date(), moment.utcoffset()))
+    for name in filter(str.isalpha, offsets):
+        try:
+            zone = read_when(f"9:00 {name}", moment, Language("en")).schedule.zone
+        except AgentlifeError as error:
+            assert error.key == "reminders.ambiguous_zone", name
+        else:
+            assert any(zone.utcoffset(datetime(*day.timetuple()[:3])) == o for day, o in offsets[name]), name
+
+
+def test_lunar_festivals_agree_with_a_second_calendar():
+    written = datetime.fromisoformat("2026-01-01T00:00+08:00")
+    official = holidays.country_holidays("CN", years=range(2026, 2050), language="en_US", observed=False)
+    for words, name in (
+        ("端午节", "Dragon Boat"),
+        ("八月十五", "Mid-Autumn"),
+        ("除夕", "Chinese New Year's Eve"),
+    ):
+        schedule = read_when(f"每年{words}", written, Language("zh")).schedule
+        days = sorted(official.get_named(name))
+        assert len(days) == 24
+        assert [schedule.upcoming(datetime(day.year, 1, 1)).date() for day in days] == days
+
+
+def test_a_monthly_lunar_one_fires_in_a_leap_month_too(firings):
+    assert firings("每月初一 上香", "2028-05-20", 65) == ["05-24 09:00", "06-23 09:00", "07-22 09:00"]
+
+
+@pytest.mark.parametrize(
+    ("line", "region", "first", "days"),
+    [
+        ("工作日 7:50 叫我", "CN", "2026-09-28", "28 29 30 08 09 10"),
+        ("周一到周五 7:50 叫我", "CN", "2026-09-28", "28 29 30 01 02 05 06 07 08 09"),
+        ("工作日 7:50 叫我", "", "2026-09-28", "28 29 30 01 02 05 06 07 08 09"),
+        ("every business day 7:50 wake me", "US", "2026-11-23", "23 24 25 27 30 01 02 03 04"),
+        ("every working day 7:50 wake me", "HK", "2026-11-23", "23 24 25 26 27 30 01 02 03 04"),
+    ],
+)
+def test_working_days_follow_the_countrys_calendar(firings, line, region, first, days):
+    assert [time[3:5] for time in firings(line, first, 14, holidays=region)] == days.split()
+
+
+def test_it_says_what_it_does_not_know_of_working_days(start, call, clock):
+    agent = start(ON)
+    assert "set life.holidays" in call(agent, "schedule", action="create", when="工作日 7:50", text="叫我")
+    agent.set("life.holidays", "CN")
+    assert call(agent, "schedule", action="list").endswith("叫我") and not agent.space().life.problems()
+    clock.now = clock.now.replace(year=2060)
+    assert "2060 are not known yet" in call(agent, "schedule", action="list")
+    assert [problem.key for problem in agent.space().life.problems()] == ["reminders.no_make_up_days"]
+
+
+@pytest.mark.parametrize("box", ["[\xa0] ", "[\u3000]\u3000", "[\u202f]\xa0", "[  ] ", "［ ］", "【 】 "])
+def test_any_space_or_bracket_makes_a_box(typed, box):
+    assert typed(f"{box}tomorrow 9am tea")["summary"] == "2026-11-04 09:00: tea"
+    assert typed(f"{box[0]}x{box[2:]}tomorrow 9am tea")["done"]
+
+
+def test_one_that_fired_while_its_box_counted_as_text_does_not_fire_again(start, write, clock):
+    agent, line = start(ON), "[\xa0] 2026-11-03 14:00 — Tea"
+    write("reminders.md", f"- {line}\n")
+    # What release 0.2.0 logged for this line.
+    actions, name = agent.space().life.actions, text_id(line)
+    actions.log("scheduled", "Set.", sources=[name], key=name, written=clock.now.isoformat())
+    actions.log("reminder", "Tea", sources=[name], name=f"{name} 2026-11-03 14:00:00")
+    agent.tick()
+    assert agent.space().life.outbox() == [] and agent.space().life.reminders()[0]["done"]
+
+
+def test_a_lunar_date_that_fired_as_a_solar_one_is_not_made_up_for(start, write, clock):
+    agent, line = start(ON), "农历11月5日 交租"
+    write("reminders.md", f"- {line}\n")
+    agent.tick()
+    clock.advance(days=2)
+    name = text_id(line)
+    agent.space().life.actions.log("reminder", "交租", sources=[name], name=f"{name} 2026-11-05 09:00:00")
+    clock.advance(days=60)
+    agent.tick()
+    assert agent.space().life.outbox() == []
+
+
+def test_any_rule_falls_on_the_days_that_counting_gives():
+    def falls_on(rule, day):
+        first = rule.start.date()
+        months = (day.year - first.year) * 12 + day.month - first.month
+        is_its_day = day.day == min(rule.day_of_month or first.day, monthrange(day.year, day.month)[1])
+        weeks = ((day - first).days + first.weekday()) // 7
+        return {
+            "day": (day - first).days % rule.step == 0,
+            "week": weeks % rule.step == 0 and day.weekday() in (rule.weekdays or {first.weekday()}),
+            "month": months % rule.step == 0 and is_its_day,
+            "year": months % (12 * rule.step) == 0 and is_its_day,
+        }[rule.unit]
+
+    chance = Random(3)
+    for _ in range(300):
+        unit = chance.choice(["day", "week", "month", "year"])
+        first = chance.choice(
+            [date(2028, 2, 29), date(2027, 1, 31), date(2026, 1, 1) + timedelta(chance.randrange(999))]
+        )
+        weekdays = frozenset(chance.sample(range(7), chance.randrange(4) * (unit == "week")))
+        day = chance.choice([0, 1, 15, 30, 31]) * (unit == "month")
+        rule = Schedule(datetime(*first.timetuple()[:3], 9), unit, chance.randint(1, 3), weekdays, day)
+        now = rule.start + timedelta(hours=chance.randrange(chance.choice([500, 90_000])))
+        around = (rule.start + timedelta((now - rule.start).days + n) for n in range(-1100, 1100))
+        times = [due for due in around if due >= rule.start and falls_on(rule, due.date())]
+        assert rule.latest(now) == max((due for due in times if due <= now), default=None)
+        assert rule.upcoming(now) == min(due for due in times if due > now)
+
+
+def test_any_mix_of_these_words_gives_a_time_or_a_message(start, write):
+    chance = Random(4)
+    words = [word for when, text, _ in TIMED for word in (*when.split(), when[:2], when[2:], text)]
+    lines = (
+        chance.choice(["", " "]).join(chance.choices(words, k=chance.randint(1, 5))) for _ in range(1500)
+    )
+    agent = start(ON | {"holidays": "CN"})
+    write("reminders.md", "".join(f"- {line}\n" for line in lines))
+    shown = agent.space().life.reminders()
+    assert not any("{" in reminder["summary"] for reminder in shown)
+    assert sum(bool(reminder["next"]) for reminder in shown) > 300
+
+
+def test_any_zone_is_converted_as_the_zone_database_has_it(start, write, clock):
+    chance, names = Random(5), sorted(name for name in available_timezones() if "/" in name)
+    times = [
+        datetime(2027, 1, 1, 5, tzinfo=ZoneInfo(name))
+        + timedelta(chance.randrange(365), hours=chance.randrange(18))
+        for name in names
+    ]
+    agent = start(ON)
+    write("reminders.md", "".join(f"- {time:%Y-%m-%d %H:%M} {time.tzinfo} call\n" for time in times))
+    expected = [f"{time.astimezone(clock.now.tzinfo):%Y-%m-%dT%H:%M:%S}" for time in times]
+    assert [reminder["next"] for reminder in agent.space().life.reminders()] == expected
