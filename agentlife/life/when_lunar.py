@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentlife.base.dates import read_number
@@ -79,23 +80,29 @@ def take_lunar(words: ReminderWords, repeat: Schedule | None) -> LunarPhrase | N
     return phrase
 
 
+@lru_cache(maxsize=4)
+def _patterns(language: Language) -> list[re.Pattern[str]]:
+    # In reverse order, a name comes before its own beginning.
+    festivals = "|".join(sorted(language.table("reminders.lunar.festivals"), reverse=True))
+    parts = language.table("reminders.lunar.parts") | {"festival": festivals}
+    return [
+        re.compile(re.sub(r"\{([a-z]+)\}", lambda name: f"(?:{parts[name[1]]})", pattern))
+        for pattern in language.words("reminders.lunar.dates")
+    ]
+
+
 def _find(text: str, language: Language) -> LunarPhrase | None:
     """Return the first lunar date or festival in a folded text."""
-    festivals = language.table("reminders.lunar.festivals")
-    parts = language.table("reminders.lunar.parts") | {"festival": "|".join(sorted(festivals, reverse=True))}
-    patterns = (
-        re.sub(r"\{([a-z_]+)\}", lambda name: f"(?:{parts[name[1]]})", pattern)
-        for pattern in language.words("reminders.lunar.dates")
-    )
-    matches = (found for pattern in patterns if (found := re.search(pattern, text)))
+    matches = (found for pattern in _patterns(language) if (found := pattern.search(text)))
     if not (found := min(matches, key=lambda found: (found.start(), -found.end()), default=None)):
         return None
     said = found.groupdict(default="")
     if festival := said.get("festival"):
-        month, *days = festivals[festival]
+        month, *days = language.table("reminders.lunar.festivals")[festival]
     else:
         month = _number(said["month"], 12, language) if said.get("month") else 0
-        days = [_number(day, 30, language) for day in re.findall(parts["day"], said["days"])]
+        named = re.findall(language.table("reminders.lunar.parts")["day"], said["days"])
+        days = [_number(day, 30, language) for day in named]
     is_sure = bool(said.get("mark") or said.get("month") or said.get("every"))
     lunar = LunarDate(month, tuple(days), bool(said.get("leap")))
     year = said.get("year", "")

@@ -59,10 +59,16 @@ def find_zones(text: str, undated: str, language: Language) -> Iterator[Mention]
         yield from _before_time(found, undated, language)
     known = _listed(language, "abbreviations")
     ordinary = re.compile(language.pattern("reminders.zones.not_abbreviations"))
-    names = "|".join(r"\.?".join(name) for name in known)
-    for found in re.finditer(rf"(?<![a-z])(?:{names})(?![a-z'’])(?:(?<=\.[a-z])\.)?", text):
+    for found in _abbreviations(language).finditer(text):
         if not ordinary.match(undated, found.start()):
             yield Mention(*found.span(), "abbreviation", _zones(known[found[0].replace(".", "")]))
+
+
+@lru_cache(maxsize=4)
+def _abbreviations(language: Language) -> re.Pattern[str]:
+    """Return a pattern for each of them, with or without full stops."""
+    names = "|".join(r"\.?".join(name) for name in _listed(language, "abbreviations"))
+    return re.compile(rf"(?<![a-z])(?:{names})(?![a-z'’])(?:(?<=\.[a-z])\.)?")
 
 
 def _offset(said: dict[str, str], language: Language) -> list[tzinfo | None]:
