@@ -1,11 +1,15 @@
 import random
+import runpy
+from pathlib import Path
 
 import pytest
 
 from agentlife.base.masking import mask, suspects
 
-HEX = "9f86d081884c7d659a2feaa0c55ad015"
-MIXED = "q7Zr2LmX9vKp4TbW8nYc3HdF6sGj1AeU5oRi"
+CORPUS = runpy.run_path(str(Path(__file__).parents[2] / "tools/masking_corpus.py"))
+cases, leaks = CORPUS["cases"], CORPUS["leaks"]
+HEX = random.Random(1).randbytes(16).hex()
+MIXED = "".join(f"{chr(97 + at)}{at % 10}{chr(90 - at)}" for at in range(12))
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{MIXED}\nabc=\n-----END RSA PRIVATE KEY-----"
 
 SECRETS = [
@@ -109,6 +113,46 @@ def test_what_is_no_secret_stays(text):
     assert mask(text).text == text
 
 
+@pytest.mark.parametrize("section", ["secrets", "issued"])
+def test_no_part_of_a_generated_secret_is_left(section):
+    assert [case.text for case in cases(section, 5) if leaks(case, mask(case.text).text)] == []
+
+
+def test_generated_look_alikes_stay():
+    changed = {case.text for case in cases("harmless", 3) if mask(case.text).text != case.text}
+    # This line of nsswitch.conf reads as a label and a value, and the label wins.
+    assert changed == {"passwd: files systemd"}
+
+
+def test_a_secret_with_a_character_left_counts_as_a_leak():
+    case = CORPUS["Case"]("", "", "pw: abc!d.", ["abc!d"])
+    assert leaks(case, case.text) and leaks(case, "pw: [masked password]d.")
+    assert not leaks(case, "pw: [masked password].")
+
+
+def test_no_pasted_secret_reaches_a_file(agent, home, own_machine):
+    pastes = [case for case in cases("secrets", 1) if min(map(len, case.values)) > 7]
+    for case in pastes:
+        agent.observe(case.text, f"You sent:\n{case.text}", session="s")
+        agent.remember(case.text)
+    agent.tick()
+    agent.close()
+    files = b"".join(
+        path.read_bytes() for top in (home, own_machine) for path in top.rglob("*") if path.is_file()
+    )
+    assert files.count(b"[masked ") >= 2 * len(pastes)
+    assert [case.text for case in pastes if any(value.encode() in files for value in case.values)] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["build 13920004411 failed", f"See https://example.com/:w:/g/{MIXED}?e=1", "GPIO pin is 2024"],
+)
+def test_harmless_text_reaches_the_home_as_it_is(agent, text):
+    memory = agent.remember(text)
+    assert (memory.text, memory.masked) == (text, [])
+
+
 def test_phones_can_be_kept():
     assert (
         mask("电话13800000000，密码abc12345", keep_phones=True).text
@@ -123,6 +167,7 @@ def test_a_private_key_that_was_cut_short_goes():
 def test_masking_twice_changes_nothing():
     chance = random.Random(1)
     pieces = [sentence.format(secret) for sentence, secret, _ in SECRETS] + ORDINARY
+    pieces += [case.text for section in ("secrets", "harmless") for case in cases(section, 1)]
     for _ in range(1500):
         cuts = [piece[chance.randrange(3) * 4 :] for piece in chance.sample(pieces, 3)]
         once = mask(chance.choice(["", " ", "\n", "，"]).join(cuts)).text
@@ -131,5 +176,6 @@ def test_masking_twice_changes_nothing():
 
 def test_no_secret_slips_past_the_quick_look_at_a_whole_file():
     secrets = [sentence.format(secret) for sentence, secret, _ in SECRETS]
+    secrets += [case.text for case in cases("secrets", 1)]
     texts = [text for secret in secrets for text in ("İzmir 的茶\nand tea", secret)]
     assert suspects(texts) == list(range(1, len(texts), 2))

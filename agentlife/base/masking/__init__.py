@@ -8,17 +8,18 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from agentlife.base.masking import shapes
+from agentlife.base.masking import places, shapes
 from agentlife.base.masking.labels import labelled
 from agentlife.base.masking.numbers import numbers
 from agentlife.base.masking.patterns import Span, pattern
 
 # Substring tests are several times quicker than patterns, and most lines pass none of them.
-_NAME_HINTS = (
-    "pass", "pw", "psk", "secret", "token", "key", "auth", "bearer", "cookie", "credential", "sig=",
-    "signature=", " code", "cvv", "cvc", "phrase", "mnemonic", "identified", "mysql", "curl",
+_LABEL_HINTS = (
+    "pass", "pw", "psk", "secret", "token", "key", "auth", "cred", "salt", "code", "cv", "otp",
+    "phrase", "mnemonic", "=",
 )  # fmt: skip
-_CHINESE_HINT = "[码碼钥鑰]|密匙|口令|令牌|助[记記]"
+_PLACE_HINTS = ("bearer", "cookie", "sess", "identified", "login", "echo ", "net user", " -", "(")
+_CHINESE_HINT = "[码碼钥鑰]|密匙|账密|口令|令牌|助[记記]"
 _RUNS = bytes(ord("a" if chr(code).isalnum() or chr(code) in "_+/-" else " ") for code in range(128)).ljust(
     256
 )
@@ -58,36 +59,36 @@ def suspects(texts: Sequence[str]) -> list[int]:
     whole = "\n".join(texts)
     data = whole.encode("ascii", "replace")
     lower = data.lower()
-    places = [found.start() for found in pattern("[码碼钥鑰匙令助０-９]").finditer(whole)]
-    hints = [(lower, hint.encode()) for hint in (*_NAME_HINTS, "pin", "private", "@")]
+    starts = [found.start() for found in pattern("[码碼钥鑰密令助０-９]").finditer(whole)]
+    hints = [(lower, hint.encode()) for hint in (*_LABEL_HINTS, *_PLACE_HINTS, "pin", "private", "@", ":")]
     for view, hint in (*hints, (data.translate(_RUNS), b"a" * 15)):
         at = view.find(hint)
         while at >= 0:
-            places.append(at)
+            starts.append(at)
             at = view.find(hint, at + len(hint))
     zeros = data.translate(_ZEROS).decode()
-    places += [found.start() for found in pattern(r"0(?:[ ().-]*+0){5}").finditer(zeros)]
+    starts += [found.start() for found in pattern(r"0(?:[ ().-]*+0){5}").finditer(zeros)]
     ends = list(accumulate(len(text) + 1 for text in texts))
-    return sorted({bisect_right(ends, at) for at in places})
+    return sorted({bisect_right(ends, at) for at in starts})
 
 
 def _spans(text: str) -> Iterator[Span]:
     is_ascii = text.isascii()
     if not is_ascii and pattern("[０-９]").search(text):
         text = text.translate(_HALF_WIDTH)
-    lower, data = text.lower(), text.encode("ascii", "replace")
+    # İ is the one letter whose lower case is longer, which would shift every position after it.
+    lower, data = text.replace("İ", "I").lower(), text.encode("ascii", "replace")
     if "PRIVATE" in text or "Private-Lines" in text:
         yield from shapes.private_keys(text)
-    if "://" in text and "@" in text:
-        yield from shapes.in_addresses(text)
+    yield from places.placed(text, lower)
     if b"a" * 15 in data.translate(_RUNS):
         yield from shapes.tokens(text)
     if (
-        any(map(lower.__contains__, _NAME_HINTS))
+        any(map(lower.__contains__, _LABEL_HINTS))
         or ("pin" in lower and pattern("(?<![a-z])pin").search(lower))
         or (not is_ascii and pattern(_CHINESE_HINT).search(text))
     ):
-        yield from labelled(text)
+        yield from labelled(text, lower)
     if _has_six_digits(data) and _has_six_digits(pattern(_DATE).sub("x", text).encode("ascii", "replace")):
         yield from numbers(text)
 

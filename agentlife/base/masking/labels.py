@@ -1,165 +1,177 @@
-"""Secrets known by what stands beside them."""
+"""Secrets known by a label, such as `DB_PASSWORD`, `apiKey` or 密码.
+
+The label and the syntax that joins it to a value each say how explicit they are. The value must meet the higher `Need`.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
+from string import ascii_letters, digits
 
-from msgspec import Struct
+from agentlife.base.masking.joins import join_at, join_need, value_start
+from agentlife.base.masking.patterns import Span, line_before, name_parts, pattern, words
+from agentlife.base.masking.tables import column
+from agentlife.base.masking.values import Need, secret_at
 
-from agentlife.base.language import Language
-from agentlife.base.masking.patterns import STAND_IN, Span, matches, pattern
-
+# Every branch starts with a plain letter, which lets the search skip ahead.
 _PASSWORD = (
-    r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd?|pass|psk|pin(?: ?(?:code|number|[码碼]))?|cv[vc]2?)"
-    r"|requirepass|(?:security|verification|door|gate|alarm|access|recovery|2fa) code"
-    r"|密[码碼]|口令|(?:[验驗][证證]|安全|授[权權])[码碼]"
+    r"pass(?:word|wd|phrase|code)?|pwd?|psk|mnemonic|seed phrase|recovery phrase"
+    r"|密[码碼]|口令|助[记記][词詞]|授[权權][码碼]|提取[码碼]|账密"
 )
-_TOKEN = r"secret|token|credentials?|key|_auth|(?<=[?&])sig(?:nature)?|[密秘私][钥鑰匙]|令牌"
-_LINK = (
-    r"(?: (?:for|to|of|on|at|in) [^\n,;:=]{1,40}?)?"
-    r"(?:(?:'s| (?:is|was|will be|should be|(?:has been |is |was )?(?:changed|set|reset) to|to))"
-    r"(?: (?:now|still|just|actually))?(?: ?[:：] ?| )"
-    r"| ?[我也就还還都已经經现現在应應该該]{0,4}"
-    r"(?:是|[为為]|[改换換设設][置定]?[成为為]|用的?是?)了?[ :：]{0,3})"
+_DIGITS = r"pin(?:[ _]?(?:code|number|[码碼]))?|cv[vc]2?|code|otp|验证码|驗證碼|安全[码碼]"
+_TOKEN = (
+    r"secret|token|key|credentials?|creds|auth|salt|sig(?:nature)?|pat(?==)|sk(?==)"
+    r"|密[钥鑰匙]|秘[钥鑰]|私[钥鑰]|令牌"
 )
-_VALUE = r"""(?:\\?["'`“‘「](?P<quoted>[^\n"'`”’」]{1,200}?)\\?["'`”’」]|["'`]?(?P<bare>[!-~]{1,2000}))"""
-_NAMED = (
-    rf"(?i)(?:(?P<password>{_PASSWORD})|{_TOKEN})"
-    r"(?:_?(?:\d|base|prod|dev|test|live)(?= ?[=:]))?(?!(?<=[a-z])[a-z])"
-    r"""(?:(?P<assign>(?:\\?["'`]|\*\*)?\]?[ \t]{0,20}(?:=>|:=|[:：]\*\*|[=:：>]|- )(?!=)[ \t]{0,20})"""
-    rf"|(?P<link>{_LINK})| (?:for|to|of) [^\n,;:=]{{1,40}}: ?|[:：]\s{{1,12}}|,?[ \t]{{0,3}})"
-    rf"(?={_VALUE})"
+_LABEL = f"{_PASSWORD}|{_DIGITS}|{_TOKEN}"
+_SUFFIX = r"(?:[_-][A-Za-z0-9]{1,20}|(?<=[a-z])[A-Z][A-Za-z]{0,20}|\d\d?|[sS]){0,4}+(?![A-Za-z])"
+_WITH_USER = (
+    r"(?i)(?:[账帐賬帳][号號户戶]|用[户戶]名?|user(?:name)?|login|e-?mail)"
+    r"(?: ?[/和与及、&+] ?| and |(?<![ -~]))$"
 )
-_NAMED_AFTER = (
-    r"(?i)(?<![!-~])([!-~]{6,200}+)(?: is (?:my|the|our) (?:[\w-]{1,20} ){0,2}| ?就?是我?[^\s，。]{0,6}?)"
-    r"(?:password|api key|token|密[码碼钥鑰])(?![a-z]| [a-z]{4})"
-)
-_PHRASE = (
-    r"(?i:(?:pass|seed |recovery )phrase|mnemonic|password|助[记記][词詞])(?: is|是|[:：]){1,2} ?"
-    r"([a-z]{2,12}(?: [a-z]{2,12}){3,23})\b"
-)
-_IN_HEADER = (
-    r"""(?i)authorization["']? ?[:=] ?["']?(?:basic|bearer|token|bot|apikey) ([\w.~+/=-]{6,})"""
-    r"|\bbearer (?=[\w.~+/-]{0,40}\d)([\w.~+/=-]{12,})"
-    r"""|\bcookie: ?([\w.-]{1,60}=[^\s;"']{8,}(?:; ?[\w.-]{1,60}=[^\s;"']*)*)"""
-)
-_IN_COMMAND = (
-    r"""\bmysql\w{0,8} [^\n]{0,100}?(?<= )-p["']?([^\s"']{3,})|\bsshpass -p ?["']?([^\s"']+)"""
-    r"""|\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,80}:([^\s"']+)"""
-    r"|密[码碼](?:[:：]|是[:：]) ?([一-鿿]{2,8}[!-~]{3,}+)(?![一-鿿])"
-    r"|(?i:identified (?:with \w{1,40} )?by) '([^\n']{1,200})'"
-)
-_CODE = (
-    r"[A-Za-z_][\w.]*[(\[](?!\w*[)\]]\w)|[A-Za-z_]\w*(?:\.[A-Za-z_]\w{3,})+$|\("
-    r"|~?\.{0,2}/[a-z.]+/|[A-Za-z]:[\\/]|\w+://"
-)
-_MEASURE = r"(?i)\d{1,3}(?:-\d\d)?(?:[+%]|-[a-z]{2,10}|chars?|bits?)?$|v?\d+(?:\.\d+){1,2}$"
-_CLAUSE_END = r"""[.,;!)"'`]*(?:$|[\r\n，。；！、<&])|[.,;]| (?:and|but|so|if|by|btw|for|now|please)\b"""
+_USER = r"[\w.@+-]{1,60}(?: ?[/:，、,|] ?| and |[ \t\u3000和]{1,4})(?=[!-~]{3})"
+_ANOTHER_VALUE = r"""["'`”]?(?: ?[改换換][成为為]了? ?| (?:to|or) |或者?)"""
+_ANOTHER_ITEM = r"""["'],\s*(?=["'])"""
+_LABEL_AFTER = r"(?i)(?: (?:is|as) (?:my|the|our) (?:[\w-]{1,20} ){0,2}| ?就?是我?[^\s，。]{0,6}?)(?:api )?$"
+_CODE = r"""["']?(#?\d{3}(?:[ -]?\d){0,9}#?)(?!\w|[.-]\d| to )"""
+_COUNT = r"[\d,.]{1,7}[kKM]?|.{1,5}"
 
 
-class _Candidate(Struct):
-    name: str
-    """The label before it, such as `pwd`. Empty for a Chinese one."""
-    value: str
-    before: str
-    after: str
-    is_variable: bool
-
-
-def labelled(text: str) -> Iterator[Span]:
-    yield from _named(text)
-    yield from matches(_IN_HEADER, text, "token")
-    yield from matches(_IN_COMMAND, text, "password")
-
-
-@cache
-def _words(name: str) -> frozenset[str]:
-    return frozenset(Language("en").words(f"masking.{name}"))
-
-
-def _named(text: str) -> Iterator[Span]:
+def labelled(text: str, lower: str) -> Iterator[Span]:
+    """Yield the values of each label. `lower` is the text in lower case."""
     position = 0
-    while found := pattern(_NAMED).search(text, position):
-        group = "quoted" if found["quoted"] else "bare"
-        start, value = found.start(group), found[group]
-        before = text[max(0, found.start() - 40) : found.start()]
-        if group == "bare":
-            value = _trimmed(value, before)
-        position = found.end()
-        if value and _is_secret(found, value, before, text[start + len(value) : start + len(value) + 12]):
-            position = start + len(value)
-            yield start, position, "password" if found["password"] else "token"
-    for found in pattern(_NAMED_AFTER).finditer(text):
-        if _is_mixed(found[1]) and not pattern(f"{STAND_IN}|{_CODE}|[A-Z_]+$").match(found[1]):
-            yield *found.span(1), "password"
-    for found in pattern(_PHRASE).finditer(text):
-        if sum(map(_is_ordinary, found[1].split())) <= found[1].count(" ") / 3:
-            yield *found.span(1), "password"
+    while label := pattern(_LABEL).search(lower, position):
+        position = label.end()
+        for span in _values(text, label):
+            yield span
+            if span[0] < position + 60 and "\n" not in text[position : span[0]]:
+                position = max(position, span[1])
 
 
-def _trimmed(value: str, before: str) -> str:
-    """A value without the punctuation of the sentence, query or markup around it."""
-    in_query = pattern(r"[?&][\w-]*$").search(before)
-    value = pattern(r"[&#\"']" if in_query else r"</|[;,&][\w ]{1,30}=|[\"'],|,[\"']").split(value, 1)[0]
-    return value.rstrip(".,;:?)]}\"'`\\")
+def _values(text: str, label: re.Match[str]) -> Iterator[Span]:
+    word, (start, end) = label[0], label.span()
+    suffix = pattern(_SUFFIX if word.isascii() else "").match(text, end)
+    if not suffix or text.endswith("[masked ", 0, start):
+        return
+    line = line_before(text, start)
+    before = line.rstrip(ascii_letters + digits + "_.-")
+    name = line[len(before) :] + text[start : suffix.end()]
+    owner = _owner(line[-20:])
+    if pattern(_DIGITS).fullmatch(word):
+        if not suffix[0] and _is_digit_label(text[start:end], owner, line):
+            yield from _digits(text, label)
+    elif (need := _label_need(word, owner, name, suffix[0], before[-1:])) is not None:
+        kind = "password" if pattern(_PASSWORD).fullmatch(word) else "token"
+        yield from _value_before(text, start, line, kind)
+        if cells := column(text, len(line), start, suffix.end()):
+            for cell_start, cell_end in cells:
+                if any(secret_at(text[cell_start:cell_end], 0, "", kind, max(need, Need.NOT_PROSE))):
+                    yield cell_start, cell_end, kind
+        elif (join := join_at(text, suffix.end())) and not _is_other_sense(join, name, owner, line):
+            yield from _joined(text, join, before, kind, max(need, join_need(join, name, before, kind)))
+            is_pair = word in ("账密", "creds", "credentials") or pattern(_WITH_USER).search(line[-16:])
+            if is_pair and pattern(r"[:：=]|\b(?:is|are) $").search(join[0] if word.isascii() else ":"):
+                yield from _user_and_password(text, join.end(), before)
 
 
-def _is_mixed(value: str) -> bool:
-    return bool(pattern(r"\d|[a-z][A-Z]|[@#$%^&*+=~]|!.").search(value))
+def _joined(text: str, join: re.Match[str], before: str, kind: str, need: Need) -> Iterator[Span]:
+    """Yield the value after a join, and those that go with it: the rest of a list, or "from this to that"."""
+    if join.lastgroup == "block":
+        yield from _block(text, join.end(), before, kind, need)
+        return
+    # The quotation mark round a name is closed again before its value.
+    before += join[0].lstrip("\\")[:1] if join[0].startswith(tuple("\\'\"`")) else ""
+    start = value_start(text, join)
+    is_list = "[" in text[join.end() : start]
+    may_count = text[max(0, join.start() - 5) : join.start()].lower() == "token"
+    while span := next(secret_at(text, start, before, kind, need), None):
+        if not (may_count and pattern(_COUNT).fullmatch(text, span[0], span[1])):
+            yield span
+        if not (more := pattern(_ANOTHER_ITEM if is_list else _ANOTHER_VALUE).match(text, span[1])):
+            return
+        start, need = more.end(), max(need, Need.MIXED) if more[0].endswith(("to ", "or ")) else need
 
 
-def _is_ordinary(word: str) -> bool:
-    word = word.lower().strip("!*")
-    return word in _words("ordinary") or word.endswith(
-        ("ed", "ing", "ly", "less", "ble", "ive", "n't", "ory")
-    )
+@lru_cache(1024)
+def _owner(before: str) -> str:
+    """Return the word just before a label, as "api" in `apiKey`, `API_KEY` and "API key"."""
+    return name_parts(before)[-1] if pattern(r"[A-Za-z][ _.-]?$").search(before[-2:]) else ""
 
 
-def _is_secret(found: re.Match[str], value: str, before: str, after: str) -> bool:
-    if pattern(STAND_IN).match(value) or (not found["quoted"] and pattern(_CODE).match(value)):
+@lru_cache(1024)
+def _label_need(word: str, owner: str, name: str, suffix: str, sign: str) -> Need | None:
+    """Return how explicit a label is, or None if it labels no secret. `sign` is the character before its name."""
+    is_secret_owner = owner in words("secret_owners")
+    is_inside_word = len(word) < 5 and word.isascii() and word not in name_parts(name)
+    if owner in words("open_owners") and not word.startswith("passw"):
+        return None
+    if is_inside_word and not (is_secret_owner or word == "pwd"):
+        return None
+    if word.startswith("sig"):
+        return Need.KEYLIKE if sign in ("?", "&") else None
+    if word == "key" and suffix.lower() == "s":
+        return Need.GENERATED
+    if not words("same_value").issuperset(parts := name_parts(suffix)):
+        is_about = word == "key" or not words("about_value").isdisjoint(parts)
+        return None if is_about else Need.KEYLIKE
+    if word in ("key", "salt", "pat", "sk"):
+        return Need.ANY if is_secret_owner else Need.GENERATED
+    if word == "token":
+        return Need.ANY if is_secret_owner or name.isupper() else Need.KEYLIKE
+    if word.startswith(("auth", "cred")):
+        return Need.ANY if is_secret_owner and word == "auth" else Need.KEYLIKE
+    return Need.ANY
+
+
+def _is_other_sense(join: re.Match[str], name: str, owner: str, line: str) -> bool:
+    """Say whether the label is the everyday word "pass", or only names a form's field or a forgotten password."""
+    if join.lastgroup == "element":
+        return join[0][0] in "\"'" and not pattern(r"""(?:name|key)=["'][\w.-]*$""").search(line)
+    if name.lower() != "pass":
+        return join.lastgroup == "beside" and line.endswith(("忘记", "重置", "找回"))
+    is_owned = owner in words("secret_owners") or owner in ("", "my", "the", "and")
+    is_stated = join.lastgroup == "said" and is_owned and not join[0].startswith((" to", " for", " as"))
+    return join.lastgroup in ("said", "near", "beside") and not (is_stated or "user" in line.lower())
+
+
+def _is_digit_label(label: str, owner: str, line: str) -> bool:
+    """Tell a card's PIN from a chip's, and a door's code from an error's."""
+    if label.lower() == "code":
+        return owner in words("code_owners")
+    if label.lower().startswith("pin") and pattern(r"(?i)gpio|引脚|\b(?:led|chip|header)\b").search(line):
         return False
-    if not (found["assign"] or found["link"] or found[0][-1].isspace() or not found[0].isascii()):
-        return False
-    name = pattern(r"(?i)[a-z]*(?: code)?").findall(found[0])[0]
-    is_variable = "=" in (found["assign"] or "") and name.isupper() and not (value.isupper() and "_" in value)
-    judge = _is_password if found["password"] else _is_token
-    return judge(_Candidate(name.lower(), value, before, after, is_variable), found)
+    is_plain = not owner or owner in words("code_owners") or owner in words("ordinary")
+    return label.lower() != "pin" or is_plain or (label == "PIN" and line.endswith(" "))
 
 
-def _is_token(candidate: _Candidate, found: re.Match[str]) -> bool:
-    value, owner = candidate.value, pattern(r"([a-z]*)[ _-]?$").findall(candidate.before.lower())[0]
-    if owner.endswith(tuple(_words("open_keys"))) or " " in value or "," in found[0]:
-        return False
-    is_any_key = candidate.name == "key" and not owner.endswith(tuple(_words("secret_keys")))
-    if candidate.is_variable:
-        return bool(pattern(r"[\w+/-]*?[A-Za-z0-9]{16}" if is_any_key else r"(?!\d{1,7}$).{6}").match(value))
-    if is_any_key or not (found["assign"] or found["link"]):
-        return bool(pattern(r"(?=.*\d)(?=.*[A-Za-z])(?=.{16}).*?[A-Za-z0-9]{12}").match(value))
-    if not (found["quoted"] or pattern(r"\d|^[a-z]{16}|.{25}").search(value)):
-        return False
-    return len(value) >= 8 and not pattern(
-        rf"{_MEASURE}|[\d,-]{{1,10}}$|(?-i:[A-Z_]+$|[a-z]+_[a-z_]+$)"
-    ).match(value)
+def _digits(text: str, label: re.Match[str]) -> Iterator[Span]:
+    join = join_at(text, label.end())
+    found = join and pattern(_CODE).match(text, join.end())
+    if found and (len(found[1]) > 3 or label[0].startswith(("cv", "安全"))):
+        yield *found.span(1), "password"
 
 
-def _is_password(candidate: _Candidate, found: re.Match[str]) -> bool:
-    name, value, assign = candidate.name, candidate.value, found["assign"] or ""
-    if name.startswith(("pin", "cv")) or name.endswith(" code"):
-        return bool(pattern(r"\d{3,4}$" if name.startswith("cv") else r"#?\d[\d-]{3,11}#?$").match(value))
-    is_field = candidate.before.endswith(("_", '"'))
-    if name == "pass" and not (assign and (is_field or (_is_mixed(value) and not value.isdecimal()))):
-        return False
-    if len(value) < 4 or value.lower().rstrip("?") in _words("technical") or pattern(_MEASURE).match(value):
-        return False
-    is_stated = bool(assign or found["link"])
-    if candidate.is_variable or (found["quoted"] and is_stated):
-        return True
-    if _is_mixed(value):
-        return is_stated or (len(value) >= 6 and bool(pattern(r"\d").search(value)))
-    # What is left is a plain word, which may as well be a variable or the rest of the sentence.
-    if "-" in assign or assign == " = " or ("=" in assign and pattern(r"(?i)pass|pw").search(value)):
-        return False
-    ends_clause = bool(pattern(_CLAUSE_END).match(candidate.after))
-    return (is_stated or not name) and ends_clause and not _is_ordinary(value)
+def _block(text: str, start: int, before: str, kind: str, need: Need) -> Iterator[Span]:
+    """Yield the lines of a YAML block scalar: those indented further than its key."""
+    indent = " " * (min(len(before), 40) + 1)
+    found = pattern(rf"{indent} *+(\S[^\r\n]*(?:\r?\n{indent}[^\r\n]*)*)").match(text, start)
+    if found and (need == Need.ANY or any(secret_at(text, found.start(1), "", kind, need))):
+        yield *found.span(1), kind
+
+
+def _user_and_password(text: str, start: int, before: str) -> Iterator[Span]:
+    """Yield both words of "账号密码：admin …", since the first may be the password too."""
+    if user := pattern(_USER).match(text, start):
+        for _, end, kind in secret_at(text, user.end(), before, "password", Need.NOT_PROSE):
+            yield start, end, kind
+
+
+def _value_before(text: str, start: int, line: str, kind: str) -> Iterator[Span]:
+    """Yield the value in "… is my password"."""
+    has_link = "s my " in line or "s the " in line or "s our " in line or "是" in line
+    link = has_link and pattern(_LABEL_AFTER).search(line, max(0, len(line) - 60))
+    if link and (run := pattern(r"[!-~]{6,}").match(line[: link.start()][::-1])):
+        need = Need.MIXED if kind == "password" else Need.GENERATED
+        yield from secret_at(text, start - len(link[0]) - len(run[0]), "…", kind, need)

@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+
+from agentlife.base.language import Language
 
 Span = tuple[int, int, str]
 """Start, end and kind of a secret."""
-# What stands for a secret: a variable, a placeholder, a mask.
-STAND_IN = (
-    r"\[masked|\$[{(]|\$[A-Za-z_]+$|\$[A-Z_0-9]+$|\$env:|%\w+%$|%s$|\{|<|\W+$"
-    r"|(?i:(?:sk-)?(?:x{3,}|\.\.\.|\*+)$|your[_ -])"
-)
 
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """Compiled on first use, since most runs need few of them."""
+    """Compile on first use, since most runs need few of them."""
     return re.compile(source, re.ASCII)
 
 
-def matches(source: str, text: str, kind: str) -> Iterator[Span]:
-    """The secret is the group that matched, or else the whole match."""
-    for found in pattern(source).finditer(text):
-        if not pattern(STAND_IN).match(found[found.lastindex or 0]):
-            yield *found.span(found.lastindex or 0), kind
+@cache
+def words(name: str) -> frozenset[str]:
+    """Return a list of `masking.toml`, in all languages."""
+    return frozenset(Language("en").words(f"masking.{name}"))
+
+
+def line_before(text: str, position: int) -> str:
+    """Return the part of a line before this position, up to 200 characters."""
+    return text[max(0, position - 200) : position].rpartition("\n")[2]
+
+
+@lru_cache(1024)
+def name_parts(name: str) -> tuple[str, ...]:
+    """Split `dbPassword`, `DB_PASSWORD` or `db password` into lower-case words."""
+    return tuple(part.lower() for part in pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])").findall(name))
