@@ -118,6 +118,20 @@ def test_no_part_of_a_generated_secret_is_left(section):
     assert [case.text for case in cases(section, 5) if leaks(case, mask(case.text).text)] == []
 
 
+@pytest.mark.parametrize(
+    "paste",
+    [
+        lambda text: "\ufeff" + text.replace("\r\n", "\n").replace("\n", "\r\n"),
+        lambda text: f"İyi, 帮我看看：\n```\n{text}\n```\nWhat's wrong?",
+        lambda text: "> " + text.replace("\n", "\n> "),
+    ],
+    ids=["Windows", "fenced", "quoted"],
+)
+def test_a_secret_goes_however_it_is_pasted(paste):
+    pasted = [case._replace(text=paste(case.text)) for case in cases("secrets", 1)]
+    assert [case.text for case in pasted if leaks(case, mask(case.text).text)] == []
+
+
 def test_generated_look_alikes_stay():
     changed = {case.text for case in cases("harmless", 3) if mask(case.text).text != case.text}
     # This line of nsswitch.conf reads as a label and a value, and the label wins.

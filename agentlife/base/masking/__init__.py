@@ -18,14 +18,17 @@ _LABEL_HINTS = (
     "pass", "pw", "psk", "secret", "token", "key", "auth", "cred", "salt", "code", "cv", "otp",
     "phrase", "mnemonic", "=",
 )  # fmt: skip
-_PLACE_HINTS = ("bearer", "cookie", "sess", "identified", "login", "echo ", "net user", " -", "(")
+# Only `suspects` needs these: `places` has tests of its own.
+_PLACE_HINTS = ("bearer", "cookie", "sess", "identified", "login", "echo ", "net user", "rabbitmq", " -", "(")
 _CHINESE_HINT = "[码碼钥鑰]|密匙|账密|口令|令牌|助[记記]"
 _RUNS = bytes(ord("a" if chr(code).isalnum() or chr(code) in "_+/-" else " ") for code in range(128)).ljust(
     256
 )
 _DIGITS = bytes(ord("0" if chr(code).isdigit() else " ") for code in range(128)).ljust(256)
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
+# Full-width letters and digits, a BOM, and İ, whose longer lower case would shift every position after it.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
+_PLAIN |= {0xFEFF: ord(" "), ord("İ"): ord("I")}
 _DATE = r"(?<![\d-])(?:19|20)\d\d-[01]\d-[0-3]\d(?![\d-])"
 
 
@@ -42,7 +45,7 @@ def mask(text: str, *, keep_phones: bool = False) -> Masked:
     for _ in range(4):
         pieces, position = [], 0
         for start, end, kind in sorted(_spans(text), key=lambda span: (span[0], -span[1])):
-            if kind == "phone" and keep_phones:
+            if (kind == "phone" and keep_phones) or text.endswith("[masked ", 0, start):
                 continue
             if start >= position:
                 pieces += [text[position:start], f"[masked {kind}]"]
@@ -74,10 +77,11 @@ def suspects(texts: Sequence[str]) -> list[int]:
 
 def _spans(text: str) -> Iterator[Span]:
     is_ascii = text.isascii()
-    if not is_ascii and pattern("[０-９]").search(text):
-        text = text.translate(_HALF_WIDTH)
-    # İ is the one letter whose lower case is longer, which would shift every position after it.
-    lower, data = text.replace("İ", "I").lower(), text.encode("ascii", "replace")
+    if not is_ascii and pattern("[０-９İ\ufeff]").search(text):
+        text = text.translate(_PLAIN)
+    if "\n> " in text:  # A quoted paste keeps its layout.
+        text = pattern("(?m)^> ").sub("  ", text)
+    lower, data = text.lower(), text.encode("ascii", "replace")
     if "PRIVATE" in text or "Private-Lines" in text:
         yield from shapes.private_keys(text)
     yield from places.placed(text, lower)

@@ -9,32 +9,36 @@ from agentlife.base.masking.values import Need
 
 _REMARK = r"(?: \([^\n(),]{1,30}\)| ?（[^\n（）]{1,30}）)"
 _CLOSER = rf"""(?:\\?["'`]]?\)?|\*\*|]|{_REMARK}| for '\S{{1,80}})?"""
-_TYPE = r"(?:: ?[&\w\[\]|.? ]{1,30}? | (?:string|text)|\[\d*])??"
+_TYPE = r"(?:: ?[&\w\[\]|.? ]{1,30}? | (?:as )?(?:string|text)|\[\d*])??"
 _SPACE = r"[ \t\xa0\u3000]{0,40}"
 _OF = r" (?:for|to|of|on|at|in) [^\n,;:=]{1,40}?"
 _IS = r"(?:is|was|are|will be|should be|(?:has been |is |was )?(?:changed|set|reset) to|to|as)"
+_ADVERBS = "[我也就还還都已经經现現在应應该該默认認分别別修重统一]{0,4}"
 _IS_IN_CHINESE = r"(?:[是为為係]|[改换換设設置][置定]?[成为為]|[用设設]的?是?|如下|[从從])了?"
 # The first that fits is taken. Each ends where the value starts.
 _JOINS = {
     # `name: DB_PASSWORD` and then `value: …`, in YAML, JSON, XML or Terraform
     "entry": r"""\\?["']?(?:</\w+>|[\s,{]){1,60}?(?:type ?= ?"?\w+"?\s+)?"""
     r"""(?:\\?["']?(?:\w{0,9}value|default)\\?["']? *[:=] *|<(?:value|string)>)""",
-    "element": r"""["']?>(?=[^\n]{1,500}?</|\s{1,40}\S{1,500}\s{1,40}</)\s*""",
+    "element": r"""(?:["']?| [\w:]+="[^"\n]{0,200}")>(?=[^\n]{1,500}?</|\s{1,40}\S{1,500}\s{1,40}</)\s*""",
     "block": r": [|>][+-]?\r?\n",
-    "equals": rf"{_CLOSER}{_TYPE}{_SPACE}(?:[:?!]?=(?:(?:==?|>)(?=[ '\"]))?|＝|<- ){_SPACE}",
+    "equals": rf"{_CLOSER}{_TYPE}{_SPACE}"
+    rf"(?:(?:[:?]|!(?==+ ?['\"])|\|\||\?\?)?=(?:(?:==?|>)(?=[ '\"]))?|＝|<- ){_SPACE}",
     "below": r"""["']?[:：]\r?\n[ \t]*(?=(?:\S*[^\s:]|".*",?)[ \r]*(?:\n|$))(?!```)""",
-    "colon": rf"{_CLOSER}{_SPACE}(?:(?::(?!:\w)|：)(?:\*\*(?=\s))?|】[:：]?){_SPACE}",
+    "colon": rf"{_CLOSER}{_SPACE}(?:(?::(?!:\w)(?!(?<=\" :)\w+=)|：)(?:\*\*(?=\s))?|】[:：]?){_SPACE}",
     # A router's `secret 0 …`, where the digit says how it is encoded
     "encoded": r" [057] (?=\S{4,200}[ \r]*(?:\n|$))",
     "argument": r"""["'], ?(?=["'][^\n]{1,200}?["'] ?[)\]])|\( ?(?=["'])""",
+    "introduced": rf"(?:(?: is [a-z]+ed)?{_OF}| you(?: [a-z]+){{1,3}}): ?",
     "said": rf"(?:{_OF})?(?:['’]s| {_IS})(?: (?:now|still|just|actually))?(?: ?[:：]\s{{0,3}}| )"
-    rf"| ?[我也就还還都已经經现現在应應该該默认認分别別修重]{{0,4}}{_IS_IN_CHINESE}(?:[:：]\s{{0,2}}| ?)(?![一-鿿])"
-    rf"|{_OF}: ?|\*{{0,2}} {{1,20}}(?:[-–—|→]|->|\.{{3,40}}) {{1,20}}",
+    rf"| ?{_ADVERBS}{_IS_IN_CHINESE}(?:[:：]\s{{0,12}}| ?)(?![一-鿿])"
+    rf"|\*{{0,2}} {{1,20}}(?:[-–—→]|\|(?!.{{0,200}}\n[ |:]*--)|->|\.{{3,40}}) {{1,20}}",
     # Any few words, and then one that leads to a value.
-    "near": r"(?: [\w'-]{1,20}){1,7}? (?:is|was|be|as|to|from) "
+    "near": r"(?: [\w'@.-]{1,30}){1,7}?(?: (?:is|was|be|as|to|from)|:) "
     r"|[一-鿿]{0,8}?[是为為成:：]\s?(?![一-鿿])| --(?:body|value)[ =]",
     "beside": r"[ \t]{1,40}|(?<![ -~])",
 }
+_CHANGE = r"(?i)chang|set|updat|switch"
 _JOIN = "(?i)" + "|".join(f"(?P<{name}>{source})" for name, source in _JOINS.items())
 # What code and YAML put before a literal: a tag, a bracket, a conversion, or a lookup that it stands in for.
 _WRAPPER = (
@@ -67,6 +71,8 @@ def join_need(join: re.Match[str], name: str, before: str, kind: str) -> Need:
             is_call = join[0][0] == "(" or pattern(r"\w\(\W*$").search(before)
             is_explicit = is_variable or name.startswith("-") or (is_call and kind == "password")
             return Need.ANY if is_explicit else Need.MIXED
+        case "colon" if name == "PASS" and "user" not in before.lower():
+            return Need.KEYLIKE  # A test's result
         case "colon" if is_variable and "_" in name:
             return Need.ANY
         case "colon" | "below" if before.strip(" \t-#+")[-1:] in "{,(\"'":
@@ -74,6 +80,8 @@ def join_need(join: re.Match[str], name: str, before: str, kind: str) -> Need:
             return Need.NOT_PROSE if is_caption else Need.NOT_A_NAME
         case "colon" if name.lower() != "secret":
             return Need.NOT_PROSE
+        case "said" if join[0].endswith((" to ", " as ")) and not pattern(_CHANGE).search(before + join[0]):
+            return max(in_prose, Need.MIXED)
         case "near":
             return max(in_prose, Need.MIXED)
         case "beside":

@@ -43,9 +43,10 @@ def labelled(text: str, lower: str) -> Iterator[Span]:
     """Yield the values of each label. `lower` is the text in lower case."""
     position = 0
     while label := pattern(_LABEL).search(lower, position):
-        position = label.end()
+        position = label.start() + 1  # Labels overlap: "otp" is in `rootPassword`.
         for span in _values(text, label):
             yield span
+            # Labels inside a value are passed over, but not those between a heading and its cells.
             if span[0] < position + 60 and "\n" not in text[position : span[0]]:
                 position = max(position, span[1])
 
@@ -65,11 +66,10 @@ def _values(text: str, label: re.Match[str]) -> Iterator[Span]:
     elif (need := _label_need(word, owner, name, suffix[0], before[-1:])) is not None:
         kind = "password" if pattern(_PASSWORD).fullmatch(word) else "token"
         yield from _value_before(text, start, line, kind)
-        if cells := column(text, len(line), start, suffix.end()):
-            for cell_start, cell_end in cells:
-                if any(secret_at(text[cell_start:cell_end], 0, "", kind, max(need, Need.NOT_PROSE))):
-                    yield cell_start, cell_end, kind
-        elif (join := join_at(text, suffix.end())) and not _is_other_sense(join, name, owner, line):
+        for cell_start, cell_end in column(text, len(line), start, suffix.end()):
+            if any(secret_at(text[cell_start:cell_end], 0, "", kind, max(need, Need.NOT_PROSE))):
+                yield cell_start, cell_end, kind
+        if (join := join_at(text, suffix.end())) and not _is_other_sense(join, name, owner, line):
             yield from _joined(text, join, before, kind, max(need, join_need(join, name, before, kind)))
             is_pair = word in ("账密", "creds", "credentials") or pattern(_WITH_USER).search(line[-16:])
             if is_pair and pattern(r"[:：=]|\b(?:is|are) $").search(join[0] if word.isascii() else ":"):
@@ -84,7 +84,7 @@ def _joined(text: str, join: re.Match[str], before: str, kind: str, need: Need) 
     # The quotation mark round a name is closed again before its value.
     before += join[0].lstrip("\\")[:1] if join[0].startswith(tuple("\\'\"`")) else ""
     start = value_start(text, join)
-    is_list = "[" in text[join.end() : start]
+    is_list = "[" in text[join.end() : start] or (join[0] == " = " and before.endswith(", "))
     may_count = text[max(0, join.start() - 5) : join.start()].lower() == "token"
     while span := next(secret_at(text, start, before, kind, need), None):
         if not (may_count and pattern(_COUNT).fullmatch(text, span[0], span[1])):
@@ -126,14 +126,17 @@ def _label_need(word: str, owner: str, name: str, suffix: str, sign: str) -> Nee
 
 
 def _is_other_sense(join: re.Match[str], name: str, owner: str, line: str) -> bool:
-    """Say whether the label is the everyday word "pass", or only names a form's field or a forgotten password."""
+    """Say whether the label only speaks of a secret (a form's field, "key name is"), or is the everyday "pass"."""
     if join.lastgroup == "element":
         return join[0][0] in "\"'" and not pattern(r"""(?:name|key)=["'][\w.-]*$""").search(line)
+    if join.lastgroup == "near" and not words("about_value").isdisjoint(join[0].split()[:1]):
+        return True
     if name.lower() != "pass":
         return join.lastgroup == "beside" and line.endswith(("忘记", "重置", "找回"))
     is_owned = owner in words("secret_owners") or owner in ("", "my", "the", "and")
     is_stated = join.lastgroup == "said" and is_owned and not join[0].startswith((" to", " for", " as"))
-    return join.lastgroup in ("said", "near", "beside") and not (is_stated or "user" in line.lower())
+    follows_user = pattern(r"(?i)\buser(?:name)?[: =]+\S+ $").search(line)
+    return join.lastgroup in ("said", "near", "beside") and not (is_stated or follows_user)
 
 
 def _is_digit_label(label: str, owner: str, line: str) -> bool:
@@ -142,7 +145,7 @@ def _is_digit_label(label: str, owner: str, line: str) -> bool:
         return owner in words("code_owners")
     if label.lower().startswith("pin") and pattern(r"(?i)gpio|引脚|\b(?:led|chip|header)\b").search(line):
         return False
-    is_plain = not owner or owner in words("code_owners") or owner in words("ordinary")
+    is_plain = owner in words("code_owners") or owner in ("", "my", "your", "his", "her", "the", "new", "and")
     return label.lower() != "pin" or is_plain or (label == "PIN" and line.endswith(" "))
 
 

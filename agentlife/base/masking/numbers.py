@@ -30,26 +30,33 @@ _LABELLED = (
     rf"|[电電][话話]|手[机機]|座[机機]){_GAP}(?!\d{{4}}-\d\d-\d\d\b)"
     r"(?P<phone>[+(]?\d(?:[ ()-]{0,2}\d){6,14}))(?!\w|\.\d)"
 )
-# A number of a phone's or a card's form is something else after a word that says so, or before a unit or an outcome.
+# A number of a phone's or a card's form is something else after a word that says so, or before a unit.
 _OTHER_NUMBER = (
     r"(?i)(?:(?:\b|_)(?:order|invoice|tracking|ticket|serial|isbn|imei|ref|reference|transaction|timestamp|sku"
     r"|build|run|job|pipeline|deployment|issue|comment|version|rev|revision|seed|size|offset|count|total|[pu]?id)"
     rf"(?:[ _]?id)?|(?-i:[a-z]Id)|[单單]|[编編]|流水|序列|[时時][间間]戳|[构構]建|版本|任[务務]){_GAP}#?$"
 )
-_UNIT = r" ?(?:(?:bytes|[mnu]s|rows|records|tokens|lines|items|failed|passed|succeeded)\b|字[节節]|毫秒)"
+_UNIT = r" ?(?:(?:bytes|[mnu]s|rows|records|tokens|lines|items)\b|字[节節]|毫秒)"
+# "workflow 13900000000 timed out": the number only says which one the sentence is about.
+_SUBJECT = r"[a-z]{3} \d{11} (?!called|texted|phoned)[a-z]{3,12}ed\b"
 
 
 def numbers(text: str) -> Iterator[Span]:
     for found in pattern(_LABELLED).finditer(text):
         yield *found.span(found.lastindex or 0), found.lastgroup or ""
     for found in pattern(_NUMBER).finditer(text):
-        before = text[max(0, found.start() - 30) : found.start()]
-        if found.lastgroup != "id" and (
-            pattern(_OTHER_NUMBER).search(before) or pattern(_UNIT).match(text, found.end())
-        ):
+        if found.lastgroup != "id" and _is_other_number(text, *found.span()):
             continue
         if not found["card"] or _passes_luhn(found[0]):
             yield *found.span(), found.lastgroup or ""
+
+
+def _is_other_number(text: str, start: int, end: int) -> bool:
+    return bool(
+        pattern(_OTHER_NUMBER).search(text[max(0, start - 30) : start])
+        or pattern(_UNIT).match(text, end)
+        or pattern(_SUBJECT).match(text, max(0, start - 4))
+    )
 
 
 def _passes_luhn(number: str) -> bool:

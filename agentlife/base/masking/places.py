@@ -16,7 +16,7 @@ _IN_DSN = (
     r"""(?<![^\s"'`=(])\w{1,40}:(?!//)([^\s"]{1,200})@(?:tcp\(|unix\(|\(?[\w.-]{1,80}:\d{2,5}\)?/)"""
     r"|(?:sqlplus|expdp|impdp|jdbc:oracle:\w+)[ :]\w{1,40}/(\S{1,200})@"
 )
-_PGPASS = r"(?m)^[ \t]*[\w.*-]{1,100}:(?:\d{4,5}|\*):[\w*-]{1,64}:[A-Za-z_*][\w.@-]{0,64}:(\S+)\r?$"
+_PGPASS = r"(?<![^\s`])[\w.*-]{1,100}:(?:\d{4,5}|\*)(?::[a-z_*][\w.@-]{0,64}){2}:([^\s`]+)"
 _ARGUMENTS = r"\b(?:\\\r?\n|[^\n|;&]){0,300}?\s"
 _LAST_STRING = r"""(?=["'][^\n]{1,200}?["']\))"""
 # A substring that each needs, and a pattern that ends where the password starts.
@@ -33,13 +33,15 @@ _OPTIONS = (
     ),
     ("smb", rf"""smbclient{_ARGUMENTS}-U ?["']?[^\s%]{{1,80}}%"""),
     ("htpasswd", r"htpasswd -[a-zA-Z]*b[a-zA-Z]* (?:\S*[./]\S* )?\S+ "),
+    ("ssh-keygen", rf"ssh-keygen{_ARGUMENTS}-[NP] "),
     ("-securestring", r"ConvertTo-SecureString (?:-String )?"),
 )
 _STATEMENTS = (
     ("echo ", r"echo(?: -n)? (?=.{1,200}\| ?(?:sudo -S|.{0,100}-stdin))|echo .?\w+:(?=.{1,200}chpasswd)"),
-    ("password ", r"(?:login|connect) \S{1,80}\s{1,20}password (?=\S{1,200}[ \r]*(?:\n|$))"),
+    ("password ", r"(?:machine \S{1,200}\s{1,20}login|default login|wifi connect) \S{1,80}\s{1,20}password "),
     ("login:", r"[Ll]ogin: [\w.@-]{1,60} ?/ ?(?=\S{0,40}\d)"),
     ("> auth ", r"\d> (?:AUTH|auth) (?:\w+ (?=\S))?"),
+    ("rabbitmqctl", r"rabbitmqctl (?:add_user|change_password) \S{1,80} "),
     ("net user ", r"net user \w{1,40} (?![/*])(?=\S{1,200}(?: /|\r?\n|$))"),
     (
         "identified ",
@@ -47,7 +49,7 @@ _STATEMENTS = (
     ),
 )
 _CALLS = (
-    rf"(?:Auth|auth ?= ?|Credentials?|login|etConnection)\((?:[^\n(),]{{1,200}}, ?){{1,2}}{_LAST_STRING}"
+    rf"(?:Auth|auth ?= ?|Credentials?|login|WiFi\.begin|etConnection)\((?:[^\n(),]{{1,200}}, ?){{1,2}}{_LAST_STRING}"
     r"""|(?:mysqli?_connect|new mysqli|new PDO)\((?:[^\n(),]{1,200}, ?){2}(?=["'])"""
 )
 _VALUE_FIRST = r"- value: (?=.{1,500}\n +name: \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\b)"
@@ -58,7 +60,8 @@ _HEADER = (
 _COOKIES = (
     r"""(?:ookie["']?]? ?[:=] ?|ookie |-b )\$?["']?"""
     r"""((?:[\w.$-]{1,80}=(?:"[\w%+/=:.|-]+"|[^\s;"'\x80-\U0010ffff]*)(?:; ?(?=[\w.$-]{1,80}=))?)++)"""
-    r"|(?:sessionid|SESS(?:ION)?ID|SESSDATA|_session|\.sid)=(?=\S{0,40}\d)([\w%.+/=:-]{12,})"
+    r"|(?:sessionid|SESS(?:ION)?ID|SESSDATA|_session|\.sid)"
+    r"""(?:=(?=\S{0,40}\d)|["']: ?["'])([\w%.+/=:-]{12,})"""
 )
 _SESSION = r"(?i)(?:sess|sid|auth|token)\w{0,40}=[^\s;$<{.]|=[^\s;$<{]{12}"
 
@@ -76,7 +79,7 @@ def placed(text: str, lower: str) -> Iterator[Span]:
         yield from _after(_CALLS, text)
     if "authorization" in lower or "bearer " in lower:
         yield from _in_headers(text, lower)
-    if "=" in text and ("ookie" in text or "sess" in lower or "-b " in text or ".sid" in text):
+    if "sess" in lower or ("=" in text and ("ookie" in text or "-b " in text or ".sid" in text)):
         yield from _in_cookies(text)
     if ":" in text:
         if pattern(r":(?:\d{4,5}|\*):").search(text):

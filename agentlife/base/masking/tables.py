@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from agentlife.base.masking.patterns import pattern
+from agentlife.base.masking.patterns import line_before, pattern
 
-_HEADINGS = r"[\w \t|,一-鿿\"-]{1,400}\r?\n"
+_HEADINGS = r"(?m)^[\w \t|,一-鿿\"-]{1,200}\r?\n"
 _VALUES = r"(?i)[\w, `\"]{0,400}\)\s*values\s*(?=\()"
 _SQL_CELL = r"\s*(?:'((?:\\.|''|[^'\\\n]){0,500}+)'|\w+\([^()\n]{0,200}\)|[^,()'\n]{1,100})\s*"
 
@@ -17,10 +17,14 @@ def column(text: str, offset: int, start: int, end: int) -> list[tuple[int, int]
     if values := pattern(_VALUES).match(text, end):
         return _in_rows(text, values.end(), before.rpartition("(")[2].count(","))
     if headings := pattern(_HEADINGS).match(text, start - offset):
-        # Prose has a space after its commas, and code a tab before its words.
-        line = headings[0].strip()
+        # Only a table's first row names columns. Prose has spaces after its commas, and code starts with tabs.
+        line, above = headings[0].strip(), line_before(text, max(0, start - offset - 1))
         for sign in "|\t,":
-            if sign in line and not pattern(r", |,$").search(line):
+            if (
+                sign in line
+                and above.strip().count(sign) != line.count(sign)
+                and not pattern(r", |,$").search(line)
+            ):
                 return _in_lines(text, headings.end(), sign, line.count(sign), before.lstrip().count(sign))
     return []
 
@@ -29,8 +33,6 @@ def _in_lines(text: str, position: int, sign: str, signs: int, index: int) -> li
     cells = []
     while (row := pattern(r"[ ]*([^\r\n]+)\r?\n?").match(text, position)) and row[1].count(sign) == signs:
         parts = row[1].split(sign)
-        if pattern(r"(?i)\W*(?:\w*(?:password|secret|token|key)|密码)\W*").fullmatch(parts[index]):
-            break  # Another heading, which reads its own rows.
         start = row.start(1) + sum(len(part) + 1 for part in parts[:index])
         if parts[index].strip(" -:"):
             cells.append(

@@ -35,26 +35,28 @@ _QUOTED = (
     r"|[“‘「『【]([^\n“‘「『【”’」』】]{1,200})[”’」』】]|<!\[CDATA\[(.{1,500}?)]]>|\*\*([^\s*]{1,200})\*\*(?!\w))"
 )
 _BARE = rf"{_LETTER}{{1,{_LONGEST}}}|(?<=[:：= ])[一-鿿]{{2,8}}[!-~]{{3,40}}+(?![一-鿿])"
+_STRING_END = r"""["'`](?:[),;+.\]}\s]|$)"""
 _REST = r"""[^\s"'`<&,;\x80-\U0010ffff]+"""
 # The default in `${DB_PASSWORD:-…}`.
 _DEFAULT = r"""["']?\$\{[\w.]{1,80}:[-=]?(?!\?)([^\s{}]{1,200})}"""
 _END_TAG = r"</[\w:.-]{1,40}>|<br/?>"
-_NEXT_FIELD = r"[;&][A-Za-z][a-z_]{2}\w{0,30}=|,[a-z_]{3}\w{0,30}[=:]"
-_PHRASE = r"[A-Za-z]{2,12}(?: [a-z]{2,12}){1,23}(?: ?\d{1,4})?(?![\w'-])"
+_NEXT_FIELD = r"[;&][A-Za-z][a-z_]{2}\w{0,30}=|,[a-z_]{3}[\w.]{0,30}[=:]"
+_PHRASE = r"[A-Za-z]{2,12}(?: (?!(?:and|but|so|if|now|please) )[a-z]{2,12}){1,23}(?: ?\d{1,4})?(?![\w'-])"
 _LINE_END = r"[ \t]*(?:$|[\r\n])| +#"
 _ADJECTIVE = r"(?:[a-z]{2,5}-)?[a-z]{2,10}(?:ed|less|[ai]ble|[st]ive|n't)"
 _CLAUSE_END = (
-    r"""[.,;!?)"'`]*(?:[ \t]*(?:$|[\r\n#|(，。；！、<&])|[^ -~])|[.,;]|\s+\w+[:=]"""
+    r"""[.,;!?)"'`]*(?:[ \t]*(?:$|[\r\n#|(，。；！、<&])|[^ -~])|[.,;`]|\s+\w+[:=]"""
     r"| (?:and|but|so|if|by|btw|for|now|please|on|in case|too|lol|today|earlier|yesterday|again|because)\b| [-–—]"
 )
 _PLACEHOLDER = (
     r"\S*\[masked.*|\W{1,3}|[你您]的.*|!(?:Ref|Sub|vault|secret)"
     # Templates and variables
     r"|\$?\{\{(?:.*}}.*|[\w.-]*)|[$#%]?\{(?:[\w.:!\[\]'\"() -]*}|[a-z_.]*|[A-Z_]*)"
-    r"|\$\{\w+:?[?-].*|\$\([a-z]\w*(?: .*|\)?)|<%(?:=|.*%>)"
+    r"|\$\{\w+:?[?-].*|\$\([a-z][a-z\d_-]*(?: .*|\)?)|<%(?:=|.*%>)"
     r"|\$(?:[A-Z_][A-Z_\d]*|\d|[a-z_]+|env:\w+)|%[A-Za-z_]+%|%(?:\(\w+\))?s"
     # Examples
-    r"|<[A-Za-z_ /|一-鿿-]+(?:>:<\w+)?>?|(?i:(?:\w{2,8}[-_]){0,2}(?:x{3,}|\.\.\.|…|[*•]{3,})|[a-z_ -]+[_ -]here"
+    r"|<(?:[\w /|一-鿿-]+(?:>:<\w+)?>|[a-z]+|[A-Z][a-z]+)"
+    r"|(?i:(?:\w{2,8}[-_]){0,2}(?:x{3,}|\.\.\.|…|[*•]{3,})|[a-z_ -]+[_ -]here"
     r"|(?:\w{2,4}[-_])?(?:your|insert|replace)[_ -].*|\[?(?:redacted|filtered|hidden)]?)"
 )
 _LOCATION = (
@@ -68,21 +70,22 @@ _CALL = (
 )
 _BITS = r"(?<=[a-z])(?:64|32|256|25519)"
 _EXPRESSION = r"""[(\[{!]+(?:[a-z_.]+\b[(\[.,)\]]?$|["'])|[-=>]+$"""
-_CODE_BEFORE = r"\b(?:const|let|var|def|fn|func|self|this|return|if)\b|\w\(|\$$|^\s*\w+, $"
-_CODE_AFTER = r"[,;]\r?(?:\n|$)|[;)]| (?:=|\||or|if|\?|\+|as)"
+_CODE_BEFORE = r"^\s*(?:const|let|var|def|fn|func|return|if)\b|\b[a-z_]\w*\(|\$$|^\s*\w+, $"
+_CODE_AFTER = r"[,;]\r?(?:\n|$)|;| (?:=|\||or|if|\?|\+|as)"
 _MEASURE = (
     r"(?i)\d{1,3}(?:-\d\d)?(?:[+%]|-[a-z]{2,10}|chars?|bits?)?|v?\d{1,2}(?:\.\d{1,2}){1,2}|\d{4}-\d\d-\d\d.*"
 )
 # A form's caption or a message about a password, rather than one.
 _CAPTION = (
-    r"(?![!-~]+$|.*\d{3}).*(?:(?i:\b(?:password|token|key|must|required)\b)|密[码碼钥鑰]|请)|required\|"
+    r"(?![!-~]+$|.*\d{3}).*(?:(?i:\b(?:password|token|key|must|required)\b)|密[码碼钥鑰]|请)"
+    r"|required\||Password:?$"
 )
 _NOT_A_WORD = r"(?!\d{1,5}$).*(?:\d|[a-z][A-Z]|[@#$%^&*+=~_]|[!.?(\[<].|-.*-)"
 
 
 def secret_at(text: str, start: int, before: str, kind: str, need: Need) -> Iterator[Span]:
     """Yield the value that starts here, if it is a secret. `before` is its line, up to its label."""
-    if pattern(r"""["'`](?:[),;+.\]}\s]|$)""").match(text, start) and _open_quote(before):
+    if pattern(_STRING_END).match(text, start) and text[start] == _open_quote(before):
         return  # The label ends a string, as in `input("Password: ")`.
     if default := pattern(_DEFAULT).match(text, start):
         if not is_placeholder(default[1]):
@@ -109,8 +112,7 @@ def _is_ordinary(word: str) -> bool:
 def _open_quote(before: str) -> str:
     """Return the quotation mark that is still open at the end of this text, if any."""
     rest = pattern(r"""(?<=\w)'(?=\w)|"[^"]*"|'[^']*'|`[^`]*`""").sub("", before)
-    found = pattern("[\"'`]").search(rest)
-    return found[0] if found else ""
+    return "".join(pattern("[\"'`]").findall(rest)[-1:])
 
 
 def _starts_line(before: str) -> bool:
@@ -184,7 +186,8 @@ def _is_bare_secret(value: str, before: str, after: str, need: Need) -> bool:
         return False
     if _is_code(value, before, after, need):
         return False
-    if need != Need.NOT_PROSE:
+    starts_sentence = need == Need.NOT_A_NAME and value.isalpha() and value.istitle() and after[1:2].isalpha()
+    if need != Need.NOT_PROSE and not (starts_sentence and after[0] == " "):
         return _has_shape(value, need) and (need == Need.ANY or value.lower() not in words("ordinary"))
     ends_clause = pattern(_CLAUSE_END).match(after)
     return bool(pattern(_NOT_A_WORD).match(value) or (ends_clause and not _is_ordinary(value)))
@@ -203,8 +206,10 @@ def _is_code(value: str, before: str, after: str, need: Need) -> bool:
     # `MyPassword` is more likely a password than a variable.
     if _names_a_secret(name) and not pattern(r"[A-Z][a-z]\w*!?$").match(value):
         return True
-    is_followed = need == Need.NOT_A_NAME and pattern(_CODE_AFTER).match(value[len(name) :] + after)
-    return bool(is_followed or pattern(_CODE_BEFORE).search(before)) and not pattern(r"\d\d").search(name)
+    is_in_code = pattern(_CODE_BEFORE).search(before) or pattern(_CODE_AFTER).match(
+        value[len(name) :] + after
+    )
+    return need == Need.NOT_A_NAME and bool(is_in_code)
 
 
 def _names_a_secret(name: str) -> bool:
