@@ -79,7 +79,7 @@ def _spans(text: str) -> Iterator[Span]:
     is_ascii = text.isascii()
     if not is_ascii and pattern("[０-９İ\ufeff]").search(text):
         text = text.translate(_PLAIN)
-    if "\n> " in text:  # A quoted paste keeps its layout.
+    if "> " in text:  # A quoted paste keeps its layout.
         text = pattern("(?m)^> ").sub("  ", text)
     lower, data = text.lower(), text.encode("ascii", "replace")
     if "PRIVATE" in text or "Private-Lines" in text:

@@ -7,7 +7,7 @@ import re
 from agentlife.base.masking.patterns import pattern
 from agentlife.base.masking.values import Need
 
-_REMARK = r"(?: \([^\n(),]{1,30}\)| ?（[^\n（）]{1,30}）)"
+_REMARK = r"(?: \([^\n(),]{1,30}\)| ?（[^\n（）]{1,30}）|\([一-鿿]{1,30}\))"
 _CLOSER = rf"""(?:\\?["'`]]?\)?|\*\*|]|{_REMARK}| for '\S{{1,80}})?"""
 _TYPE = r"(?:: ?[&\w\[\]|.? ]{1,30}? | (?:as )?(?:string|text)|\[\d*])??"
 _SPACE = r"[ \t\xa0\u3000]{0,40}"

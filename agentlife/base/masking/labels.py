@@ -20,7 +20,7 @@ _PASSWORD = (
     r"pass(?:word|wd|phrase|code)?|pwd?|psk|mnemonic|seed phrase|recovery phrase"
     r"|密[码碼]|口令|助[记記][词詞]|授[权權][码碼]|提取[码碼]|账密"
 )
-_DIGITS = r"pin(?:[ _]?(?:code|number|[码碼]))?|cv[vc]2?|code|otp|验证码|驗證碼|安全[码碼]"
+_DIGITS = r"pin(?!脚)(?:[ _]?(?:code|number|[码碼]))?|cv[vc]2?|code|otp|验证码|驗證碼|安全[码碼]"
 _TOKEN = (
     r"secret|token|key|credentials?|creds|auth|salt|sig(?:nature)?|pat(?==)|sk(?==)"
     r"|密[钥鑰匙]|秘[钥鑰]|私[钥鑰]|令牌"
@@ -32,7 +32,7 @@ _WITH_USER = (
     r"(?: ?[/和与及、&+] ?| and |(?<![ -~]))$"
 )
 _USER = r"[\w.@+-]{1,60}(?: ?[/:，、,|] ?| and |[ \t\u3000和]{1,4})(?=[!-~]{3})"
-_ANOTHER_VALUE = r"""["'`”]?(?: ?[改换換][成为為]了? ?| (?:to|or) |或者?)"""
+_ANOTHER_VALUE = r"""["'`”]?(?: ?[改换換][成为為]了? ?| (?:to|or) |,? (?:and )?the new one is |或者?)"""
 _ANOTHER_ITEM = r"""["'],\s*(?=["'])"""
 _LABEL_AFTER = r"(?i)(?: (?:is|as) (?:my|the|our) (?:[\w-]{1,20} ){0,2}| ?就?是我?[^\s，。]{0,6}?)(?:api )?$"
 _CODE = r"""["']?(#?\d{3}(?:[ -]?\d){0,9}#?)(?!\w|[.-]\d| to )"""
@@ -91,7 +91,7 @@ def _joined(text: str, join: re.Match[str], before: str, kind: str, need: Need) 
             yield span
         if not (more := pattern(_ANOTHER_ITEM if is_list else _ANOTHER_VALUE).match(text, span[1])):
             return
-        start, need = more.end(), max(need, Need.MIXED) if more[0].endswith(("to ", "or ")) else need
+        start, need = more.end(), max(need, Need.MIXED) if more[0].endswith(("to ", "or ", "is ")) else need
 
 
 @lru_cache(1024)

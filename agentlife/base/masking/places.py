@@ -32,6 +32,7 @@ _OPTIONS = (
         rf"""curl{_ARGUMENTS}(?:-[a-zA-Z]{{0,3}}[uU]|--(?:proxy-)?user)[ =]?["']?[^\s:"']{{0,80}}:(?!//)""",
     ),
     ("smb", rf"""smbclient{_ARGUMENTS}-U ?["']?[^\s%]{{1,80}}%"""),
+    ("lftp", rf"lftp{_ARGUMENTS}-u [^\s,]{{1,80}},"),
     ("htpasswd", r"htpasswd -[a-zA-Z]*b[a-zA-Z]* (?:\S*[./]\S* )?\S+ "),
     ("ssh-keygen", rf"ssh-keygen{_ARGUMENTS}-[NP] "),
     ("-securestring", r"ConvertTo-SecureString (?:-String )?"),
@@ -42,6 +43,7 @@ _STATEMENTS = (
     ("login:", r"[Ll]ogin: [\w.@-]{1,60} ?/ ?(?=\S{0,40}\d)"),
     ("> auth ", r"\d> (?:AUTH|auth) (?:\w+ (?=\S))?"),
     ("rabbitmqctl", r"rabbitmqctl (?:add_user|change_password) \S{1,80} "),
+    ("ssid", r"(?i)ssid[^\n]{1,60}\n *key: "),
     ("net user ", r"net user \w{1,40} (?![/*])(?=\S{1,200}(?: /|\r?\n|$))"),
     (
         "identified ",
@@ -49,7 +51,8 @@ _STATEMENTS = (
     ),
 )
 _CALLS = (
-    rf"(?:Auth|auth ?= ?|Credentials?|login|WiFi\.begin|etConnection)\((?:[^\n(),]{{1,200}}, ?){{1,2}}{_LAST_STRING}"
+    rf"(?:Auth|(?:auth|AUTH) ?= ?|Credentials?|login|WiFi\.begin|etConnection)"
+    rf"\((?:[^\n(),]{{1,200}}, ?){{1,2}}{_LAST_STRING}"
     r"""|(?:mysqli?_connect|new mysqli|new PDO)\((?:[^\n(),]{1,200}, ?){2}(?=["'])"""
 )
 _VALUE_FIRST = r"- value: (?=.{1,500}\n +name: \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\b)"

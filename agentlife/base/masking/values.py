@@ -45,11 +45,11 @@ _PHRASE = r"[A-Za-z]{2,12}(?: (?!(?:and|but|so|if|now|please) )[a-z]{2,12}){1,23
 _LINE_END = r"[ \t]*(?:$|[\r\n])| +#"
 _ADJECTIVE = r"(?:[a-z]{2,5}-)?[a-z]{2,10}(?:ed|less|[ai]ble|[st]ive|n't)"
 _CLAUSE_END = (
-    r"""[.,;!?)"'`]*(?:[ \t]*(?:$|[\r\n#|(，。；！、<&])|[^ -~])|[.,;`]|\s+\w+[:=]"""
+    r"""[.,;!?)"'`]*(?:[ \t]*(?:$|[\r\n#|(，。；！、<&])| ?[^ -~])|[.,;`]|\s+\w+[:=]"""
     r"| (?:and|but|so|if|by|btw|for|now|please|on|in case|too|lol|today|earlier|yesterday|again|because)\b| [-–—]"
 )
 _PLACEHOLDER = (
-    r"\S*\[masked.*|\W{1,3}|[你您]的.*|!(?:Ref|Sub|vault|secret)"
+    r"\S*\[masked.*|\W{1,3}|[你您]的.*|PASSWORD|SECRET|TOKEN|!(?:Ref|Sub|vault|secret)"
     # Templates and variables
     r"|\$?\{\{(?:.*}}.*|[\w.-]*)|[$#%]?\{(?:[\w.:!\[\]'\"() -]*}|[a-z_.]*|[A-Z_]*)"
     r"|\$\{\w+:?[?-].*|\$\([a-z][a-z\d_-]*(?: .*|\)?)|<%(?:=|.*%>)"
@@ -66,7 +66,8 @@ _LOCATION = (
 _NAME = r"[$@:&*]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*"
 _CALL = (
     rf"(?:\(\w+\))?(?P<name>{_NAME})!?[(\[<]"
-    r"""(?:(?P<plain>\w?["']|[)\]](?!\w))|[\w$.:*-]+[)\]>](?![^\s,;.:!?)\]}|])|[\[{\r\n]|[A-Za-z_$][\w.]*[,(\[= ])"""
+    r"""(?:(?P<plain>(?:\w+=|\w)?["']|[)\]](?!\w))|[\w$.:*-]+[)\]>](?![^\s,;.:!?)\]}|])"""
+    r"""|[\[{\r\n]|[A-Za-z_$][\w.]*[,(\[= ])"""
 )
 _BITS = r"(?<=[a-z])(?:64|32|256|25519)"
 _EXPRESSION = r"""[(\[{!]+(?:[a-z_.]+\b[(\[.,)\]]?$|["'])|[-=>]+$"""
