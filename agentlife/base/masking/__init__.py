@@ -43,8 +43,10 @@ def mask(text: str, *, keep_phones: bool = False) -> Masked:
     kinds: dict[str, None] = {}
     # Taking one secret out can bring a label next to another.
     for _ in range(4):
+        if not (spans := list(_spans(text))):
+            break
         pieces, position = [], 0
-        for start, end, kind in sorted(_spans(text), key=lambda span: (span[0], -span[1])):
+        for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
             if (kind == "phone" and keep_phones) or text.endswith("[masked ", 0, start):
                 continue
             if start >= position:
@@ -84,11 +86,14 @@ def _spans(text: str) -> Iterator[Span]:
     lower, data = text.lower(), text.encode("ascii", "replace")
     if "PRIVATE" in text or "Private-Lines" in text:
         yield from shapes.private_keys(text)
-    yield from places.placed(text, lower)
-    if b"a" * 15 in data.translate(_RUNS):
+    runs = data.translate(_RUNS)
+    has_latin = b"aa" in runs
+    if has_latin:
+        yield from places.placed(text, lower)
+    if b"a" * 15 in runs:
         yield from shapes.tokens(text)
     if (
-        any(map(lower.__contains__, _LABEL_HINTS))
+        (has_latin and any(map(lower.__contains__, _LABEL_HINTS)))
         or ("pin" in lower and pattern("(?<![a-z])pin").search(lower))
         or (not is_ascii and pattern(_CHINESE_HINT).search(text))
     ):

@@ -38,24 +38,27 @@ _OPTIONS = (
     ("-securestring", r"ConvertTo-SecureString (?:-String )?"),
 )
 _STATEMENTS = (
-    ("echo ", r"echo(?: -n)? (?=.{1,200}\| ?(?:sudo -S|.{0,100}-stdin))|echo .?\w+:(?=.{1,200}chpasswd)"),
     ("password ", r"(?:machine \S{1,200}\s{1,20}login|default login|wifi connect) \S{1,80}\s{1,20}password "),
-    ("login:", r"[Ll]ogin: [\w.@-]{1,60} ?/ ?(?=\S{0,40}\d)"),
-    ("> auth ", r"\d> (?:AUTH|auth) (?:\w+ (?=\S))?"),
     ("rabbitmqctl", r"rabbitmqctl (?:add_user|change_password) \S{1,80} "),
-    ("ssid", r"(?i)ssid[^\n]{1,60}\n *key: "),
     ("net user ", r"net user \w{1,40} (?![/*])(?=\S{1,200}(?: /|\r?\n|$))"),
     (
         "identified ",
         r"""(?i)(?:user|grant) [^;]{1,200}?identified (?:with \w{1,40} )?by (?=["']|\S{1,200};)""",
     ),
 )
+# These also need a colon or a pipe.
+_PUNCTUATED = (
+    ("echo ", r"echo(?: -n)? (?=.{1,200}\| ?(?:sudo -S|.{0,100}-stdin))|echo .?\w+:(?=.{1,200}chpasswd)"),
+    ("login:", r"[Ll]ogin: [\w.@-]{1,60} ?/ ?(?=\S{0,40}\d)"),
+    ("> auth ", r"\d> (?:AUTH|auth) (?:\w+ (?=\S))?"),
+    ("ssid", r"(?i)ssid[^\n]{1,60}\n *key: "),
+    ("- value: ", r"- value: (?=.{1,500}\n +name: \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\b)"),
+)
 _CALLS = (
     rf"(?:Auth|(?:auth|AUTH) ?= ?|Credentials?|login|WiFi\.begin|etConnection)"
     rf"\((?:[^\n(),]{{1,200}}, ?){{1,2}}{_LAST_STRING}"
     r"""|(?:mysqli?_connect|new mysqli|new PDO)\((?:[^\n(),]{1,200}, ?){2}(?=["'])"""
 )
-_VALUE_FIRST = r"- value: (?=.{1,500}\n +name: \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\b)"
 _HEADER = (
     r"""authorization\\?["']?]?(?: ?[:=,]>? ?| )\\?["'`]?(?:(?P<scheme>basic|bearer|token|bot|api-?key) )?"""
     r"|bearer "
@@ -75,20 +78,19 @@ def placed(text: str, lower: str) -> Iterator[Span]:
         yield from _groups(_IN_URL, text)
         if pattern(r"@(?:tcp|unix|[(/]|[\w.-]{1,80}:\d)").search(text) or "sqlplus" in text:
             yield from _groups(_IN_DSN, text)
-    for hint, source in _OPTIONS + _STATEMENTS if "-" in text else _STATEMENTS:
+    is_punctuated = ":" in text or "=" in text or "|" in text
+    for hint, source in _STATEMENTS + _OPTIONS * (" -" in text) + _PUNCTUATED * is_punctuated:
         if hint in lower:
             yield from _after(source, text)
-    if '")' in text or "')" in text:
+    if "(" in text and ('")' in text or "')" in text):
         yield from _after(_CALLS, text)
-    if "authorization" in lower or "bearer " in lower:
+    if "bearer " in lower or "authorization" in lower:
         yield from _in_headers(text, lower)
-    if "sess" in lower or ("=" in text and ("ookie" in text or "-b " in text or ".sid" in text)):
-        yield from _in_cookies(text)
-    if ":" in text:
+    if is_punctuated:
+        if "sess" in lower or "ookie" in text or "-b " in text or ".sid" in text:
+            yield from _in_cookies(text)
         if pattern(r":(?:\d{4,5}|\*):").search(text):
             yield from _groups(_PGPASS, text)
-        if "- value: " in text:
-            yield from _after(_VALUE_FIRST, text)
         if "Secret" in text:
             yield from _in_manifests(text)
 
