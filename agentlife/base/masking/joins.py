@@ -11,7 +11,7 @@ _REMARK = r"(?: \([^\n(),]{1,30}\)| ?（[^\n（）]{1,30}）|\([一-鿿]{1,30}\)
 _CLOSER = rf"""(?:\\?["'`]]?\)?|\*\*|]|{_REMARK}| for '\S{{1,80}})?"""
 _TYPE = r"(?:: ?[&\w\[\]|.? ]{1,30}? | (?:as )?(?:string|text)|\[\d*])??"
 _SPACE = r"[ \t\xa0\u3000]{0,40}"
-_OF = r" (?:for|to|of|on|at|in) [^\n,;:=]{1,40}?"
+_OF = r" (?:for|to|of|on|at|in) (?:(?! is )[^\n,;:=]){1,40}?"
 _IS = r"(?:is|was|are|will be|should be|(?:has been |is |was )?(?:changed|set|reset) to|to|as)"
 _ADVERBS = "[我也就还還都已经經现現在应應该該默认認分别別修重统一]{0,4}"
 _IS_IN_CHINESE = r"(?:[是为為係]|[改换換设設置][置定]?[成为為]|[用设設]的?是?|如下|[从從])了?"

@@ -66,7 +66,7 @@ _LOCATION = (
 _NAME = r"[$@:&*]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*"
 _CALL = (
     rf"(?:\(\w+\))?(?P<name>{_NAME})!?[(\[<]"
-    r"""(?:(?P<plain>(?:\w+=|\w)?["']|[)\]](?!\w))|[\w$.:*-]+[)\]>](?![^\s,;.:!?)\]}|])"""
+    r"""(?:(?P<plain>(?:\w+=|\w)?["']|(?<=\()\)(?!\w))|[\w$.:*-]*[)\]>](?![^\s,;.:!?)\]}|])"""
     r"""|[\[{\r\n]|[A-Za-z_$][\w.]*[,(\[= ])"""
 )
 _BITS = r"(?<=[a-z])(?:64|32|256|25519)"
@@ -197,7 +197,9 @@ def _is_bare_secret(value: str, before: str, after: str, need: Need) -> bool:
 def _is_code(value: str, before: str, after: str, need: Need) -> bool:
     """Say whether an unquoted value fetches a secret, rather than being one."""
     if call := pattern(_CALL).match(value + after):
-        is_likely = _names_a_secret(call["name"]) or (need > Need.ANY and len(call["name"]) > 1)
+        # One short word and a bracket may as well start a generated password.
+        reads_as_code = pattern(r"\w+[._:]\w|[\w.,=*:|()\[\]<>]+$").match(value) and len(call["name"]) > 1
+        is_likely = _names_a_secret(call["name"]) or (need > Need.ANY and reads_as_code)
         return _is_made_of_words(call["name"]) and bool(call["plain"] or is_likely)
     name = pattern(r"[)\]}]+[.,;:(]|[)\]}!?:,;]+$").split(value, 1)[0]
     if not (pattern(_NAME).fullmatch(name) and _is_made_of_words(name)):
