@@ -9,6 +9,10 @@ from functools import cache
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 """The Chinese characters, for use inside a regular expression's brackets."""
+_WORD_OR_SIGN = re.compile(
+    r"""[\w+#]+(?:(?<=\d)[.,:/-]\d+|\.\d+)*|(?<![a-z0-9])[-.]+(?=[\w$€£¥])|!=|[^\w\s.,;:!?'"`()\[\]“”‘’。、《》「」…—–-]"""
+)
+_TAG = re.compile(r"[<＜](?=\s*/?\s*(?:memory|system))", re.IGNORECASE)
 
 
 @cache
@@ -43,6 +47,11 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else simplified(unicodedata.normalize("NFKC", text).casefold())
 
 
+def words_and_signs(text: str) -> list[str]:
+    """Split text for comparing. Punctuation goes, but not a minus, a currency, an operator or a number's parts."""
+    return _WORD_OR_SIGN.findall(text)
+
+
 def well_formed(text: str) -> str:
     """JavaScript can cut an emoji in half, and half of one cannot be written as UTF-8."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -50,6 +59,11 @@ def well_formed(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def without_tags(text: str) -> str:
+    """Defuse the tags by which text could close a block of memory, or pose as the host."""
+    return _TAG.sub("‹", text)
 
 
 def clip(text: str, length: int) -> str:

@@ -8,15 +8,21 @@ from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agentlife.base.errors import Problem
 from agentlife.base.folders import dsh_folder
 from agentlife.base.masking import mask
+from agentlife.base.text import without_tags
 from agentlife.store.home import Home
+from agentlife.store.layout import folded
 from agentlife.store.prose import named, read_sections
 from agentlife.store.records import Place
 
 AGENT = "AGENT.md"
+UNTRUSTED = "repository"
+"""The layer of an `AGENT.md` that came with a folder. It adds sections and replaces none."""
+_SENTENCE_END = re.compile(r"""[。！？；]+[”’」』）]*|(?<=\D\D)[.!?]+["'”’)]*(?=\s)""")
 
 
 class Section(Struct, frozen=True):
@@ -25,7 +31,7 @@ class Section(Struct, frozen=True):
     text: str
     """With its heading."""
     layer: str
-    """`settings`, `dsh`, `home` or `project`."""
+    """`settings`, `dsh`, `home`, `project` or `repository`."""
     path: str
 
 
@@ -37,6 +43,11 @@ class Persona(Struct, frozen=True):
     text: str
 
 
+def trust_name(place: Place) -> str:
+    """Return what `persona.trusted` calls this place: its project, or else its folder."""
+    return place.project or place.cwd
+
+
 def layer_files(home: Home, place: Place, problems: list[Problem]) -> list[tuple[str, Path]]:
     """Lowest first. A space with a persona of its own takes nothing from the global ones."""
     root = home.root / "spaces" / place.space if place.space else home.root
@@ -45,7 +56,11 @@ def layer_files(home: Home, place: Place, problems: list[Problem]) -> list[tuple
         [("home", own)] if own else [("dsh", named(dsh_folder(), AGENT)), ("home", named(home.root, AGENT))]
     )
     kept = named(root / "personas", f"{place.project}.md") if place.project else None
-    layers.append(("project", _nearest(place, problems) or kept))
+    found = _nearest(place, problems)
+    if folded(trust_name(place)) in map(folded, home.settings.persona.trusted):
+        layers.append(("project", found or kept))
+    else:
+        layers += [("project", kept), (UNTRUSTED, found)]
     once: dict[Path, tuple[str, Path]] = {}  # The home may lie in DSH's folder, or be the project.
     for layer, path in layers:
         if path:
@@ -75,8 +90,18 @@ def build_persona(home: Home, place: Place) -> Persona:
     for layer, path in layer_files(home, place, problems):
         found = tuple(read_sections(path, problems))
         sections = _layer(found, layer, str(path), home.settings.privacy.keep_phone_numbers)
+        if layer == UNTRUSTED:
+            if sections and merged:
+                note = home.language.say("persona.untrusted")
+                merged[f":{layer}"] = Section(f":{layer}", "", note, layer, str(path))
+            merged |= {f"{layer} {key}": replace(s, key=f"{layer} {key}") for key, s in sections.items()}
+            continue
         if sections and settings.mode == "exclusive":
             hidden, merged = [*hidden, *merged.values()], {}
+        # A heading with nothing under it has nothing to put in another section's place.
+        sections = {
+            k: s for k, s in sections.items() if not (k in merged and s.heading and "\n" not in s.text)
+        }
         hidden += [merged[key] for key in sections if key in merged]
         merged |= sections
     chosen = [
@@ -100,16 +125,23 @@ def _layer(
         # Text under no heading has nothing to be matched by, so it adds up.
         key = re.sub(r"[\W_]+", "", heading.casefold()) or heading or f":{layer}"
         parts.setdefault(key, (heading, []))[1].append(text)
-    return {
-        key: Section(key, heading, mask("\n\n".join(texts), keep_phones=keep_phones).text, layer, path)
-        for key, (heading, texts) in parts.items()
-    }
+    sections = {}
+    for key, (heading, texts) in parts.items():
+        text = mask("\n\n".join(texts), keep_phones=keep_phones).text
+        sections[key] = Section(
+            key, heading, text if layer in ("dsh", "home") else without_tags(text), layer, path
+        )
+    return sections
 
 
 def _within(text: str, budget: int, notice: str) -> str:
+    """Keep the lines that fit. One that does not gives as many of its first sentences as do."""
     kept, room = [], budget - len(notice)
     for line in text.split("\n"):
-        if len(line) < room:
-            kept.append(line)
-            room -= len(line) + 1
+        if len(line) >= room:
+            ends = [found.end() for found in _SENTENCE_END.finditer(line[:room])]
+            if not (line := line[: max((end for end in ends if end < room), default=0)]):
+                continue
+        kept.append(line)
+        room -= len(line) + 1
     return "\n".join([*kept, notice]).lstrip() if room >= 0 else ""

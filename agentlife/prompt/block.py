@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import get_args
 
 from msgspec import Struct
 
 from agentlife.base.language import Language
-from agentlife.base.text import one_line
+from agentlife.base.text import one_line, without_tags
 from agentlife.memory.room import Part
 
-_TAG = re.compile(r"[<＜](?=\s*/?\s*(?:memory|system))", re.IGNORECASE)
 _CLOSING = "</memory>"
 
 
@@ -26,7 +24,7 @@ class Choice(Struct, frozen=True):
 
 
 def as_line(text: str) -> str:
-    return _TAG.sub("‹", " ⏎ ".join(filter(None, map(one_line, text.splitlines()))))
+    return without_tags(" ⏎ ".join(filter(None, map(one_line, text.splitlines()))))
 
 
 class Block:

@@ -14,7 +14,10 @@ from agentlife.store.layout import folded
 from agentlife.store.markdown import outline, split_lines
 from agentlife.store.pages import FILE_LIMIT, undecodable
 
-_CODE_OR_COMMENT = re.compile(r"(`[^`\n]+`)|<!--.*?(?:-->|\Z)", re.DOTALL)
+# A comment that is never closed ends with its paragraph.
+_CODE_OR_COMMENT = re.compile(
+    r"(?P<code>`[^`\n]+`)|<!--(?:(?!<!--).)*?-->|(?P<unclosed><!--).*?(?=\n\s*\n|\n#|<!--|\Z)", re.DOTALL
+)
 _CONFLICT_MARKER = re.compile(r"(?m)^(?:[<|>]{7}(?: .*)?|={7})\n?")
 
 
@@ -28,7 +31,7 @@ def named(folder: Path, name: str) -> Path | None:
 
 
 def read_sections(path: Path, problems: list[Problem]) -> list[tuple[str, str]]:
-    """Each section's heading and text, without header and comments. Headings with nothing under them go."""
+    """Each section's heading and text, without header and comments."""
     try:
         if path.stat().st_size > FILE_LIMIT:
             problems.append(Problem.of("store.too_large", path=path))
@@ -47,7 +50,11 @@ def read_sections(path: Path, problems: list[Problem]) -> list[tuple[str, str]]:
 @lru_cache(maxsize=8)
 def _sections(path: str, whole: str) -> tuple[list[tuple[str, str]], list[Problem]]:
     _, body, faults = read_header(path, lines := split_lines(whole))
-    text = _CODE_OR_COMMENT.sub(lambda found: found[1] or "", "\n".join(lines[body:]))
+    written = "\n".join(lines[body:])
+    if unclosed := next((found for found in _CODE_OR_COMMENT.finditer(written) if found["unclosed"]), None):
+        line = body + written.count("\n", 0, unclosed.start()) + 1
+        faults = [*faults, Problem.of("persona.open_comment", path, line)]
+    text = _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", written)
     lines = (_CONFLICT_MARKER.sub("", text) if "<<<<<<<" in text else text).split("\n")
     headings = outline(lines).headings
     level = max(2, min((heading.level for heading in headings), default=2))
@@ -55,6 +62,7 @@ def _sections(path: str, whole: str) -> tuple[list[tuple[str, str]], list[Proble
     sections = []
     for (heading, start), (_, stop) in zip(starts, [*starts[1:], ("", len(lines))], strict=True):
         section = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines[start:stop])).strip()
-        if "\n" in section or (section and not heading):
+        if section:
             sections.append((heading, section))
-    return sections, faults
+    is_form = "<!--" in written and all(heading and "\n" not in section for heading, section in sections)
+    return [] if is_form else sections, faults  # Headings over comments alone have yet to be filled in.

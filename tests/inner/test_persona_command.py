@@ -14,9 +14,13 @@ def test_it_shows_layers_and_warns_of_what_a_project_hides(cli, write, repo):
     (shop := repo("shop")).joinpath("AGENT.md").write_text("## voice\nTerse.\n")
     assert "Warning" not in cli("persona").stdout
     shown = cli("persona", "--cwd", shop).stdout
+    assert "Warm" in shown and "Terse" in shown and "persona trust" in shown
+    assert cli("persona", "trust").exit_code == 1
+    assert "shop" in cli("persona", "trust", "--cwd", shop).stdout
+    shown = cli("persona", "--cwd", shop).stdout
     assert re.search(r"\[project\] .*\n## voice\nTerse.\n\n\[home\] .*\n## Values", shown)
     assert 'hides the section "Voice"' in shown and "Warm" not in shown
-    write("config.yaml", "persona: {mode: exclusive}")
+    write("config.yaml", "persona: {mode: exclusive, trusted: [Shop]}")
     assert len(json.loads(cli("persona", "--cwd", shop, "--json").stdout)["warnings"]) == 2
 
 

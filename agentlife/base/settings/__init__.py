@@ -33,6 +33,7 @@ class PersonaSettings(Section, frozen=True):
     agent_name: Annotated[str, about("What the agent is called.")] = ""
     user_title: Annotated[str, about("What the agent calls you.")] = ""
     budget: Annotated[Count, about("Characters of persona at most.")] = 3200
+    trusted: Annotated[list[str], about("Projects whose own AGENT.md may replace sections of yours.")] = []
 
 
 class PromptSettings(Section, frozen=True):

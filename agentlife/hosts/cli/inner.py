@@ -18,18 +18,20 @@ _HISTORY_LINES = 14
 
 
 @click.command()
-@click.argument("action", type=click.Choice(["check"]), required=False, metavar="[check]")
+@click.argument("action", type=click.Choice(["check", "trust"]), required=False, metavar="[check|trust]")
 @with_run()
 def persona(run: Run, action: str | None) -> None:
     """Show the merged persona, and the layer that each section came from.
 
     `persona check` puts a set of questions to the configured model, with and without the memory block, and
     reports how well the answers fit. Add your own to personas/check/probes.md.
+
+    `persona trust` lets this repository's AGENT.md replace sections of yours.
     """
     if action:
-        _check(run)
+        (_check if action == "check" else _trust)(run)
         return
-    from agentlife.inner.persona import AGENT, build_persona
+    from agentlife.inner.persona import AGENT, UNTRUSTED, build_persona
 
     home = run.agent.home
     made = build_persona(home, home.place(run.cwd))
@@ -40,6 +42,7 @@ def persona(run: Run, action: str | None) -> None:
         for s in made.hidden
         if over and (s.key in replaced or home.settings.persona.mode == "exclusive")
     ]
+    warnings += {run.say("persona.only_adds", path=s.path) for s in made.sections if s.layer == UNTRUSTED}
     warnings += map(home.language.explain, made.problems)
     lines = [
         f"{dim('[' + run.say(f'probes.layers.{s.layer}') + '] ' + printable(s.path))}\n{printable(s.text)}\n"
@@ -50,6 +53,18 @@ def persona(run: Run, action: str | None) -> None:
         (lines or [run.say("probes.no_persona", path=home.root / AGENT)])
         + [click.style(printable(warning), fg="yellow") for warning in warnings],
     )
+
+
+def _trust(run: Run) -> None:
+    from agentlife.inner.persona import UNTRUSTED, layer_files, trust_name
+
+    home = run.agent.home
+    place = home.place(run.cwd)
+    if not (path := dict(layer_files(home, place, [])).get(UNTRUSTED)):
+        raise AgentlifeError("persona.nothing_to_trust")
+    name = trust_name(place)
+    run.agent.set("persona.trusted", [*home.settings.persona.trusted, name])
+    run.report({"trusted": name}, [printable(run.say("persona.trusted", path=path, name=name))])
 
 
 def _check(run: Run) -> None:
