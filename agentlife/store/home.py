@@ -23,8 +23,10 @@ from agentlife.store import files
 from agentlife.store.config import CONFIG, Config, last_good_config, read_config
 from agentlife.store.layout import is_empty
 from agentlife.store.overrides import language_with, override_files
-from agentlife.store.places import find_place
+from agentlife.store.places import Places
+from agentlife.store.projects import Projects
 from agentlife.store.records import Place
+from agentlife.store.repository import read_repository
 from agentlife.store.scanner import stamp_of
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ class Home:
         self.turnstile = Turnstile()
         self.local = state_folder(root)
         self.cache = cache_folder(root)
+        self._projects = Projects(root, self.local)
         self._config = Config()
         self._seen: tuple[bytes | None, object] | None = None
         self.refresh()
@@ -101,7 +104,15 @@ class Home:
             self.refresh()
 
     def place(self, cwd: str | os.PathLike[str] | None) -> Place:
-        return find_place(cwd, self.settings, self._config.doubtful)
+        return (
+            Place() if cwd is None else Places(self._projects, self.settings, self._config.doubtful).find(cwd)
+        )
+
+    def share_project(self, place: Place) -> None:
+        """Record in the home which repository this project is. Call it after writing something of the project."""
+        if place.root and os.path.exists(os.path.join(place.root, ".git")):
+            with self.locked(), _writing(self.root):
+                self._projects.share(read_repository(Path(place.root)), place.project, self.machine)
 
     def spaces(self) -> list[str]:
         """The names of the spaces that have files, after "" for the main one."""
@@ -131,6 +142,7 @@ class Home:
             *([Problem(fault.key, fault.values)] if fault else []),
             *self._config.problems,
             *self.language.problems,
+            *self._projects.problems(),
         ]
 
     @contextmanager

@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agentlife.store.layout import file_name
-from agentlife.store.places import project_name
 from agentlife.store.records import Place
+from agentlife.store.repository import project_name
 from agentlife.transfer.importers.dsh import working_folders
 from agentlife.transfer.importers.source import Source
 

@@ -1,0 +1,192 @@
+"""Which project each repository is. `repositories/` in the home has one file for each machine, so none conflicts."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from agentlife.base.errors import Problem
+from agentlife.base.ids import checksum
+from agentlife.base.text import well_formed
+from agentlife.store import files
+from agentlife.store.layout import project_path
+from agentlife.store.local import Notebook
+from agentlife.store.repository import Repository, first_commit, project_name, read_repository
+
+FOLDER = "repositories"
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """One checkout with one remote, as a machine saw it. The fields are those of `Repository`."""
+
+    project: str
+    name: str = ""
+    owner: str = ""
+    remote: str = ""
+    checkout: str = ""
+    folder: str = ""
+    first_commit: str = ""
+
+
+class Known:
+    """The entries, sorted into repositories. `shared` are in the home, and `local` only on this machine."""
+
+    def __init__(self, shared: list[Entry], local: list[Entry]) -> None:
+        self.shared, self.local = shared, local
+        self._groups = _same_repositories([*shared, *local])
+        # A name in the home beats one that only this machine has used, and of those the first holds.
+        self._holders: dict[str, list[Entry]] = defaultdict(list)
+        for entry in shared:
+            self._holders[entry.project].append(entry)
+        for entry in local:
+            self._holders.setdefault(entry.project, [entry])
+
+    def same_as(self, entry: Entry) -> list[Entry]:
+        return self._groups[entry]
+
+    def project_of(self, entry: Entry) -> str:
+        """Return the first name that its repository has had, or could have, and that no other holds."""
+        group = self.same_as(entry)
+        longer = project_name(f"{entry.owner}-{entry.name}")
+        names = filter(None, (*(known.project for known in group), entry.name, longer))
+        free = (name for name in names if all(holder in group for holder in self._holders.get(name, ())))
+        return next(free, f"{longer}-{checksum(group[0].remote or group[0].checkout)}")
+
+
+def _same_repositories(entries: list[Entry]) -> dict[Entry, list[Entry]]:
+    """Return, for each entry, all those of its repository in order."""
+    groups = {entry: [entry] for entry in entries}
+    order = {entry: at for at, entry in enumerate(groups)}
+
+    def join(one: Entry, other: Entry) -> None:
+        if groups[one] is not groups[other]:
+            joined = sorted(groups[one] + groups[other], key=order.__getitem__)
+            groups.update(dict.fromkeys(joined, joined))
+
+    def paths(entry: Entry) -> set[str]:
+        return {known.remote.partition("/")[2] for known in groups[entry]} - {""}
+
+    first: dict[str, Entry] = {}
+    for entry in order:
+        for sign in filter(None, (entry.checkout, entry.remote)):
+            join(entry, first.setdefault(sign, entry))
+    # Repositories made from one template share their history, so that counts only with one name, and only
+    # where the remotes do not differ in more than the host.
+    kin: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in (entry for entry in order if entry.first_commit):
+        for other in kin[entry.first_commit, entry.name]:
+            if not (paths(entry) and paths(other)) or paths(entry) & paths(other):
+                join(entry, other)
+        kin[entry.first_commit, entry.name].append(entry)
+    return groups
+
+
+def _is_sibling(entry: Entry, other: Entry) -> bool:
+    """Whether the two lie side by side on this machine with no remote in common, as copies of a template do."""
+    is_alike = entry.first_commit and (entry.first_commit, entry.name) == (other.first_commit, other.name)
+    if not is_alike or (entry.remote and other.remote) or entry.checkout == other.checkout:
+        return False
+    return read_repository(Path(other.folder)).checkout == other.checkout
+
+
+@lru_cache(maxsize=4)
+def _known(shared: tuple[bytes, ...], local: bytes) -> Known:
+    return Known([entry for data in shared for entry in _entries(data) or []], _entries(local) or [])
+
+
+def _entries(data: bytes) -> list[Entry] | None:
+    """None if it does not parse."""
+    with suppress(ValueError):
+        entries = msgspec.json.decode(data.decode("utf-8-sig").strip() or "[]", type=list[Entry])
+        return [replace(entry, project=project_name(entry.project)) for entry in entries]
+    return None
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return files.read_bytes(path) or b""
+    except OSError:
+        return b"?"  # Unreadable is not empty: it is reported, and not overwritten.
+
+
+class Projects:
+    def __init__(self, root: Path, local: Path) -> None:
+        self._root = root
+        self._local = Notebook(local / "repositories.json", list[Entry])
+
+    def _files(self) -> list[Path]:
+        return sorted((self._root / FOLDER).glob("*.json"))
+
+    def _known(self) -> Known:
+        return _known(tuple(map(_read, self._files())), _read(self._local.path))
+
+    def names(self, repository: Repository) -> list[str]:
+        """Return its project's name, and then the other names by which a setting may mean it."""
+        known, entry = self._look_up(repository)
+        return [
+            entry.project,
+            *(name for other in known.same_as(entry) for name in (other.name, other.project)),
+        ]
+
+    def _look_up(self, repository: Repository, *, retry: bool = False) -> tuple[Known, Entry]:
+        """Note on this machine what is new about it. `retry` looks again for a first commit that was missing."""
+        known = self._known()
+        seen = Entry(
+            "",
+            repository.name,
+            repository.owner,
+            repository.remote,
+            repository.checkout,
+            well_formed(str(repository.folder)),
+        )
+        own = [e for e in known.local if e.checkout == seen.checkout]
+        commit = own[-1].first_commit if own else ""
+        if not own or (retry and not commit):
+            commit = first_commit(repository)
+            if any(_is_sibling(replace(seen, first_commit=commit), other) for other in known.local):
+                commit += f"+{seen.checkout}"
+        seen = replace(seen, first_commit=commit)
+        if own and replace(own[-1], project="") == seen and known.project_of(own[-1]) == own[-1].project:
+            return known, own[-1]
+        entry = replace(seen, project=Known(known.shared, [*known.local, seen]).project_of(seen))
+        local = [*(other for other in known.local if other != entry), entry]
+        with suppress(OSError):  # On a full disk a prompt must still work.
+            self._local.write(local, durable=True)
+        return Known(known.shared, local), entry
+
+    def share(self, repository: Repository, project: str, machine: str) -> None:
+        """Copy what this machine knows of it into the home. Call it under the home's lock."""
+        if not any((e.checkout, e.project) == (repository.checkout, project) for e in self._known().local):
+            return  # The settings have named it.
+        known, entry = self._look_up(repository, retry=not repository.remote)
+        path = self._root / FOLDER / f"{machine}.json"
+        if entry not in known.shared and (listed := _entries(_read(path))) is not None:
+            # With its earlier remotes, by which other clones know it.
+            own = (replace(e, project=entry.project) for e in known.local if e.checkout == entry.checkout)
+            listed += [new for new in dict.fromkeys(own) if new not in known.shared]
+            files.write(path, msgspec.json.format(msgspec.json.encode(listed)) + b"\n")
+
+    def problems(self) -> Iterable[Problem]:
+        for path in self._files():
+            if _entries(_read(path)) is None:
+                yield Problem.of("store.bad_repositories", f"{FOLDER}/{path.name}")
+        known, heirs = self._known(), defaultdict[str, set[str]](set)
+        for entry in known.shared:
+            heirs[entry.project].add(known.project_of(entry))
+        for name, projects in heirs.items():
+            if name not in projects:
+                for path in (
+                    *self._root.glob(project_path(name)),
+                    *self._root.glob(f"spaces/*/{project_path(name)}"),
+                ):
+                    shown = path.relative_to(self._root).as_posix()
+                    yield Problem.of(
+                        "store.project_renamed", shown, files=", ".join(map(project_path, sorted(projects)))
+                    )
