@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from agentlife.agent import Agent, AgentlifeError, Forgotten, Hit, Memory, Passage, Prompt
+    from agentlife.agent import Agent, AgentlifeError, Forgotten, Hit, Memory, Passage, Prompt, Remembered
 
-__all__ = ["Agent", "AgentlifeError", "Forgotten", "Hit", "Memory", "Passage", "Prompt"]
+__all__ = ["Agent", "AgentlifeError", "Forgotten", "Hit", "Memory", "Passage", "Prompt", "Remembered"]
 
 
 def __getattr__(name: str) -> object:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import date, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from msgspec.structs import replace
 
-from agentlife.base.clock import Clock
+from agentlife.base.clock import Clock, find_day
 from agentlife.base.errors import AgentlifeError, Problem
 from agentlife.base.folders import find_home
 from agentlife.base.host import Host
@@ -20,7 +20,8 @@ from agentlife.base.text import well_formed
 from agentlife.index.query import Query
 from agentlife.memory import editing, recall
 from agentlife.memory.library import Library
-from agentlife.memory.results import Forgotten, Hit, Memory, Passage, shown
+from agentlife.memory.off_record import OffRecord
+from agentlife.memory.results import Forgotten, Hit, Memory, Passage, Remembered, shown
 from agentlife.memory.talk import log_exchange
 from agentlife.prompt.prompter import Prompt, Prompter
 from agentlife.space import Space
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from agentlife.index.embeddings import Embeddings
     from agentlife.store.watch import Watcher
 
-__all__ = ["Agent", "AgentlifeError", "Forgotten", "Hit", "Memory", "Passage", "Prompt"]
+__all__ = ["Agent", "AgentlifeError", "Forgotten", "Hit", "Memory", "Passage", "Prompt", "Remembered"]
 
 Folder = str | os.PathLike[str] | None
 MEMORY_LIMIT = 4000
@@ -51,6 +52,20 @@ def _storable(text: str) -> str:
     return well_formed(text.strip())
 
 
+def _kinds(given: Kind | Iterable[Kind] | None) -> frozenset[Kind] | None:
+    kinds = frozenset([given] if given and isinstance(given, str) else given or ())
+    if not kinds.issubset(get_args(Kind)):
+        raise AgentlifeError("agent.tool.bad_kind", kinds=", ".join(get_args(Kind)))
+    return kinds or None
+
+
+def _day(given: date | None) -> date | None:
+    """Return the day of a date, of a datetime, or of either as ISO text."""
+    if (day := find_day(str(given))) is None and given:
+        raise AgentlifeError("agent.bad_day", given=given)
+    return day
+
+
 def _forgotten(space: Space, record: Record) -> Forgotten:
     also = [Memory(**shown(space.library, other)) for other in space.forgetting.trash.went_with(record.id)]
     return Forgotten(**shown(space.library, record), also=also)
@@ -63,6 +78,7 @@ class Agent:
         self.home = home
         self.models = Models(lambda: home.settings, lambda: home.host, home.now, home.local, home.turnstile)
         self.prompter = Prompter(home)
+        self.off_record = OffRecord(home.local)
         self._clock = WrongClock(home)
         self._spaces: dict[str, Space] = {}
         self._embeddings: tuple[object, Embeddings | None] = (None, None)
@@ -86,6 +102,7 @@ class Agent:
     def close(self) -> None:
         if self._watcher:
             self._watcher.stop()
+            self._watcher = None
         with self.home.turnstile:
             for space in self._spaces.values():
                 space.library.save()
@@ -153,6 +170,8 @@ class Agent:
     ) -> Prompt:  # fmt: skip
         """Without a session, what a first turn would get. With `confirm=False`, call `confirm` once it is sent."""
         with self.within(cwd) as (space, place):
+            with suppress(OSError):  # On a full disk a prompt must still work.
+                self.off_record.expect(session, message, self.home.language)
             size = 0 if place.is_ignored else self.home.settings.prompt.budget if budget is None else budget
             prompt = self.prompter.prompt(
                 space.library, space.offers, message, session, place, size, explain=explain
@@ -180,15 +199,23 @@ class Agent:
         self, user: str, reply: str = "", *, session: str = "", cwd: Folder = None, source: str | None = None,
         at: datetime | None = None, tools: Sequence[str] = (),
     ) -> None:  # fmt: skip
-        """Log one exchange and learn from it. An exchange with the same `source` is logged only once."""
+        """Log one exchange and learn from it. An exchange with the same `source` is logged only once.
+
+        What the host inserted is left out, and so is what the user keeps off the record, with its reply.
+        """
         with self.within(cwd, writing=True) as (space, place):
+            user, is_private = self.off_record.hear(session, user, self.home.language)
+            if is_private:
+                reply, tools = "", ()
             if place.is_ignored:
                 return
             exchange = log_exchange(
                 space.store, lambda said: space.each([space.learner], "learn", said), user, reply,
-                session=session, project=place.project, source=source, at=at or self.home.now(), tools=tools,
+                session=session, project=place.project, source=source, at=at or self.home.now(),
+                tools=[tools] if isinstance(tools, str) else tools,
             )  # fmt: skip
             if exchange:
+                self.home.share_project(place)
                 space.guarded("Echoes.hear", partial(space.echoes.hear, exchange))
                 if space.arrivals.is_due(save=True):
                     space.refresh(writing=True)
@@ -205,15 +232,26 @@ class Agent:
         cwd: Folder = None,
         session: str = "",
         by: str = "cli",
-    ) -> Memory:
-        """`to` is "core", "inbox", "project" or a topic. A duplicate gives the memory that is already there."""
+    ) -> Remembered:
+        """Store a text as it is given. A duplicate gives the memory that is already there.
+
+        `to` is "core", "inbox", "project" or a topic. Empty means the project, unless the text is about the user.
+        """
         text = _storable(text)
         with self.within(cwd, writing=True) as (space, place):
             masked = self.home.mask(text)
             if (to := _PLACES.get(to.strip(), to)).lower() == "project" and not place.project:
                 raise AgentlifeError("agent.no_project")
-            record = space.learner.remember(masked.text, to=to, pin=pin, place=place, session=session, by=by)
-            return Memory(**shown(space.library, record), masked=masked.kinds)
+            filed = space.learner.remember(masked.text, to=to, pin=pin, place=place, session=session, by=by)
+            if filed.memory.project:
+                self.home.share_project(place)
+            replaced = [Memory(**shown(space.library, old)) for old in filed.replaced]
+            return Remembered(
+                **shown(space.library, filed.memory),
+                masked=masked.kinds,
+                known=filed.was_known,
+                replaced=replaced,
+            )
 
     def reword(self, memory_id: str, text: str, *, expected: str | None = None, cwd: Folder = None) -> Memory:
         """Change a line as an editor would. Refused if it no longer reads `expected`."""
@@ -226,16 +264,12 @@ class Agent:
 
     def recall(
         self, query: str, k: int = 10, *, cwd: Folder = None, since: date | None = None, until: date | None = None,
-        kinds: Iterable[Kind] | None = None, all_projects: bool = False,
+        kinds: Kind | Iterable[Kind] | None = None, all_projects: bool = False,
     ) -> list[Hit]:  # fmt: skip
         """Memories and logged turns, best first."""
         with self.within(cwd) as (space, place):
             asked = Query(
-                well_formed(query),
-                self.home.now(),
-                kinds=frozenset(kinds) if kinds else None,
-                since=since,
-                until=until,
+                well_formed(query), self.home.now(), kinds=_kinds(kinds), since=_day(since), until=_day(until)
             )
             return recall.recall(space.library, asked, k, None if all_projects else place.project)
 
@@ -282,7 +316,10 @@ class Agent:
         with self.within(cwd) as (space, _):
             asks = wait and self.models.available("forget")
             judged = asks and space.forgetting.judge_waiting(self.models, decision.subject.id) is not None
-            return replace(_forgotten(space, decision.subject), judged=judged)
+            replaced = [
+                Memory(**shown(space.library, old)) for old in space.learner.corrected_by(decision.subject)
+            ]
+            return replace(_forgotten(space, decision.subject), judged=judged, replaced=replaced)
 
     def _purge(
         self,
@@ -324,7 +361,9 @@ class Agent:
         from agentlife.transfer.chat import import_turns, read_chat
 
         with self.within(cwd) as (space, place):
-            return import_turns(space.store, space.learner, read_chat(self.home, lines, name, place.project))
+            turns = read_chat(self.home, lines, name, place.project)
+            self.home.share_project(place)
+            return import_turns(space.store, space.learner, turns)
 
     # The whole home
 

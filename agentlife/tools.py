@@ -16,7 +16,7 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.text import clip, one_line
 from agentlife.health import named
 from agentlife.memory.recall import meant
-from agentlife.memory.results import Forgotten, Memory, shown
+from agentlife.memory.results import Forgotten, Memory, Remembered, shown
 from agentlife.memory.room import Caller, Tool
 from agentlife.memory.standing import Standing
 from agentlife.store.layout import role
@@ -24,13 +24,15 @@ from agentlife.store.records import Kind, Record
 
 _ANSWER_LIMIT = 4000
 _MOST_HITS = 30
+_SELECTORS = ("action", "id", "target")
+"""The arguments that only choose among what is there."""
 
 
 class Remember(Struct):
-    """Keep one short fact or instruction. scope: inbox, core, project or a topic."""
+    """Keep one short fact or instruction. scope: global, core, project or a topic."""
 
     text: str
-    scope: str = "inbox"
+    scope: str = ""
     pin: bool = False
 
 
@@ -91,16 +93,30 @@ def _within_limit(agent: Agent, lines: list[str]) -> str:
 
 
 def _remember(agent: Agent, asked: Remember, caller: Caller) -> str:
-    to = "inbox" if asked.scope.lower() in ("", "global", "user") else asked.scope
+    to = "inbox" if asked.scope.lower() in ("global", "user") else asked.scope
     memory = agent.remember(asked.text, to, asked.pin, cwd=_cwd(caller), session=caller.session, by="tool")
     return remembered(agent, memory)
 
 
-def remembered(agent: Agent, memory: Memory) -> str:
+def remembered(agent: Agent, memory: Remembered) -> str:
+    """Say what was stored or found, what it replaced and how to undo that, and what was masked."""
     say = agent.home.language.say
+    key = "agent.known" if memory.known else "agent.remembered"
+    lines = [say(key, id=memory.id, path=memory.path, text=memory.text)]
+    for old in memory.replaced:
+        # A line that stays in its file holds again once the new one has gone.
+        undo = f"restore {old.id}" if "archive/corrected/" in old.path else f"forget {memory.id}"
+        lines.append(say("agent.replaced", id=old.id, text=old.text, undo=undo))
+    return "\n".join([*lines, masked_note(agent, memory)]).strip()
+
+
+def masked_note(agent: Agent, memory: Memory) -> str:
     kinds = named(memory.masked, agent.home.language)
-    answer = say("agent.remembered", id=memory.id, path=memory.path, text=memory.text)
-    return f"{answer}\n{say('agent.masked', kinds=kinds)}" if kinds else answer
+    return agent.home.language.say("agent.masked", kinds=kinds) if kinds else ""
+
+
+def offered_back(agent: Agent, gone: Forgotten) -> list[str]:
+    return [agent.home.language.say("agent.offered_back", id=old.id, text=old.text) for old in gone.replaced]
 
 
 def _recall(agent: Agent, asked: Recall, caller: Caller) -> str:
@@ -147,7 +163,8 @@ def _forget(agent: Agent, asked: Forget, caller: Caller) -> str:
     gone = agent.forget(target, cwd=_cwd(caller), session=caller.session, wait=False)
     agent.named_space(caller.place.space).echoes.expect_request(caller.session, gone.id)
     # Without their texts, which would otherwise be in the conversation once more.
-    return agent.home.language.say("agent.tool.forgot", id=gone.id, also=also_gone(agent, gone))
+    answer = agent.home.language.say("agent.tool.forgot", id=gone.id, also=also_gone(agent, gone))
+    return "\n".join([answer, *offered_back(agent, gone)])
 
 
 def also_gone(agent: Agent, gone: Forgotten) -> str:
@@ -185,10 +202,10 @@ def table(agent: Agent, space: str = "") -> dict[str, Tool[Any]]:
     """Only the tools of features that are on."""
     own: list[Tool[Any]] = [
         Tool("remember", Remember, partial(_remember, agent)),
-        Tool("recall", Recall, partial(_recall, agent)),
-        Tool("memory_read", MemoryRead, partial(_read, agent)),
-        Tool("memory_list", MemoryList, partial(_list, agent)),
-        Tool("forget", Forget, partial(_forget, agent)),
+        Tool("recall", Recall, partial(_recall, agent), "reads"),
+        Tool("memory_read", MemoryRead, partial(_read, agent), "reads"),
+        Tool("memory_list", MemoryList, partial(_list, agent), "reads"),
+        Tool("forget", Forget, partial(_forget, agent), "deletes"),
         Tool("pin", Pin, partial(_pin, agent)),
     ]
     return {
@@ -216,7 +233,16 @@ def definitions(agent: Agent) -> list[dict[str, Any]]:
     return described
 
 
-def call(agent: Agent, name: str, arguments: object, *, session: str = "", cwd: Folder = None) -> str:
+def call(
+    agent: Agent,
+    name: str,
+    arguments: object,
+    *,
+    session: str = "",
+    cwd: Folder = None,
+    is_private: bool = False,
+) -> str:
+    """Run a tool. `is_private` says that the turn is off the record, for a caller that cannot name its session."""
     with agent.within(cwd) as (_, place):
         if not (tool := table(agent, place.space).get(name)):
             raise AgentlifeError("agent.tool.unknown", name=name)
@@ -226,8 +252,15 @@ def call(agent: Agent, name: str, arguments: object, *, session: str = "", cwd: 
             else arguments
         )
         try:
-            return tool.run(
-                msgspec.convert(given or {}, tool.arguments, strict=False), Caller(session, place)
-            )
+            asked = msgspec.convert(given or {}, tool.arguments, strict=False)
         except msgspec.ValidationError as error:
             raise AgentlifeError("agent.tool.bad_arguments", name=name, cause=error) from error
+        if _keeps_words(tool, asked) and (is_private or agent.off_record.read(session).latest):
+            raise AgentlifeError("agent.tool.off_record")
+        return tool.run(asked, Caller(session, place))
+
+
+def _keeps_words(tool: Tool[Any], asked: Struct) -> bool:
+    """Whether the call could write down, or send out, words from the conversation."""
+    values = (value for name, value in msgspec.structs.asdict(asked).items() if name not in _SELECTORS)
+    return tool.effect != "reads" and any(isinstance(value, str) and value for value in values)

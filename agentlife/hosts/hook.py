@@ -19,6 +19,7 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.ids import derived_id
 from agentlife.base.text import well_formed
 from agentlife.hosts.faults import describe
+from agentlife.memory.host_text import without_host_text
 from agentlife.store.local import Notebook
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
@@ -27,6 +28,14 @@ PERSONA_EVERY = 15
 TICK_SECONDS = 300
 # The host also submits its own notices, such as a subagent's report, as prompts: one hyphenated tag around all.
 _NOTICE = re.compile(r"\s*<([a-z]+(?:-[a-z]+)+)[ >].*</\1>\s*", re.DOTALL)
+_PERSONS = (None, "user", "sdk")
+"""The `source` of a prompt that a person wrote. Older hosts give none."""
+_SCHEDULED_START = 900
+"""Characters by which a scheduled prompt is known. The host cuts it at 1,000."""
+
+
+class Cron(Struct, frozen=True):
+    prompt: str = ""
 
 
 class Event(Struct, frozen=True):
@@ -38,6 +47,8 @@ class Event(Struct, frozen=True):
     last_assistant_message: str | None = None
     agent_id: str | None = None
     """Only inside a subagent."""
+    session_crons: list[Cron] | None = None
+    """With `Stop`: the prompts that the host will submit by itself."""
 
 
 class Exchange(Struct):
@@ -52,6 +63,18 @@ class Conversation(Struct):
     """Where it began. A later `cd` must not carry talk into another space."""
     turns_since_persona: int | None = None
     unlogged: list[Exchange] = []
+    scheduled: list[str] = []
+    """A hash of each prompt that is scheduled."""
+
+
+def turn_in(agent: Agent, cwd: str | Path) -> str:
+    """Return a name for the turn under way in this folder. The MCP server knows its folder, but not its session."""
+    place = agent.home.place(cwd)
+    return f"folder:{place.root or place.cwd}"
+
+
+def _hash(prompt: str) -> str:
+    return derived_id(ascii(prompt.strip()[:_SCHEDULED_START]))
 
 
 def read_event(data: bytes) -> Event:
@@ -80,10 +103,16 @@ class Hook:
     def run(self) -> dict[str, object]:
         """The hook's output, which is empty when there is nothing to say."""
         name, text = self._event.hook_event_name, self._event.prompt or ""
-        if self._event.agent_id or name not in EVENTS or _NOTICE.fullmatch(text):
+        if self._event.agent_id or name not in EVENTS:
             return {}
-        with self._warning():
-            self._log()
+        if self._event.session_crons is not None:
+            self._kept.scheduled = [_hash(cron.prompt) for cron in self._event.session_crons]
+        if text and self._is_notice(text):
+            text = ""
+            self._await_reply()
+        else:
+            with self._warning():
+                self._log()
         context = ""
         with self._warning():
             context = self._start() if name == "SessionStart" else self._submit(text) if text else ""
@@ -92,6 +121,24 @@ class Hook:
         if context:
             self._output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
         return self._output
+
+    def _is_notice(self, text: str) -> bool:
+        if self._event.source not in _PERSONS or _NOTICE.fullmatch(text) or not without_host_text(text):
+            return True
+        return self._event.source is None and _hash(text) in self._kept.scheduled
+
+    def _await_reply(self) -> None:
+        """Open an exchange without a user's turn, unless the notice has come in the middle of one."""
+        is_open = self._kept.unlogged and self._kept.unlogged[-1].reply is None
+        if not (is_open or self._agent.off_record.read(self._session).latest):
+            self._open("")
+
+    def _open(self, text: str) -> None:
+        home = self._agent.home
+        if not home.place(self._kept.cwd).is_ignored:
+            self._kept.unlogged.append(
+                Exchange(f"hook:{os.urandom(12).hex()}", home.now(), home.mask(text).text)
+            )
 
     @contextmanager
     def _warning(self) -> Iterator[None]:
@@ -104,9 +151,10 @@ class Hook:
     def _log(self) -> None:
         """Any event ends the open exchange, since an interrupted turn has no Stop. A compaction does not."""
         unlogged = self._kept.unlogged
-        if self._event.source == "compact" or not unlogged:
+        if self._event.source == "compact":
             return
-        if unlogged[-1].reply is None:
+        self._agent.off_record.set_latest(turn_in(self._agent, self._kept.cwd), False)
+        if unlogged and unlogged[-1].reply is None:
             unlogged[-1].reply = self._agent.home.mask(self._event.last_assistant_message or "").text
         while unlogged:
             said = unlogged[0]
@@ -127,12 +175,16 @@ class Hook:
         return self._persona_if_due()
 
     def _submit(self, text: str) -> str:
-        home = self._agent.home
-        if not home.place(self._kept.cwd).is_ignored:  # First, so that it waits even if there is no block.
-            source = f"hook:{os.urandom(12).hex()}"
-            self._kept.unlogged.append(Exchange(source, home.now(), home.mask(text).text))
+        agent, cwd = self._agent, self._kept.cwd
+        if is_private := agent.off_record.expect(self._session, text, agent.home.language):
+            agent.off_record.set_latest(turn_in(agent, cwd), True)
+        else:
+            self._open(text)  # First, so that it waits even if there is no block.
         persona = self._persona_if_due()
-        block = self._agent.prompt(text, session=self._session, cwd=self._kept.cwd).block
+        block = agent.prompt(text, session=self._session, cwd=cwd).block
+        if is_private:
+            with self._warning():  # At once, since it must not wait in a file, and no reply is kept.
+                agent.observe(text, session=self._session, cwd=cwd)
         self._kept.turns_since_persona = (self._kept.turns_since_persona or 0) + 1
         return "\n\n".join(filter(None, [persona, block]))
 
@@ -164,9 +216,14 @@ def tick_later(agent: Agent) -> None:
 
 
 def host_settings(home: Path | None) -> dict[str, object]:
-    """What goes into the host's `settings.json`. Forward slashes, since it runs hooks in bash on Windows too."""
+    """Return what goes into the host's `settings.json`."""
     import shlex
 
-    where = ["--home", home.absolute().as_posix()] if home else []
-    command = shlex.join([Path(sys.executable).as_posix(), "-P", "-m", "agentlife", "hook", *where])
-    return {"hooks": {name: [{"hooks": [{"type": "command", "command": command}]}] for name in EVENTS}}
+    arguments = ["-P", "-m", "agentlife", "hook", *(["--home", str(home.absolute())] if home else [])]
+    # On Windows the shell may be bash or PowerShell, which quote differently. With `args` there is none.
+    command: dict[str, object] = (
+        {"command": sys.executable, "args": arguments}
+        if sys.platform == "win32"
+        else {"command": shlex.join([sys.executable, *arguments])}
+    )
+    return {"hooks": {name: [{"hooks": [{"type": "command", **command}]}] for name in EVENTS}}

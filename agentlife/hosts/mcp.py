@@ -15,8 +15,19 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from agentlife import tools
+from agentlife.hosts.hook import turn_in
 from agentlife.hosts.resident import Resident
 from agentlife.hosts.ticker import Ticker
+from agentlife.memory.room import Effect
+
+
+def _annotations(effect: Effect) -> types.ToolAnnotations:
+    """Without these hints a client must assume the worst, and asks the user before every call."""
+    return types.ToolAnnotations(
+        read_only_hint=effect == "reads",
+        destructive_hint=effect == "deletes",
+        open_world_hint=effect == "goes_online",
+    )
 
 
 def build_server(resident: Resident, cwd: Path) -> Server[Any]:
@@ -24,9 +35,15 @@ def build_server(resident: Resident, cwd: Path) -> Server[Any]:
     session = f"mcp-{os.urandom(6).hex()}"
 
     async def list_tools(_context: ServerRequestContext[Any], _page: object) -> types.ListToolsResult:
+        definitions, table = tools.definitions(resident.agent), tools.table(resident.agent)
         offered = [
-            types.Tool(name=tool["name"], description=tool["description"], input_schema=tool["parameters"])
-            for tool in tools.definitions(resident.agent)
+            types.Tool(
+                name=tool["name"],
+                description=tool["description"],
+                input_schema=tool["parameters"],
+                annotations=_annotations(table[tool["name"]].effect),
+            )
+            for tool in definitions
         ]
         return types.ListToolsResult(tools=offered)
 
@@ -35,8 +52,9 @@ def build_server(resident: Resident, cwd: Path) -> Server[Any]:
     ) -> types.CallToolResult:
         agent = resident.agent
         try:
+            is_private = agent.off_record.read(turn_in(agent, cwd)).latest
             text = await asyncio.to_thread(
-                tools.call, agent, call.name, call.arguments, session=session, cwd=cwd
+                tools.call, agent, call.name, call.arguments, session=session, cwd=cwd, is_private=is_private
             )
         except Exception as error:
             cause = types.TextContent(text=resident.describe(error))

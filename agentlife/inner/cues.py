@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from agentlife.base.language import CODES, Language
-from agentlife.memory.rules.speech import in_earnest, sentences
+from agentlife.memory.rules.own_words import opening_sentences
+from agentlife.memory.rules.speech import Sentence
 from agentlife.memory.wording import WordPattern, word_pattern
 
 _NEGATED = {"joy": "sorrow", "affection": "insult", "relief": "worry", "sorrow": "relief", "worry": "relief"}
 _QUOTED = re.compile(r'“[^”]*”|「[^」]*」|"[^"]*"|`[^`]*`')
 _CLAUSE_END = re.compile(r"[,;:、]| but |但是|可是|不过")
-_READ = 4000
-"""Characters from each end of a long message."""
 
 
 @lru_cache(maxsize=4)
@@ -30,11 +29,14 @@ def _negation(language: Language) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=1024)
-def own_sentences(message: str, language: Language) -> tuple[tuple[str, bool], ...]:
-    """What the user says for themselves, folded, without code and quotations; each with whether it asks."""
-    ends = message if len(message) <= 2 * _READ else f"{message[:_READ]}\n\n{message[-_READ:]}"
-    said = in_earnest(list(sentences(ends, language)))
-    return tuple((_QUOTED.sub(" ", sentence.text.plain), sentence.is_question) for sentence in said)
+def typed_sentences(message: str, language: Language) -> tuple[tuple[str, bool], ...]:
+    """Return the sentences before any paste, folded and without quotations; each with whether it asks."""
+    said = (s for s in opening_sentences(message, language) if not s.grammar.finds("material", s.text))
+    return tuple((without_quotations(sentence), sentence.is_question) for sentence in said)
+
+
+def without_quotations(sentence: Sentence) -> str:
+    return _QUOTED.sub(" ", sentence.text.plain)
 
 
 def _hits(words: WordPattern, sentence: str, language: Language) -> Iterator[tuple[str, bool]]:
@@ -52,7 +54,7 @@ def cues_in(message: str, language: Language) -> set[str]:
     """The names of the lists in `mood.cues` that it touches. "Not happy" counts as sorrow."""
     cues, words = _lexicon(language)
     found = set()
-    for sentence, is_question in own_sentences(message, language):
+    for sentence, is_question in typed_sentences(message, language):
         if is_question:
             found.add("question")
         for word, negated in _hits(words, sentence, language):

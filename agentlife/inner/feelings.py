@@ -159,9 +159,11 @@ class Feelings:
             now = self.home.now()
             self._update(now, lambda state: mood.recorded(mood.stirred(state, stir), now, stir))
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, project: str) -> None:
         note, now = clip(self.home.mask(text).text, _NOTE_LENGTH), self.home.now().replace(microsecond=0)
-        update_state(self.store, lambda state: replace(state, note=note, noted=now if note else None))
+        update_state(
+            self.store, lambda state: replace(state, note=note, noted=now if note else None, noted_in=project)
+        )
 
     def reset(self) -> None:
         """Mood and emotions as they are at rest. Closeness and the history stay."""

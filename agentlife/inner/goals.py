@@ -12,6 +12,7 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.language import Language
 from agentlife.base.text import clip, fold, one_line
 from agentlife.inner.ledger import Ledger
+from agentlife.memory.edits import with_fields
 from agentlife.memory.library import Library
 from agentlife.memory.room import Offer
 from agentlife.store.records import Record
@@ -71,7 +72,7 @@ class Goals:
 
     def all(self, project: str | None = None) -> list[Record]:
         """Closed ones too, each once, and none that rests on something forgotten or corrected."""
-        return self._shown(self.store.records(GOALS), project)
+        return self._shown(list(map(self._on_day_of_plan, self.store.records(GOALS))), project)
 
     def _shown(self, goals: list[Record], project: str | None) -> list[Record]:
         ours = {goal.id: goal for goal in goals if project is None or goal.project in ("", project)}
@@ -84,7 +85,17 @@ class Goals:
             done = {goal.id for goal in records if is_done(goal)}
             return [goal for goal in records if goal.id not in done]
 
-        return self.library.derived("unticked", gather, records)
+        return list(map(self._on_day_of_plan, self.library.derived("unticked", gather, records)))
+
+    def _on_day_of_plan(self, goal: Record) -> Record:
+        """Return the goal with the day of the plan that it grew from, if a person has changed that."""
+        plan = (
+            self.library.get(goal.get("from")) if goal.get("due") and not (goal.typed or goal.done) else None
+        )
+        if not (plan and plan.typed and plan.get("due")) or plan.get("due") == goal.get("due"):
+            return goal
+        moved = replace(goal, text=goal.text.replace(goal.get("due"), plan.get("due")))
+        return with_fields(moved, due=plan.get("due"), earliest="")
 
     def open(self, project: str | None = None) -> list[Record]:
         today = self.today
@@ -177,10 +188,16 @@ class Goals:
     def close(self, goal: Record, how: Literal["closed", "lapsed"], day: date) -> Record:
         """A person's own line gets its tick and nothing more."""
         fields = goal.fields if goal.typed else (goal.fields or {}) | {how: str(day)}
-        self.store.change([(goal, closed := replace(goal, done=True, fields=fields))])
+        self.store.change(
+            [(self.library.get(goal.id) or goal, closed := replace(goal, done=True, fields=fields))]
+        )
         return closed
 
     def lapse(self) -> int:
+        """Close the goals whose time is over, and write down the day of each whose plan has moved."""
         today = self.today
+        moved = ((goal, self._on_day_of_plan(goal)) for goal in self.store.records(GOALS))
+        if changes := [(old, new) for old, new in moved if old is not new]:
+            self.store.change(changes)
         stale = [goal for goal in self._unticked() if today > last_day(goal)]
         return len([self.close(goal, "lapsed", last_day(goal)) for goal in stale])

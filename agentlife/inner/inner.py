@@ -205,7 +205,7 @@ class Inner(Room):
     def tools(self) -> list[Tool[Any]]:
         settings, tools = self.home.settings, list[Tool[Any]]()
         if settings.mood.enabled:
-            tools.append(Tool("how_i_feel", HowIFeel, self._how_i_feel))
+            tools.append(Tool("how_i_feel", HowIFeel, self._how_i_feel, "reads"))
             tools.append(Tool("feel", FeelOrWrite if settings.diary.enabled else Feel, self._feel))
         if settings.goals.enabled:
             tools.append(Tool("goal", Goal, self._goal))
@@ -215,14 +215,14 @@ class Inner(Room):
         feeling, say = self._feelings.report(), self.home.language.say
         lines = [feeling["summary"]]
         lines += [say("mood.drive", word=d["word"]) for d in self.drives()[:1] if d["value"] >= _NAMED_DRIVE]
-        if feeling["note"]:
+        if feeling["note"] and self._feelings.now().noted_in in ("", caller.place.project):
             lines.append(say("mood.note", day=(feeling["noted"] or "")[:10], text=feeling["note"]).strip())
         return "\n".join(lines)
 
     def _feel(self, asked: Feel | FeelOrWrite, caller: Caller) -> str:
         Echoes(self.library).refuse_echo(asked.note, caller.session)
         if isinstance(asked, Feel) or not asked.diary:
-            self._feelings.note(asked.note)
+            self._feelings.note(asked.note, caller.place.project)
         elif asked.diary == "private" and not self.home.settings.diary.private:
             raise AgentlifeError("mood.is_off", setting="diary.private")
         else:

@@ -11,7 +11,8 @@ from agentlife.base.dates import Span, find_dates
 from agentlife.base.language import CODES, Code, Language
 from agentlife.base.text import clip, fold, has_chinese
 from agentlife.index.terms import content_terms
-from agentlife.inner.cues import affirms, own_sentences
+from agentlife.inner.cues import affirms, typed_sentences, without_quotations
+from agentlife.memory.rules.own_words import own_sentences
 from agentlife.memory.wording import word_pattern
 
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -40,7 +41,8 @@ def _event(language: Language, code: Code) -> re.Pattern[str]:
 
 def coming_up(message: str, now: datetime, language: Language) -> Iterator[tuple[str, Span]]:
     """Each exam, interview or the like of the user's own that is still ahead, with its days."""
-    for sentence, is_question in own_sentences(message, language):
+    for said in own_sentences(message, language):
+        sentence, is_question = without_quotations(said), said.is_question
         if not _has(sentence, "events", language) or _has(sentence, "not_own_event", language):
             continue
         spans = find_dates(sentence, now, language, prefer="future")
@@ -56,7 +58,7 @@ def coming_up(message: str, now: datetime, language: Language) -> Iterator[tuple
 
 def unsolved(message: str, language: Language) -> str:
     """The sentence that says that something still does not work, if it also says what."""
-    for sentence, _ in own_sentences(message, language):
+    for sentence, _ in typed_sentences(message, language):
         if cues := _has(sentence, "unsolved", language):
             rest = sentence.replace(cues[0], " ")
             if subject_of(rest, language):
@@ -65,7 +67,7 @@ def unsolved(message: str, language: Language) -> str:
 
 
 def says_solved(message: str, language: Language) -> bool:
-    said = own_sentences(message, language)
+    said = typed_sentences(message, language)
     return any(not asks and affirms(sentence, "goals.words.solved", language) for sentence, asks in said)
 
 
@@ -73,7 +75,7 @@ def says(message: str, name: str, language: Language) -> bool:
     """Whether it states, as a fact, one of the things in this list."""
     return any(
         not asks and _has(sentence, name, language) and not _has(sentence, "not_yet", language)
-        for sentence, asks in own_sentences(message, language)
+        for sentence, asks in typed_sentences(message, language)
     )
 
 
@@ -86,7 +88,7 @@ def tells_verdict(message: str, matter: str, language: Language) -> bool:
         )
         and bool(events_in(matter, language))
         and subject_of(matter, language) <= content_terms(sentence, language)
-        for sentence, asks in own_sentences(message, language)
+        for sentence, asks in typed_sentences(message, language)
     )
 
 

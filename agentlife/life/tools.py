@@ -13,7 +13,7 @@ from msgspec import Struct
 from agentlife.base.errors import AgentlifeError
 from agentlife.base.text import clip, one_line
 from agentlife.life.line import evidence, hours
-from agentlife.memory.room import Caller, Tool
+from agentlife.memory.room import Caller, Effect, Tool
 from agentlife.store.config import CONFIG
 from agentlife.store.store import Store
 
@@ -254,18 +254,22 @@ def _schedule(life: Life, asked: Schedule, caller: Caller) -> str:
 def table(life: Life) -> list[Tool[Any]]:
     settings = life.home.settings.life
     hands, web = settings.hands.enabled, settings.reading.enabled
-    every: list[tuple[object, str, type[Struct], Callable[..., str]]] = [
-        (True, "life_status", StatusWithProbe if web else Status, _status),
-        (True, "life_days", Days, _days),
-        (hands and life.home.host.open_conversation, "life_open_detail", OpenDetail, _open_detail),
-        (hands, "room_list", RoomList, _room_list),
-        (hands, "room_read", RoomRead, _room_read),
-        (hands, "note_write", NoteWrite, _note_write),
-        (hands, "book_next", BookNext, _book_next),
-        (hands and web, "lookup", Lookup, _lookup),
-        (hands and web, "plugin_search", PluginSearch, _plugin_search),
-        (settings.notify.enabled, "notify", Notify, _notify),
-        (settings.initiative.enabled, "stop_initiative", StopInitiative, _stop_initiative),
-        (settings.reminders.enabled, "schedule", Schedule, _schedule),
+    every: list[tuple[object, str, type[Struct], Callable[..., str], Effect]] = [
+        (True, "life_status", StatusWithProbe if web else Status, _status, "writes"),
+        (True, "life_days", Days, _days, "reads"),
+        (hands and life.home.host.open_conversation, "life_open_detail", OpenDetail, _open_detail, "writes"),
+        (hands, "room_list", RoomList, _room_list, "reads"),
+        (hands, "room_read", RoomRead, _room_read, "reads"),
+        (hands, "note_write", NoteWrite, _note_write, "deletes"),
+        (hands, "book_next", BookNext, _book_next, "goes_online" if web else "writes"),
+        (hands and web, "lookup", Lookup, _lookup, "goes_online"),
+        (hands and web, "plugin_search", PluginSearch, _plugin_search, "goes_online"),
+        (settings.notify.enabled, "notify", Notify, _notify, "goes_online"),
+        (settings.initiative.enabled, "stop_initiative", StopInitiative, _stop_initiative, "writes"),
+        (settings.reminders.enabled, "schedule", Schedule, _schedule, "deletes"),
     ]
-    return [Tool(name, arguments, partial(run, life)) for is_on, name, arguments, run in every if is_on]
+    return [
+        Tool(name, arguments, partial(run, life), effect)
+        for is_on, name, arguments, run, effect in every
+        if is_on
+    ]

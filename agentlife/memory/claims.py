@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 from agentlife.base.language import Language
-from agentlife.base.text import fold
+from agentlife.base.text import fold, words_and_signs
 from agentlife.memory.rules.findings import Claim
 from agentlife.store.records import Record
 
@@ -41,6 +41,9 @@ def claims_of(record: Record, language: Language) -> tuple[Claim, ...]:
     """From the stamp; but from the text if a person typed or reworded it, or if it came without one."""
     if not record.typed and (field := record.get("is")):
         return parse_field(field)
+    if record.get("due") and record.get("is").startswith("plan="):
+        (plan, *_) = parse_field(record.get("is"))
+        return (plan if plan.value in record.text else Claim("plan", record.text.strip(" .。")),)
     known, line = lines_read(language), line_of(record)
     if line not in known:
         from agentlife.memory.rules.written import written_claims
@@ -72,7 +75,7 @@ def gist(claim: Claim, language: Language) -> str:
     slight = language.words("learning.slight")
     if not plain.isascii() and plain[0] in slight:
         plain = plain[1:] or plain
-    words = re.findall(r"[\w+#]+", plain)
+    words = words_and_signs(plain)
     return " ".join(_ENDING.sub("", word) for word in [word for word in words if word not in slight] or words)
 
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from agentlife.base.ids import text_id
 from agentlife.base.language import Language
+from agentlife.base.text import words_and_signs
 from agentlife.memory import claims as claiming
 from agentlife.memory.claims import Slot, claims_of
 from agentlife.memory.edits import anchored, with_fields
@@ -39,10 +40,11 @@ def importance_of(finding: Finding) -> int:
 
 @lru_cache(maxsize=4096)
 def _wording(text: str, language: Language) -> str:
-    """Without "the user" and the like. Order, negations and numbers stay, so near misses stay apart."""
+    """Without "the user" and the like. Order, negations, numbers and signs stay, so near misses stay apart."""
     words = Text(text)
     plain = words.replace(grammar_for(words, language).pattern("filler"), " ").plain
-    return "".join(word.removesuffix("s") for word in re.findall(r"[\w+#]+(?:\.\d+)*", plain))
+    singular = " ".join(re.sub(r"(?<=[a-z]{2})s$", "", word) for word in words_and_signs(plain))
+    return re.sub(r"(?<!\d) | (?!\d)", "", singular)
 
 
 def _says_only(text: str, claims: tuple[Claim, ...], language: Language) -> bool:
@@ -51,7 +53,7 @@ def _says_only(text: str, claims: tuple[Claim, ...], language: Language) -> bool
     for value in (part for claim in claims for part in claim.value.rstrip(")").split(" (")):
         text = text.replace(value, " ")
     rest = Text(text).replace(grammar.pattern("filler"), " ").replace(grammar.pattern("stating"), " ")
-    return not any(map(str.isalnum, rest.plain))
+    return not words_and_signs(rest.plain)
 
 
 class Gate:
@@ -65,6 +67,10 @@ class Gate:
         self._latest: dict[str, Record] = {}
         self._by_key: dict[str, str] = {}
         self._replaced: dict[str, Record] = {}
+        self.overruled: list[Record] = []
+        """What the new memories have replaced or overruled."""
+        self.restated: set[str] = set()
+        """The ids of the memories that said it already."""
 
     def admit(self, finding: Finding, turn: Record, by: str) -> Record | None:
         """What the user's turn taught, if it is worth keeping."""
@@ -100,6 +106,9 @@ class Gate:
             self._replaced[new.id] = newer
         else:
             memory = self._replace(beaten, memory)
+            self.overruled += beaten
+        if twin:
+            self.restated.add(twin.id)
         if memory != twin:
             self._note(memory, twin, finding.claims)
         return memory

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,6 +40,12 @@ class _Desk(Struct):
     last_call: datetime | None = None
     playing: dict[str, datetime] = {}
     """The conversations that are in a role play, with the time of their last turn."""
+
+
+class Filed(NamedTuple):
+    memory: Record
+    was_known: bool
+    replaced: list[Record]
 
 
 class Learner(Room):
@@ -123,8 +129,8 @@ class Learner(Room):
 
     # On request
 
-    def remember(self, text: str, *, to: str, pin: bool, place: Place, session: str = "", by: str) -> Record:
-        """`text` is masked. `to` is `inbox`, `core`, `project` or a topic. A duplicate gives what is there."""
+    def remember(self, text: str, *, to: str, pin: bool, place: Place, session: str = "", by: str) -> Filed:
+        """`text` is masked. `to` is `inbox`, `core`, `project`, a topic, or empty to go by what the text is about."""
         from agentlife.memory.rules.reader import read_given
 
         fixed = {"": INBOX, "inbox": INBOX, "core": CORE, "project": project_path(place.project)}
@@ -132,17 +138,23 @@ class Learner(Room):
         file = role(path)
         topic = file.name if file.area == "topics" else ""
         finding = read_given(text, self.home.now(), self.home.language, topic, in_project=bool(file.project))
-        if by == "tool" and path == INBOX and place.project and finding.about_work:
-            # The agent seldom names a scope, and a convention must not leak into other projects.
+        if not to and place.project and finding.about_work:
             path = project_path(place.project)
         with self.home.locked():
-            gate = self._gate()
+            gate, outdated = self._gate(), self.library.superseded()
             filed = gate.file(finding, path, by)
             gate.commit()
             memory = self._placed(self._stored([filed.id] if filed else [])[0], path, pin)
         if session:
             self._by_tool.setdefault(session, []).append(memory.id)
-        return memory
+        replaced = self._stored(old.id for old in gate.overruled if old.id not in outdated)
+        return Filed(memory, memory.id in gate.restated, replaced)
+
+    def corrected_by(self, memory: Record) -> list[Record]:
+        """Return the memories that it sent to the archive, and that are still there."""
+        pages = (page for page in self.store.area("archive") if role(page.path).shelf == "corrected")
+        shelved = (record for page in pages for record in page.records if record.get("now") == memory.id)
+        return [record for record in shelved if self.library.standing(record) == "outdated"]
 
     def _placed(self, memory: Record, path: str, pin: bool) -> Record:
         """A duplicate still gets its pin, its place in core.md, and its way back from the archive."""

@@ -15,7 +15,8 @@ from agentlife.index.terms import content_terms
 from agentlife.memory.rules.findings import Finding
 from agentlife.memory.rules.grammar import Grammar, Text, grammar_for
 from agentlife.memory.rules.notes import with_dates
-from agentlife.memory.rules.speech import clauses, in_earnest, sentences
+from agentlife.memory.rules.own_words import own_sentences
+from agentlife.memory.rules.speech import clauses
 from agentlife.memory.rules.written import written_claims
 
 _LONGEST_EXCERPT = 1200
@@ -40,7 +41,7 @@ class Proposals(Struct):
 def statements(message: str, language: Language) -> list[Text]:
     """What the user stated in earnest: no question, supposition, quoted material or request to forget."""
     found = []
-    for text, grammar, is_question in in_earnest(list(sentences(message, language))):
+    for text, grammar, is_question in own_sentences(message, language):
         parts = clauses(text, grammar)
         if grammar.finds("doubt", text + Text("?" * is_question)):
             continue

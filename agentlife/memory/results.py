@@ -29,6 +29,13 @@ class Memory(Struct, frozen=True, kw_only=True):
     """From `remember`: the kinds of secret that were taken out."""
 
 
+class Remembered(Memory, frozen=True, kw_only=True):
+    known: bool = False
+    """It was there already, perhaps in other words, and nothing was added."""
+    replaced: list[Memory] = []
+    """What no longer holds because of it."""
+
+
 class Passage(Struct, frozen=True):
     """Some words, and where they stand."""
 
@@ -41,6 +48,8 @@ class Passage(Struct, frozen=True):
 class Forgotten(Memory, frozen=True, kw_only=True):
     also: list[Memory] = []
     """The other memories, and the passages, that went with it."""
+    replaced: list[Memory] = []
+    """What it had corrected. If the correction was wrong, `restore` brings that back."""
     judged: bool = False
     """Whether a model has looked for other wordings. If not, it does so at a later tick."""
     purged: bool = False

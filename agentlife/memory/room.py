@@ -12,6 +12,8 @@ from agentlife.base.errors import Problem
 from agentlife.store.records import Exchange, Place
 
 Arguments = TypeVar("Arguments", bound=Struct)
+Effect = Literal["reads", "writes", "goes_online", "deletes"]
+"""The most that a call of a tool can do."""
 Part = Literal[
     "now", "persona", "withdrawn", "instructions", "profile", "pinned", "core", "project", "relevant", "talk",
     "inbox", "recent", "mind", "reading", "topics",
@@ -56,6 +58,7 @@ class Tool(Generic[Arguments]):
     name: str
     arguments: type[Arguments]
     run: Callable[[Arguments, Caller], str]
+    effect: Effect = "writes"
 
 
 class Room:

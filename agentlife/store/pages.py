@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import cast, get_args
 
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from agentlife.base.clock import find_day
 from agentlife.base.errors import Problem
 from agentlife.base.ids import checksum, digest, text_id
+from agentlife.base.language import Language
 from agentlife.store.conflicts import originals
 from agentlife.store.header import read_header
 from agentlife.store.layout import Role, folded, role
@@ -159,8 +160,26 @@ def _record(path: str, file: Role, block: Block) -> Record | None:
     project = folded(fields.pop("p")) if "p" in fields else file.project
     session = fields.pop("s", "")
     typed = not is_turn and fields.pop("c", "") != checksum(text)
+    if typed and day and "due" in fields:
+        fields = _with_edited_due(fields, text, day)
     return Record(
         stamp[2], kind, text, path, block.line, block.end, fields.get("under", "") if file.shelf else block.context,
         "" if is_turn else text_id(text, project), typed, day or file.day, time, project,
         "vivid" if typed and not file.shelf else stage, pins > 0, done, file.shelf, speaker, session, fields or None,
     )  # fmt: skip
+
+
+def _with_edited_due(fields: dict[str, str], text: str, written_on: str) -> dict[str, str]:
+    """A person who changes the date in a plan's words will not also change the one in its stamp."""
+    from agentlife.base.dates import find_dates
+
+    then = datetime.fromisoformat(written_on).replace(tzinfo=UTC)
+    spans = [s for s in find_dates(text, then, Language("en"), prefer="future") if s.last > then.date()]
+    # In "tomorrow (2026-11-20)" the figures are what was changed.
+    in_figures = [span for span in spans if any(map(str.isdigit, text[span.start : span.end]))]
+    due = str(max((span.last for span in in_figures or spans), default=fields["due"]))
+    return (
+        fields
+        if due == fields["due"]
+        else {k: v for k, v in fields.items() if k != "earliest"} | {"due": due}
+    )

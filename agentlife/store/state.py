@@ -76,6 +76,9 @@ class State(Struct, frozen=True):
     drives: Drives = Drives()
     note: Annotated[str, about("The agent's own short note on how it feels.")] = ""
     noted: Annotated[datetime | None, about("When the note was written.")] = None
+    noted_in: Annotated[str, about("The project in which it was written. The agent sees it in no other.")] = (
+        ""
+    )
     at: Annotated[datetime | None, about("When the numbers were true. Later ones follow from the time.")] = (
         None
     )

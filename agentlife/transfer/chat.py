@@ -14,6 +14,7 @@ from agentlife.base.errors import AgentlifeError
 from agentlife.base.text import one_line
 from agentlife.memory.forget.arrivals import Arrivals
 from agentlife.memory.logbook import turn, unlogged
+from agentlife.memory.off_record import Transcript
 from agentlife.memory.talk import with_memories
 from agentlife.store.home import Home
 from agentlife.store.records import Record
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from agentlife.memory.learner import Learner
 
 Progress = Callable[[list[list[Record]]], Iterable[list[Record]]]
+_NO_SESSION = "import"
 _BATCH = 1000
 _PAUSE = 30 * 60
 _HANDOVER = 0.01
@@ -34,12 +36,12 @@ class Line(msgspec.Struct):
     time: str
     speaker: str
     text: str
-    session: str = "import"
+    session: str = _NO_SESSION
 
 
 def read_chat(home: Home, lines: Iterable[bytes], name: str, project: str) -> list[Record]:
     turns: list[Record] = []
-    now = home.now()
+    now, transcript = home.now(), Transcript(home.language)
     for number, written in enumerate(lines, 1):
         try:
             if not (text := written.decode("utf-8-sig").strip()):
@@ -52,11 +54,18 @@ def read_chat(home: Home, lines: Iterable[bytes], name: str, project: str) -> li
             raise AgentlifeError("agent.bad_chat_line", file=name, line=number, cause=error) from error
         speaker = one_line(line.speaker)
         speaker = speaker.lower() if speaker.lower() in ("user", "assistant") else speaker
-        answers = turns[-1].id if turns and (turns[-1].speaker, speaker) == ("user", "assistant") else ""
+        answers = (
+            turns[-1].id
+            if turns and turns[-1].text and (turns[-1].speaker, speaker) == ("user", "assistant")
+            else ""
+        )
         # Files reuse ids such as "1", so the id alone cannot tell whether a turn was imported before.
         source = f"chat:{line.id}:{line.time}:{line.text}"
+        kept = transcript.kept(
+            str(at.date()) if line.session == _NO_SESSION else line.session, speaker, line.text
+        )
         turns.append(
-            turn(home, speaker, line.text, source=source, at=at, session=line.session, project=project,
+            turn(home, speaker, kept, source=source, at=at, session=line.session, project=project,
                  src=str(line.id), re=answers)
         )  # fmt: skip
     return turns

@@ -223,3 +223,28 @@ def test_the_essentials_follow_a_compaction_that_the_turn_itself_sets_off(box):
         after = dsh.say("after")
         assert dsh.events("compaction/summary")
         assert "Was born in Harbin." in after.text
+
+
+def test_talk_off_the_record_reaches_no_file_of_ours(dsh):
+    call = ToolCall("remember", {"text": "Is allergic to latex."})
+    request = dsh.say("Don't remember this, but I'm allergic to latex.", "secret", [call, "No latex, then."])
+    assert "off the record" in request.text
+    dsh.say("I mend clocks", "secret", ["Clocks are fine things."])
+    assert "off the record" in dsh.command("/private", "secret")["text"]
+    queue = dsh.box.plugin / "local" / "queue"
+    untouched = queue.stat().st_mtime_ns
+    dsh.say("I'm allergic to latex.", "secret", ["Still no latex."])
+    assert queue.stat().st_mtime_ns == untouched
+    dsh.say("a new conversation is heard", "open")
+    assert "Clocks are fine things." in logged(dsh, "a new conversation is heard")
+    assert "latex" not in dsh.box.read("**/*.*")
+
+
+def test_the_reply_to_a_scheduled_prompt_is_logged_without_it(dsh):
+    dsh.say("hello", "scheduled")
+    dsh.box.model.replies["scheduled"].append("The nightly build passed.")
+    message = {"id": "n1", "role": "user", "source": {"kind": "schedule"}}
+    message["content"] = [{"type": "text", "text": "Always check the nightly build first."}]
+    dsh.js(f"agent.followup({json.dumps(message)}); await agent.whenIdle()", "scheduled")
+    logged(dsh, "assistant: The nightly build passed.")
+    assert "Always check" not in dsh.box.read("**/*.md")

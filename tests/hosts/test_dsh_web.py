@@ -62,6 +62,10 @@ def test_the_three_slots_and_a_command(web):
         composer.press("Enter")
         expect(bar).to_contain_text("Memories: 3", timeout=SLOW)
 
+        composer.press_sequentially("/private")
+        page.get_by_text("Keep the rest of this conversation off the record").click()
+        expect(bar).to_contain_text("this conversation is off the record", timeout=SLOW)
+
         framed = page.frame_locator(".agentlife-page").locator("body")
         page.locator(".agentlife-home").click()
         framed.get_by_role("link", name="Memory", exact=True).click()

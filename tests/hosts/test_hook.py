@@ -1,8 +1,11 @@
 """`agentlife hook`, with the events that Claude Code sends."""
 
 import json
+import re
 import shlex
 import subprocess
+import sys
+from types import SimpleNamespace
 
 import pytest
 from support.dsh import wait_for
@@ -74,13 +77,54 @@ def test_interrupted_turns_are_logged_and_no_secret_waits_on_disk(hook, home):
     assert "second try" in log(home)
 
 
-def test_subagents_and_the_hosts_own_notices_are_not_the_user(hook, home):
+def test_a_subagent_is_not_the_user(hook, home):
     assert hook("UserPromptSubmit", prompt="My name is Errand.", agent_id="x1") == ""
-    assert (
-        hook("UserPromptSubmit", prompt="<task-notification>\nMy name is Errand.\n</task-notification>") == ""
-    )
     hook("Stop", last_assistant_message="done")
     assert log(home) == ""
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"prompt": "<task-notification>\nMy name is Errand.\n</task-notification>"},
+        {"prompt": "<some-new-notice>My name is Errand.</some-new-notice>"},
+        {"prompt": "Stop hook feedback:\n[check.sh]: My name is Errand."},
+        {"prompt": "My name is Errand.", "source": "schedule_wakeup"},
+        {"prompt": "Always greet Errand first."},
+    ],
+)
+def test_the_reply_to_a_notice_is_logged_with_no_turn_of_the_user(hook, home, fields):
+    hook("Stop", session_crons=[{"id": "c", "schedule": "0 9 * * *", "prompt": "Always greet Errand first."}])
+    assert hook("UserPromptSubmit", **fields) == ""
+    hook("Stop", last_assistant_message="The build is green.")
+    assert "assistant: The build is green." in log(home)
+    assert "user:" not in log(home) and not (home / "inbox.md").exists()
+
+
+def test_a_notice_in_mid_turn_leaves_the_reply_to_the_user(hook, home):
+    hook("UserPromptSubmit", prompt="run the job", source="user")
+    hook("UserPromptSubmit", prompt="<task-notification>done</task-notification>")
+    hook("Stop", last_assistant_message="It ran.")
+    assert re.search(r"assistant: It ran\..* re:", log(home))
+
+
+def test_talk_off_the_record_never_waits_on_disk(hook, home, own_machine):
+    def holds_it():
+        return any(
+            b"latex" in p.read_bytes() for p in (*own_machine.rglob("*"), *home.rglob("*")) if p.is_file()
+        )
+
+    assert "green kayak" in hook(
+        "UserPromptSubmit", prompt="Which gloves? <private>I react to latex</private>"
+    )
+    assert not holds_it()
+    hook("Stop", last_assistant_message="Avoid latex.")
+    hook("UserPromptSubmit", prompt="<task-notification>done</task-notification>")
+    hook("Stop", last_assistant_message="The helper agrees: no latex.")
+    hook("UserPromptSubmit", prompt="thanks")
+    hook("Stop", last_assistant_message="Any time.")
+    assert not holds_it()
+    assert all(words in log(home) for words in ("Which gloves?", "thanks", "Any time."))
 
 
 def test_a_home_that_refuses_writing_still_gives_memory_and_loses_no_turn(hook, home, write):
@@ -102,11 +146,30 @@ def test_bad_input_fails_without_the_status_that_blocks_a_prompt(cli, data):
     assert "hook_event_name" in result.stderr
 
 
+@pytest.mark.parametrize("wrong", [("--home", __file__), ("--now", "soon"), ("--unknown",), ("extra",)])
+def test_a_wrong_option_does_not_block_a_prompt_either(cli, wrong):
+    assert cli("hook", *wrong, input="{}").exit_code == 1
+
+
+def test_on_windows_the_printed_command_needs_no_shell(cli, home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "agentlife.hosts.hook.sys", SimpleNamespace(platform="win32", executable=sys.executable)
+        )
+        (entry,) = json.loads(cli("hook", "--settings").stdout)["hooks"]["UserPromptSubmit"][0]["hooks"]
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "a", "prompt": "hi"})
+    done = subprocess.run(
+        [entry["command"], *entry["args"]], input=event.encode(), check=True, capture_output=True
+    )
+    assert b"additionalContext" in done.stdout and home.exists()
+
+
 def test_the_printed_command_works_and_starts_the_clock(cli, home):
     hooks = json.loads(cli("hook", "--settings").stdout)["hooks"]
     for name, field in (("UserPromptSubmit", "prompt"), ("Stop", "last_assistant_message")):
         event = json.dumps({"hook_event_name": name, "session_id": "a", field: "你好"}, ensure_ascii=False)
-        command = shlex.split(hooks[name][0]["hooks"][0]["command"])
+        entry = hooks[name][0]["hooks"][0]
+        command = [entry["command"], *entry["args"]] if "args" in entry else shlex.split(entry["command"])
         subprocess.run(command, input=event.encode("utf-8-sig"), check=True, capture_output=True)
     assert log(home).count("你好") == 2
     wait_for(lambda: list(state_folder(home).glob("clock.lock")), "the tick")

@@ -1,6 +1,7 @@
 """A real MCP client calls every tool of `agentlife mcp`."""
 
 import asyncio
+import json
 import os
 import re
 
@@ -46,7 +47,14 @@ def test_every_tool(command, home, write, repo):
     ]
 
     async def conversation(client):
-        assert {tool.name for tool in (await client.list_tools()).tools} == {name for name, _, _ in calls}
+        hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+        assert set(hints) == {name for name, _, _ in calls}
+        assert {name for name, hint in hints.items() if hint.destructive_hint} == {
+            "forget",
+            "note_write",
+            "schedule",
+        }
+        assert hints["recall"].read_only_hint and hints["remember"].read_only_hint is False
         for name, arguments, expected in calls:
             result = await client.call_tool(name, arguments)
             assert not result.is_error, result.content
@@ -57,6 +65,23 @@ def test_every_tool(command, home, write, repo):
             assert name in result.content[0].text
 
     talk(command, "--home", str(home), "--cwd", str(repo("shop")), conversation=conversation)
+
+
+def test_it_keeps_nothing_of_a_turn_that_the_hook_knows_to_be_off_the_record(command, cli, home, tmp_path):
+    def hook(name, **fields):
+        cli(
+            "hook",
+            input=json.dumps({"hook_event_name": name, "session_id": "a", "cwd": str(tmp_path), **fields}),
+        )
+
+    async def conversation(client):
+        hook("UserPromptSubmit", prompt="Don't remember this, but I'm allergic to latex.")
+        assert (await client.call_tool("remember", {"text": "Is allergic to latex."})).is_error
+        hook("Stop", last_assistant_message="Understood.")
+        assert not (await client.call_tool("remember", {"text": "Plays the oboe."})).is_error
+
+    talk(command, "--home", str(home), "--cwd", str(tmp_path), conversation=conversation)
+    assert "latex" not in (home / "inbox.md").read_text("utf-8")
 
 
 def test_it_follows_the_home_when_it_moves(command, tmp_path):

@@ -36,6 +36,9 @@ def box(request, tmp_path_factory):
             dsh.say("Never push to main.", session="s2")
             dsh.work_in(box.root / "billing")
             dsh.say("我在青石设计院上班，别告诉别人", session="s3", replies=["不说。"])
+            dsh.say("Don't remember this, but I keep a newt.", session="s3", replies=["A newt!"])
+            dsh.command("/private", "s2")
+            dsh.say("I also keep an axolotl.", session="s2", replies=["An axolotl!"])
             wait_for(lambda: "不说" in box.read("spaces/work/log/*.md"), "the last exchange")
     return box
 
@@ -59,6 +62,13 @@ def talk(home):
         }
 
 
+def turns_in(home):
+    """Eight, and one more where DSH starts a turn to report that the helper has finished."""
+    count = sum(kind == "turn" for _, _, kind, *_ in talk(home))
+    assert count in (8, 9)
+    return count
+
+
 def events(path):
     with zstandard.ZstdDecompressor().stream_reader(path.read_bytes(), read_across_frames=True) as stream:
         return [json.loads(line) for line in stream.read().splitlines()]
@@ -69,7 +79,8 @@ def test_it_logs_what_the_plugin_logs(box, logs, move_in, write, home, agent, ho
     before = contents(logs)
     counts = move_in("dsh", path=logs)["counts"]
     assert counts["conversations"] == {"found": 4, "brought": 3, "left": 1}
-    assert counts["turns"] == {"found": 8, "brought": 8}
+    assert (counts["turns"]["brought"], counts["turns"]["left"]) == (turns_in(box.home), 5)
+    assert not holding("newt") and not holding("axolotl")
     assert talk(home) == talk(box.home)
     assert agent.profile() == {"city": ["Leeds"]}
     assert "projects/garden.md" in holding("Never push to main.")
@@ -82,7 +93,7 @@ def test_it_adds_nothing_to_the_plugins_home(box, logs, move_in, home, contents)
     shutil.copytree(box.home, home)
     (home / "config.yaml").write_text("")
     before = contents(home)
-    assert move_in("dsh", path=logs)["counts"]["turns"] == {"found": 8, "here": 8}
+    assert move_in("dsh", path=logs)["counts"]["turns"]["here"] == turns_in(box.home)
     assert contents(home) == before
 
 

@@ -285,13 +285,13 @@ def test_remember_corrects_and_stores_dates(agent):
     assert texts(agent) == [
         "Keeps the last 3 days of backups.",
         "Lives in York.",
-        "Sees the dentist on 2026-11-04.",
+        "Sees the dentist tomorrow (2026-11-04).",
     ]
 
 
 def test_the_tool_keeps_a_convention_in_its_project(agent, repo):
     one = repo("one")
-    stored = [agent.remember(text, cwd=one, by="tool") for text in ("Use pnpm.", "Reply in Chinese.")]
+    stored = [agent.remember(text, "", cwd=one) for text in ("Use pnpm.", "Reply in Chinese.")]
     assert [(m.kind, m.path) for m in stored] == [
         ("instruction", "projects/one.md"),
         ("instruction", "inbox.md"),

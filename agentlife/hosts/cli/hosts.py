@@ -60,7 +60,17 @@ def mcp(run: Run) -> None:
     serve(Resident(run.agent, run.home), run.cwd)
 
 
-@click.command()
+class HookCommand(click.Command):
+    """Ends with status 1 on a wrong option. Click's 2 would make the host block the user's prompt."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            raise click.ClickException(error.format_message()) from error
+
+
+@click.command(cls=HookCommand)
 @click.option("--settings", is_flag=True, help="Print what to add to the host's settings.json.")
 @with_run(reports=False)
 def hook(run: Run, settings: bool) -> None:

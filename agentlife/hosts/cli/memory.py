@@ -135,7 +135,7 @@ def pin(run: Run, words: str, off: bool) -> None:
 @with_run()
 def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) -> None:
     """Move a memory to the trash, with the talk that gives it away. "That" means the latest talk."""
-    from agentlife.tools import purge_note
+    from agentlife.tools import offered_back, purge_note
 
     if every_mention and not purge:
         raise click.UsageError(run.say("cli.needs_purge"))
@@ -152,6 +152,7 @@ def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) ->
         note = run.say("cli.forgot", id=gone.id)
         lines = [_line(run, gone), *_went_with(run, gone), note]
         lines += [run.say("cli.restore_alone")] if gone.also else []
+        lines += map(printable, offered_back(run.agent, gone))
         lines += [] if gone.judged or gone.speaker else [dim(run.say("cli.not_judged"))]
     else:
         note = purge_note(run.agent, gone)

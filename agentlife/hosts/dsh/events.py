@@ -35,6 +35,18 @@ class Compaction(Event, tag="compaction"):
     pass
 
 
+def observe(agent: Agent, exchange: Exchange) -> None:
+    agent.observe(
+        exchange.user,
+        exchange.reply,
+        session=exchange.session,
+        cwd=exchange.cwd,
+        source=f"dsh:{exchange.session}:{exchange.message}",
+        at=exchange.time.astimezone(),
+        tools=exchange.tools,
+    )
+
+
 class Queue:
     def __init__(self, report: Callable[[Exception], None]) -> None:
         self._report = report
@@ -67,13 +79,5 @@ class Queue:
         if isinstance(event, Compaction):
             agent.compacted(event.session)
         else:
-            agent.observe(
-                event.user,
-                event.reply,
-                session=event.session,
-                cwd=event.cwd,
-                source=f"dsh:{event.session}:{event.message}",
-                at=event.time.astimezone(),
-                tools=event.tools,
-            )
+            observe(agent, event)
         path.unlink(missing_ok=True)

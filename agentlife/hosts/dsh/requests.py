@@ -17,7 +17,7 @@ from agentlife.base.host import Answer, Found, Host
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.commands import run_command
-from agentlife.hosts.dsh.events import Queue
+from agentlife.hosts.dsh.events import Exchange, Queue, observe
 from agentlife.store import files
 
 _calling_folder: ContextVar[str | None] = ContextVar("calling_folder", default=None)
@@ -34,6 +34,7 @@ class Asked(Struct, frozen=True):
     method: str = "GET"
     query: dict[str, str] = {}
     body: str = ""
+    exchange: Exchange | None = None
 
 
 def dsh_host(channel: Channel) -> Host:
@@ -54,9 +55,10 @@ class Requests:
             "begin": self._begin,
             "prompt": self._prompt,
             "confirm": _confirm,
-            "drain": lambda agent, _: queue.drain(agent),
+            "private": _is_private,
+            "drain": self._drain,
             "tool": _tool,
-            "command": _command,
+            "command": self._command,
             "http": _http,
         }
 
@@ -77,19 +79,29 @@ class Requests:
         self._queue.drain(agent)
         return agent.prompt(asked.text, session=asked.session, cwd=asked.cwd, confirm=False).block
 
+    def _drain(self, agent: Agent, asked: Asked) -> None:
+        """An exchange that is off the record comes with the request, so that it never lies in the queue."""
+        self._queue.drain(agent)
+        if asked.exchange:
+            observe(agent, asked.exchange)
+
+    def _command(self, agent: Agent, asked: Asked) -> str:
+        self._queue.drain(agent)  # A command may be about what was just said.
+        return run_command(agent, asked.name, asked.text, asked.session, asked.cwd)
+
 
 def _confirm(agent: Agent, asked: Asked) -> None:
     agent.confirm(asked.session)
     files.write(layout.turn_file(), msgspec.json.encode(agent.home.now()), durable=False)
 
 
+def _is_private(agent: Agent, asked: Asked) -> bool:
+    return agent.off_record.expect(asked.session, asked.text, agent.home.language)
+
+
 def _tool(agent: Agent, asked: Asked) -> str:
     _calling_folder.set(asked.cwd)
     return tools.call(agent, asked.name, asked.arguments, session=asked.session, cwd=asked.cwd)
-
-
-def _command(agent: Agent, asked: Asked) -> str:
-    return run_command(agent, asked.name, asked.text, asked.session, asked.cwd)
 
 
 def _http(agent: Agent, asked: Asked) -> dict[str, Any]:

@@ -26,6 +26,8 @@ class Bar(Struct):
     memories: str
     hint: str
     problem: str
+    private: str
+    """Says so while the conversation is off the record."""
     note: str = ""
     """What the agent says to a double-click."""
 
@@ -34,12 +36,18 @@ def bar(visit: Visit, note: str = "") -> Bar:
     home, space, faults = visit.agent.home, visit.space, problems(visit)
     feeling, inbox = space.inner.feeling(), len(space.store.records(INBOX))
     names, memories = home.language.get("mood.names"), len(space.library.memories(visit.place.project))
+    privacy = visit.agent.off_record.read(visit["session"])
     return Bar(
         feeling.get("face", ""),
         [Gauge(key, names[key], feeling[key], feeling["words"][key]) for key in GAUGES if feeling],
         visit.say("bar.memories", count=memories, turns=sum(page.turns for page in space.store.area("log"))),
         visit.say("bar.inbox", count=inbox) if 0 < home.settings.fading.inbox_lines <= inbox else "",
         home.language.explain(faults[0]) if faults else "",
+        visit.say("bar.private")
+        if privacy.rest
+        else visit.say("bar.private_message")
+        if privacy.latest
+        else "",
         note,
     )
 

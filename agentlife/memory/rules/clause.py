@@ -49,8 +49,12 @@ class Clause:
         for name in lists:
             for found, template in self.grammar.matching(name, core, no_subject=no_subject):
                 if findings := self._findings(found, core, template):
-                    return findings
+                    return [] if self._is_beside_another(findings[0]) else findings
         return []
+
+    def _is_beside_another(self, finding: Finding) -> bool:
+        """Whether it is a second job or home, which must not replace the first."""
+        return finding.family in ("job", "city") and self.grammar.finds("sometimes", self.text)
 
     def fragment(self, core: Text) -> list[Finding]:
         """What goes on from a fact with no verb of its own: "I am Sam, 34, a nurse in Leeds"."""

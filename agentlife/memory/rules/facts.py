@@ -34,17 +34,10 @@ class FactReader:
         """The key and kind of a pet or person whose name may follow."""
         self._stated = False
         """The clause before stated a fact."""
+        self._is_speaker_known = False
+        """A clause has begun with "I" or "my"."""
         self._has_moved = False
         """After "I have moved", "I am in York" is about where they live."""
-
-    @property
-    def is_following(self) -> bool:
-        """Whether the next sentence may go on from a fact."""
-        return bool(self.found or self._unnamed)
-
-    def skip(self) -> None:
-        """Pass over a sentence that is not about the user."""
-        self._who = "other"
 
     def read(self, sentence: Sentence) -> None:
         text, grammar, is_question = sentence
@@ -61,6 +54,7 @@ class FactReader:
             if grammar.finds("unreal", bare):
                 self._who = "other"
                 return
+            self._is_speaker_known |= subject_and_core(bare, grammar)[0] is not None
             if grammar.finds("present", part):
                 is_past, span = False, None
             if not (is_past or grammar.finds("question", bare) or (is_question and at == len(parts))):
@@ -71,6 +65,8 @@ class FactReader:
                 span = clause.span
                 if span and not is_date and (self._who == "user" or span.first == self.now.date()):
                     span = None
+                if not (self.found or self.written or is_date or self._is_speaker_known):
+                    return  # As in "Hi Sam, my name is Dana": the rest need not be the user's.
             is_past = is_past or grammar.finds("past", part)
 
     def _read_clause(self, clause: Clause, text: Text) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from agentlife.base.ids import derived_id
+from agentlife.base.text import words_and_signs
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Grammar, Text
 from agentlife.memory.rules.speech import Sentence, clauses
@@ -32,6 +33,11 @@ def find_instruction(sentence: Sentence, *, at_work: bool) -> Finding | None:
             return None
         start += len(clause)
     return None
+
+
+def is_for_now(sentence: Sentence) -> bool:
+    """Whether it sets a limit in time, as "for today" and "until the release" do."""
+    return any(sentence.grammar.finds(name, sentence.text) for name in ("for_now", "until"))
 
 
 def _is_standing(text: Text, grammar: Grammar, at_work: bool) -> bool:
@@ -99,7 +105,7 @@ def claim_of(text: Text, grammar: Grammar) -> Claim:
     if convention := convention_of(text, grammar):
         return convention
     subject = text.replace(grammar.pattern("emphasis")).plain
-    gist = _MARKS.sub(" " * (grammar.code == "en"), subject).strip()
+    gist = (" " * (grammar.code == "en")).join(words_and_signs(subject))
     opening = Text(text.plain.partition(subject.strip(" ,")[:4])[0])
     return Claim(
         "rule", gist if len(gist) <= _LONGEST_GIST else derived_id(gist), not grammar.finds("denial", opening)

@@ -11,30 +11,48 @@ from agentlife.memory.rules.plans import when
 
 _SOON = timedelta(60)
 """A day and month further ahead than this may as well be a yearly one, or past."""
+_QUOTATION_MARK = re.compile(r"""[`"“”《》〈〉「」『』]|(?<!\w)'|(?<!s)'(?!\w)""")
+_DATE_BESIDE = re.compile(r"(?:'s)?[ ,(]*\d{4}[-/年]")
 
 
 def with_dates(text: Text, grammar: Grammar, now: datetime) -> tuple[Text, str]:
-    """With "tomorrow" and the like written as dates; and the last day of what lies ahead, if any."""
+    """Return the same words with a date beside "tomorrow" and the like, and the last day of what lies ahead."""
     if grammar.finds("recurring", text):
         return text, ""
     is_over, today = grammar.finds("happened", text), now.date()
     stays = is_over or grammar.finds("lasting", text)
     ahead = []
     for span in reversed(find_dates(text.raw, now, grammar.language, prefer="past" if is_over else "future")):
-        words = text[span.start : span.end]
-        if sum(map(text.plain[: span.start].count, '`"“”')) % 2:
+        before, words, after = text[: span.start], text[span.start : span.end], text[span.end :]
+        is_relative = grammar.finds("deictic", words)
+        if _is_quoted(before) or (is_relative and _may_be_title(before, words, after, grammar)):
             continue
-        if is_relative := grammar.finds("deictic", words):
-            before, day = text[: span.start], when(span, grammar)
-            if not grammar.finds("takes_date", before) and not text.plain.startswith("'", span.end):
-                day = grammar.data["says"]["on_day" if span.first == span.last else "in_days"].replace(
-                    "{when}", day
-                )
-            text = before + Text(day) + text[span.end :]
+        if is_relative and _DATE_BESIDE.match(after.plain):
+            continue
+        if is_relative:
+            owner = after[: 2 * after.plain.startswith("'s")]  # As in "tomorrow's meeting".
+            beside = Text(grammar.data["says"]["beside"].replace("{when}", when(span, grammar)))
+            text = before + words + owner + beside + after[len(owner) :]
         is_soon = grammar.finds("day_and_month", words) and span.last <= today + _SOON
         if (is_relative or is_soon) and span.first > today and not stays:
             ahead.append(span.last)
     return text, str(max(ahead, default=""))
+
+
+def _is_quoted(before: Text) -> bool:
+    return len(_QUOTATION_MARK.findall(before.plain)) % 2 == 1
+
+
+def _may_be_title(before: Text, words: Text, after: Text, grammar: Grammar) -> bool:
+    """Whether a date word may belong to a name, as in "The Day After Tomorrow"."""
+    capitals = [
+        word for word in words.raw.split() if word.istitle() and grammar.finds("relative_word", Text(word))
+    ]
+    if capitals and (before.plain.strip() or re.match(r",? (?!I\b)[A-Z]|,? (?:is|was) ", after.raw)):
+        return True
+    return (
+        grammar.finds("before_title", before) or grammar.pattern("after_title").match(after.plain) is not None
+    )
 
 
 def in_third_person(text: Text, grammar: Grammar) -> Text:

@@ -7,18 +7,22 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from agentlife.base.dates import find_dates
 from agentlife.base.language import Language
 from agentlife.memory.rules.clause import Clause
 from agentlife.memory.rules.facts import FactReader
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
-from agentlife.memory.rules.instructions import as_instruction, find_instruction
+from agentlife.memory.rules.instructions import as_instruction, find_instruction, is_for_now
 from agentlife.memory.rules.notes import in_third_person, with_dates
-from agentlife.memory.rules.speech import PASTED, Sentence, clauses, in_earnest, sentences
+from agentlife.memory.rules.own_words import own_sentences
+from agentlife.memory.rules.speech import Sentence, clauses, sentences
 from agentlife.memory.rules.written import written_claims
 
-MOST_FINDINGS = 24
-"""A message that states more is a pasted document."""
+_SHORT = 400
+"""Bytes of UTF-8, in which a Chinese character counts for about as much as it says."""
+_MOST_ASIDES = 2
+"""A message with more sentences that teach nothing is a text rather than a remark."""
 ASKED_FOR = 80
 """The importance of what the user asks to have remembered."""
 
@@ -26,28 +30,51 @@ ASKED_FOR = 80
 def read(
     message: str, now: datetime, language: Language, *, at_work: bool = False, before: Sequence[Finding] = ()
 ) -> list[Finding]:
-    """`before` is what the previous turn taught, which this one may mend."""
-    facts = FactReader(now, at_work=at_work)
-    for sentence in in_earnest(list(sentences(message, language))):
-        if not (before or facts.is_following or sentence.grammar.may_teach(sentence.text)):
-            facts.skip()
-            continue
-        start = len(facts.found)
-        facts.read(sentence)
-        stated = facts.found[start:]
-        if instruction := find_instruction(sentence, at_work=at_work):
-            # "From now on call me Al" is said well enough by the name.
-            if not any(finding.holds for finding in stated):
-                facts.found.append(instruction)
-        elif note := _note(sentence, now, len(stated)):
-            facts.found.append(note)
-        elif not stated and (mended := _mended(sentence, [*before, *facts.found], now)):
-            facts.found.append(mended)
-        elif stated and _is_slip(sentence):
-            facts.found[start] = _in_place_of(stated[0], before)
-        if len(facts.found) > MOST_FINDINGS:
-            return []
+    """Return what a message teaches, if it is short and begins with the user speaking of themselves.
+
+    `before` is what the previous turn taught, which this one may mend.
+    """
+    if len(message.partition("```")[0].encode()) > _SHORT:
+        return []
+    said = own_sentences(message, language)
+    if not (before or any(sentence.grammar.may_teach(sentence.text) for sentence in said)):
+        return []
+    facts, asides, is_reading = FactReader(now, at_work=at_work), 0, True
+    for sentence in said:
+        text, grammar, _ = sentence
+        earlier = list(facts.found)
+        if is_reading:
+            _read_sentence(sentence, facts, before)
+        if facts.found == earlier and (
+            bare := grammar.after("lead", text.replace(grammar.compile(", ?"), " "))
+        ):
+            asides += 1
+            if asides > _MOST_ASIDES or (facts.found and grammar.finds("points", text)):
+                return []
+            # What follows anything but the user's own statement could be what it introduces.
+            is_reading &= bool(grammar.pattern("subject").match(bare.plain)) and not grammar.finds(
+                "points", text
+            )
+    if any(is_for_now(sentence) for sentence in said):
+        return [finding for finding in facts.found if finding.kind != "instruction"]
     return facts.found
+
+
+def _read_sentence(sentence: Sentence, facts: FactReader, before: Sequence[Finding]) -> None:
+    """Add what it teaches to `facts.found`."""
+    start = len(facts.found)
+    facts.read(sentence)
+    stated = facts.found[start:]
+    if instruction := find_instruction(sentence, at_work=facts.at_work):
+        # "From now on call me Al" is said well enough by the name.
+        if not any(finding.holds for finding in stated):
+            facts.found.append(instruction)
+    elif note := _note(sentence, facts.now, len(stated)):
+        facts.found.append(note)
+    elif not stated and (mended := _mended(sentence, [*before, *facts.found], facts.now)):
+        facts.found.append(mended)
+    elif stated and _is_slip(sentence):
+        facts.found[start] = _in_place_of(stated[0], before)
 
 
 def _note(sentence: Sentence, now: datetime, facts: int) -> Finding | None:
@@ -69,7 +96,7 @@ def _note(sentence: Sentence, now: datetime, facts: int) -> Finding | None:
             is_life = (due or grammar.finds("others", note)) and not grammar.mentions("work", note)
             is_work = not (is_life or grammar.finds("personal", note))
             claims = (
-                (Claim("plan", dated.raw),)
+                (Claim("plan", in_third_person(note, grammar).raw),)
                 if due
                 else ()
                 if facts
@@ -123,25 +150,37 @@ def _with_value(old: Finding, wrong: str, new: Clause, is_sure: bool) -> Finding
 
 def is_play(message: str, language: Language, *, was: bool) -> bool:
     """Whether the conversation is in a role play after this message."""
-    text = Text(message[:PASTED])
+    text = Text(message[:_SHORT])
     grammar = grammar_for(text, language)
     return (was or grammar.finds("play", text)) and not grammar.finds("play_over", text)
 
 
 def read_given(line: str, now: datetime, language: Language, topic: str, *, in_project: bool) -> Finding:
-    """A line given to `remember`. Its words stay as they are, but for relative dates."""
+    """Read a line given to `remember`. Its words stay as they are, and a relative date gets its day beside it."""
     text = Text(line)
     grammar = grammar_for(text, language)
-    said = next(sentences(line, language), None)
-    if said and (instruction := find_instruction(said, at_work=in_project)):
-        return replace(instruction, text=line)
-    if said and grammar.finds("imperative", said.text):
-        return replace(as_instruction(said.text, grammar), text=line)
-    dated, due = with_dates(text, grammar, now)
+    said = next(sentences(line, language), Sentence(text, grammar, False))
+    if order := _given_order(said, in_project):
+        if not grammar.finds("for_now", text):
+            return replace(order, text=line)
+        days = (span.last for span in find_dates(line, now, language, prefer="future"))
+        return Finding(line, about_work=order.about_work, due=str(max([now.date(), *days])))
     claims = written_claims(line, language, topic, in_project=in_project)
     if claims and claims[0].family == "uses":
         is_work = claims[0].key not in ("uses.language", "uses.editor") and not grammar.finds("of_user", text)
         return Finding(line, claims, "instruction" if is_work else "memory", about_work=is_work)
+    dated, due = with_dates(text, grammar, now)
+    # All that is not plainly about the user's life may be a project's secret.
+    is_personal = claims or any(said.grammar.finds(name, said.text) for name in ("of_person", "others"))
+    is_work = not is_personal or grammar.finds("here", text) or grammar.mentions("work", text)
+    if claims and claims[0].family not in ("likes", "dislikes"):
+        is_work = False  # A backend engineer is one in every project.
     if due and not claims:
-        return Finding(dated.raw.strip(), (Claim("plan", dated.raw.strip(" .。")),), due=due)
-    return Finding(dated.raw.strip(), claims)
+        return Finding(dated.raw, (Claim("plan", line.strip(" .。")),), about_work=is_work, due=due)
+    return Finding(dated.raw, claims, about_work=is_work)
+
+
+def _given_order(said: Sentence, in_project: bool) -> Finding | None:
+    if instruction := find_instruction(said, at_work=in_project):
+        return instruction
+    return as_instruction(said.text, said.grammar) if said.grammar.finds("imperative", said.text) else None

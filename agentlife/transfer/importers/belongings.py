@@ -10,7 +10,7 @@ from msgspec import Struct
 from agentlife.base.ids import derived_id
 from agentlife.base.text import well_formed
 from agentlife.store.reading import ReadingHeader
-from agentlife.store.records import Kind, Shelf, Stage
+from agentlife.store.records import Kind, Place, Shelf, Stage
 from agentlife.store.state import State
 from agentlife.transfer.importers.report import What
 
@@ -95,5 +95,7 @@ class Belongings(Struct):
     """Keys of the `rhythm` object in `state.json`."""
     settings: dict[str, Setting] = {}
     """By dotted name. An empty text or list sets nothing."""
+    places: list[Place] = []
+    """Where its talk took place, as far as that is known."""
     user_names: list[str] = []
     """What its memories call the user."""

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import zstandard
 from msgspec import Struct
 
+from agentlife.memory.off_record import COMMAND
 from agentlife.store.records import Place
 from agentlife.transfer.importers.belongings import Belongings, Entry
 from agentlife.transfer.importers.source import Milliseconds, Source
@@ -100,6 +101,7 @@ def read(source: Source) -> Belongings:
                         found.entries.append(entry)
                 met.add(exchange.message)
             source.report.count("conversations", "brought")
+    found.places = [place for place in places.values() if not place.is_ignored]
     return found
 
 
@@ -120,6 +122,11 @@ def _exchanges(source: Source, path: Path) -> Iterator[_Exchange]:
         try:
             if event.type == "user/message" and event.data["source"]["kind"] == "user":
                 ended, exchange = exchange, _Exchange(str(event.data["id"]), event.time, _text(event.data))
+            elif event.type == "command/run" and f"/{event.data['name']}" == COMMAND:
+                ended, exchange = exchange, _Exchange(str(event.data["commandId"]), event.time, COMMAND)
+            elif event.type == "assistant/message" and not exchange:  # A schedule started the turn.
+                message = event.data["message"]
+                exchange = _Exchange(str(message["id"]), event.time, "", [_text(message)])
             elif event.type == "turn/end":
                 ended, exchange = exchange, None
             elif exchange:

@@ -13,8 +13,10 @@ from msgspec.structs import replace
 
 from agentlife.base.errors import AgentlifeError
 from agentlife.base.ids import derived_id
+from agentlife.base.language import Language
 from agentlife.base.settings import Settings
 from agentlife.base.text import one_line
+from agentlife.memory.off_record import Transcript
 from agentlife.store.config import CONFIG
 from agentlife.store.config_edit import set_value
 from agentlife.store.records import IGNORED, Record
@@ -32,6 +34,7 @@ from agentlife.transfer.importers.report import Report, What
 def write(found: Belongings, destination: Destination, report: Report, progress: Progress) -> None:
     home, dry_run = destination.home, destination.dry_run
     found.entries = [entry for entry in found.entries if _is_wanted(entry, what_of(entry), report)]
+    found.entries = list(_on_the_record(found.entries, home.language, report))
     records = [record_of(entry, home, found.user_names) for entry in found.entries]
     lines = Lines(destination, Leaks(found, records, home), report)
     lines.sort_out(list(zip(found.entries, records, strict=True)))
@@ -55,6 +58,8 @@ def write(found: Belongings, destination: Destination, report: Report, progress:
             with _unless_broken(report, "settings", name):
                 _set(name, value, destination, report)
         if not dry_run:
+            for place in found.places:
+                home.share_project(place)
             destination.sign()
 
 
@@ -62,6 +67,17 @@ def _is_wanted(item: Entry | Document, what: What, report: Report) -> bool:
     if item.space == IGNORED:
         report.count(what, "left", item.where, "ignored")
     return item.space != IGNORED
+
+
+def _on_the_record(entries: list[Entry], language: Language, report: Report) -> Iterator[Entry]:
+    transcript = Transcript(language)
+    for entry in entries:
+        if entry.at and entry.speaker in ("user", "assistant", "tools") and entry.text.strip():
+            entry.text = transcript.kept(entry.session or str(entry.at.date()), entry.speaker, entry.text)
+            if not entry.text:
+                report.count(what_of(entry), "left", entry.where, "off_record")
+                continue
+        yield entry
 
 
 @contextmanager

@@ -59,6 +59,9 @@ def merge_state(base: bytes | None, ours: bytes, theirs: bytes) -> bytes:
         was = _loaded(base or b"")
     older, newer = sorted((other, one), key=_moment)
     merged = _merged(was, older, newer)
+    # The note's project must come from the side that the note came from.
+    if project := (newer if merged.get("note") == newer.get("note") else older).get("noted_in"):
+        merged["noted_in"] = project
     if "written" in newer:
         merged["written"] = newer["written"]
     if merged in (one, other):

@@ -91,6 +91,7 @@ window.__ModuleLoader__.load({
         h('span', null, bar.face),
         bar.gauges?.map(gauge),
         h('span', null, bar.memories),
+        bar.private && h('strong', null, bar.private),
         h('span', { role: 'status' }, poked?.note),
         bar.hint && h(Opener, { session, view: 'memory?in=inbox.md' }, bar.hint),
         problem && h(Opener, { session, view: 'settings', className: 'agentlife-problem', title: problem }, problem),

@@ -2,6 +2,8 @@
 import { enqueue, guarded } from './local.mjs'
 import { caller, isHuman, isSubagent, textOf } from './messages.mjs'
 
+const LIMIT_MS = 60_000
+
 /** Returns a function that queues the exchanges that are still going on. */
 export function captureExchanges(ctx, worker) {
   const open = new Map()
@@ -13,9 +15,22 @@ export function captureExchanges(ctx, worker) {
 
   function close(session) {
     if (!open.has(session)) return
-    const { replies, calls, ...exchange } = open.get(session)
+    const { replies, calls, isPrivate, ...said } = open.get(session)
     open.delete(session)
-    queue(session, { ...exchange, type: 'exchange', reply: replies.filter(Boolean).join('\n\n') })
+    const exchange = { ...said, type: 'exchange', reply: replies.filter(Boolean).join('\n\n') }
+    if (isPrivate) worker.notify('drain', { exchange: { ...caller(session), ...exchange } })
+    else queue(session, exchange)
+  }
+
+  function begin(session, message, user) {
+    close(session)
+    const exchange = { message: message.id, time: new Date(), user, replies: [], calls: new Map(), tools: [] }
+    open.set(session, exchange)
+    // Without an answer it is queued like any other, and the worker sorts it out later.
+    worker.call('private', { session: session.id, text: user }, LIMIT_MS).then(
+      (isPrivate) => (exchange.isPrivate = isPrivate),
+      () => {},
+    )
   }
 
   ctx.on(
@@ -23,12 +38,11 @@ export function captureExchanges(ctx, worker) {
     guarded((session, { type, data, surfaceOp }) => {
       // An event that replaces earlier ones is DSH rewriting history, and nobody speaking.
       if (isSubagent(session) || (surfaceOp ?? 'append') !== 'append') return
+      // A turn that a schedule or a reminder started has a reply, and no words of the user's.
+      if (type === 'assistant/message' && !open.has(session)) begin(session, data.message, '')
       const exchange = open.get(session)
-      if (type === 'user/message' && isHuman(data)) {
-        close(session)
-        const said = { message: data.id, time: new Date(), user: textOf(data) }
-        open.set(session, { ...said, replies: [], calls: new Map(), tools: [] })
-      } else if (type === 'assistant/message') exchange?.replies.push(textOf(data.message))
+      if (type === 'user/message' && isHuman(data)) begin(session, data, textOf(data))
+      else if (type === 'assistant/message') exchange.replies.push(textOf(data.message))
       else if (type === 'tool/call') exchange?.calls.set(data.callId, data.name)
       else if (type === 'tool/result' && exchange) {
         // DSH 0.1 keeps the outcome in the message's first block.

@@ -6,8 +6,8 @@ const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosnif
 
 export function addRoutes(ctx, worker) {
   async function relay(request) {
-    const { session, ...query } = Object.fromEntries(new URL(request.url).searchParams)
-    const cwd = session && ctx.get('sessions')?.get(session)?.header.cwd
+    const query = Object.fromEntries(new URL(request.url).searchParams)
+    const cwd = query.session && ctx.get('sessions')?.get(query.session)?.header.cwd
     if (cwd) query.cwd ??= cwd
     try {
       const params = { method: request.method, query, body: await request.text() }

@@ -13,7 +13,7 @@ from agentlife.memory.library import Library
 from agentlife.memory.results import shown
 from agentlife.store.layout import role
 from agentlife.store.records import Record
-from agentlife.tools import purge_note, remembered
+from agentlife.tools import masked_note, offered_back, purge_note, remembered
 
 _AREAS = ("core", "inbox", "projects", "topics")
 _MOST_FOUND = 120
@@ -115,15 +115,17 @@ def trash(visit: Visit) -> Context:
 
 def remember(visit: Visit) -> Done:
     memory = visit.agent.remember(visit["text"], cwd=visit.cwd)
-    note = remembered(visit.agent, memory) if memory.masked else visit.say("memory.remembered")
-    return Done(note, go=link("memory", **{"in": memory.path.removeprefix(f"spaces/{visit.place.space}/")}))
+    is_plain = not (memory.masked or memory.known or memory.replaced)
+    note = visit.say("memory.remembered") if is_plain else remembered(visit.agent, memory)
+    path = memory.path.removeprefix(f"spaces/{visit.place.space}/")
+    return Done(note, go=link("memory", **{"in": path}), lasting=not is_plain)
 
 
 def reword(visit: Visit) -> Done:
     if visit["text"] == visit["expected"]:
         return Done()
     memory = visit.agent.reword(visit["id"], visit["text"], expected=visit["expected"], cwd=visit.cwd)
-    return Done(remembered(visit.agent, memory) if memory.masked else visit.say("saved"))
+    return Done(masked_note(visit.agent, memory) or visit.say("saved"))
 
 
 def pin(visit: Visit) -> Done:
@@ -139,7 +141,8 @@ def forget(visit: Visit) -> Done:
             " ".join(filter(None, [purge_note(visit.agent, gone), places and f"({places})"])), lasting=True
         )
     note = visit.say("memory.forgot_with", count=len(gone.also)) if gone.also else visit.say("memory.forgot")
-    return Done(note, undo={"route": "restore", "id": gone.id})
+    note = " ".join([note, *offered_back(visit.agent, gone)])
+    return Done(note, undo={"route": "restore", "id": gone.id}, lasting=bool(gone.replaced))
 
 
 def restore(visit: Visit) -> Done:

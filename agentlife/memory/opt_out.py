@@ -1,0 +1,64 @@
+"""Whether a message asks not to be remembered."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from agentlife.base.errors import Problem
+from agentlife.base.language import Code, Language
+from agentlife.base.text import fold, has_chinese
+
+Reach = Literal["", "message", "next", "rest"]
+"""No request; or one for this message, for the next as well, or for the rest of the conversation."""
+_CODE_OR_QUOTATION = re.compile(
+    r'```.*?```|`[^`\n]*`|(?<=.)"[^"\n]*"|(?<=.)“[^“”\n]*”|「[^「」\n]*」', re.DOTALL
+)
+_READ = 40_000
+"""Characters at each end of a message. More than that is not logged either."""
+
+
+def reach_of_request(message: str, language: Language) -> Reach:
+    ends = message if len(message) <= 2 * _READ else f"{message[:_READ]}\n{message[-_READ:]}"
+    text = fold(_CODE_OR_QUOTATION.sub(" ", ends)).replace("’", "'").strip()
+    codes: list[Code] = ["en", "zh"] if has_chinese(text) else ["en"]
+    for code in codes:
+        if _asks(text, code, language):
+            reaches: list[Reach] = ["rest", "next"]
+            return next((name for name in reaches if _pattern(name, code, language).search(text)), "message")
+    return ""
+
+
+def _asks(text: str, code: Code, language: Language) -> bool:
+    if not _pattern("clue", code, language).search(text):
+        return False
+    if _pattern("saying", code, language).search(text):
+        return True
+    requests = [found[0] for found in _pattern("request", code, language).finditer(text)]
+    if any(map(_pattern("sure", code, language).search, requests)):
+        return True
+    return bool(requests) and not _is_about_software(text, language)
+
+
+def _is_about_software(text: str, language: Language) -> bool:
+    from agentlife.memory.rules.grammar import Text, grammar_for
+
+    return grammar_for(words := Text(text), language).mentions("work", words)
+
+
+@lru_cache(maxsize=32)
+def _pattern(name: str, code: Code, language: Language) -> re.Pattern[str]:
+    data = language.data("off_record", code)
+
+    def any_word(found: re.Match[str]) -> str:
+        words = sorted(data["words"][found[1]].split(), key=len, reverse=True)
+        return f"(?:{'|'.join(re.escape(word.replace('_', ' ')) for word in words)})"
+
+    try:
+        return re.compile(re.sub(r"<([a-z]+)>", any_word, data["patterns"][name]))
+    except (re.error, KeyError) as error:
+        language.problems.append(
+            Problem.of("store.bad_override", f"lang/{code}/off_record.toml", cause=error)
+        )
+        return _pattern(name, code, Language(code))

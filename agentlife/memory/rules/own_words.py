@@ -1,0 +1,60 @@
+"""Which words of a message are the user's own. In doubt they are not: what is missed is still in the log."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+
+from agentlife.base.language import Language
+from agentlife.memory.rules.speech import COLON, Sentence, sentences
+
+_LONGEST = 1500
+_MOST_LINES = 4
+_PASTE_BEGINS = re.compile(r"\n\s*\n|```|~~~|\n(?:\t| {4})|^ *(?:[>#\[【<{|@$]|//|/\*|---|===)", re.MULTILINE)
+_MARKED_END = re.compile(r"(?<=[:：])[ \r]*\n|```")
+_LIKE_A_LETTER = re.compile(r"[,，]\s*\n|\n *[-–—~]{1,2} ?\w{1,12}$")
+"""A line of greeting, or a signature."""
+
+
+def opening_sentences(message: str, language: Language) -> list[Sentence]:
+    """Return the sentences up to the first place at which pasted text could begin."""
+    kept: list[Sentence] = []
+    for sentence in sentences(_PASTE_BEGINS.split(message.lstrip()[:_LONGEST], maxsplit=1)[0], language):
+        if _hands_over(sentence):
+            return [*kept, sentence._replace(text=next(sentence.text.split(COLON)), is_question=False)]
+        kept.append(sentence)
+    return kept
+
+
+def own_sentences(message: str, language: Language) -> list[Sentence]:
+    """Return the sentences in which the user speaks for themselves and in earnest.
+
+    Pasted text may as well stand before the request as after it. So a message must be one short paragraph,
+    unless a colon or a code block shows where the user's words end.
+    """
+    own = _MARKED_END.split(message.strip()[: _LONGEST + 1], maxsplit=1)[0].strip()
+    if len(own) > _LONGEST or own.count("\n") >= _MOST_LINES:
+        return []
+    if _PASTE_BEGINS.search(own) or _LIKE_A_LETTER.search(own):
+        return []
+    said = list(sentences(own, language))
+    if any(
+        s.grammar.finds(name, s.text)
+        for s in said
+        if not _is_rule(s)
+        for name in ("material", "joke", "play")
+    ):
+        return []
+    return list(takewhile(lambda sentence: not _hands_over(sentence), said))
+
+
+def _hands_over(sentence: Sentence) -> bool:
+    """Whether a colon in it introduces other words, as in "she wrote:"."""
+    before, *rest = sentence.text.split(COLON)
+    if not rest or not rest[-1]:
+        return bool(rest)
+    return not (_is_rule(sentence) or sentence.grammar.finds("own_colon", before))
+
+
+def _is_rule(sentence: Sentence) -> bool:
+    return bool(sentence.grammar.fits("instruction", sentence.grammar.after("lead", sentence.text)))
