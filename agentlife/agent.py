@@ -20,7 +20,7 @@ from agentlife.base.text import well_formed
 from agentlife.index.query import Query
 from agentlife.memory import editing, recall
 from agentlife.memory.library import Library
-from agentlife.memory.off_record import OffRecord
+from agentlife.memory.off_record import OffRecord, outside_tags
 from agentlife.memory.results import Forgotten, Hit, Memory, Passage, Remembered, shown
 from agentlife.memory.talk import log_exchange
 from agentlife.prompt.prompter import Prompt, Prompter
@@ -237,7 +237,7 @@ class Agent:
 
         `to` is "core", "inbox", "project" or a topic. Empty means the project, unless the text is about the user.
         """
-        text = _storable(text)
+        text = _storable(outside_tags(text) if "</private>" in text.lower() else text)
         with self.within(cwd, writing=True) as (space, place):
             masked = self.home.mask(text)
             if (to := _PLACES.get(to.strip(), to)).lower() == "project" and not place.project:

@@ -47,6 +47,8 @@ class Event(Struct, frozen=True):
     last_assistant_message: str | None = None
     agent_id: str | None = None
     """Only inside a subagent."""
+    stop_hook_active: bool | None = None
+    """With `Stop`: another hook's feedback made the agent go on."""
     session_crons: list[Cron] | None = None
     """With `Stop`: the prompts that the host will submit by itself."""
 
@@ -111,6 +113,8 @@ class Hook:
             text = ""
             self._await_reply()
         else:
+            if self._event.stop_hook_active:
+                self._await_reply()
             with self._warning():
                 self._log()
         context = ""
@@ -123,7 +127,8 @@ class Hook:
         return self._output
 
     def _is_notice(self, text: str) -> bool:
-        if self._event.source not in _PERSONS or _NOTICE.fullmatch(text) or not without_host_text(text):
+        own = without_host_text(text)
+        if self._event.source not in _PERSONS or not own or _NOTICE.fullmatch(own):
             return True
         return self._event.source is None and _hash(text) in self._kept.scheduled
 

@@ -53,7 +53,9 @@ def _is_its_zone(words: ReminderWords, mention: Mention, undated: str) -> bool:
     if kind == "guess":
         # As in "book time off" and 提交请款时间表.
         runs_on = not name[0].isupper() and words.matches("reminders.zones.runs_on", rest, end)
-        is_beside = (precedes and not (name[0].islower() or rest[end] == ":")) or (follows and not runs_on)
+        # As in "Departure time: 9:00" and 答辩时间 周五.
+        is_label = rest[end : end + 1] in (":" if name.isascii() else ": ")
+        is_beside = (precedes and not (name[0].islower() or is_label)) or (follows and not runs_on)
         return (is_beside or is_bracketed or (follows and precedes)) and not is_alone
     if kind == "abbreviation" and (len(name) < 3 or not name.isupper()) and name.isascii():
         return (follows or is_bracketed) and not (is_alone and len(name) < 3)

@@ -131,7 +131,7 @@ class Learner(Room):
 
     def remember(self, text: str, *, to: str, pin: bool, place: Place, session: str = "", by: str) -> Filed:
         """`text` is masked. `to` is `inbox`, `core`, `project`, a topic, or empty to go by what the text is about."""
-        from agentlife.memory.rules.reader import read_given
+        from agentlife.memory.rules.given import read_given
 
         fixed = {"": INBOX, "inbox": INBOX, "core": CORE, "project": project_path(place.project)}
         path = fixed.get(to.strip().lower().removesuffix(".md")) or topic_path(to.strip())

@@ -43,7 +43,7 @@ def hear(message: str, before: Privacy, language: Language) -> tuple[str, Privac
         return "", Privacy(latest=True, next=reach == "next", rest=reach == "rest")
     if before.next:
         return "", Privacy(latest=True)
-    public = _outside_tags(message)
+    public = outside_tags(message)
     return public.strip(), Privacy(latest=public != message)
 
 
@@ -53,8 +53,11 @@ def _points_back(message: str, language: Language) -> bool:
     return is_bare_request(message, language)
 
 
-def _outside_tags(message: str) -> str:
-    """Tags may be nested. One that is never closed holds to the end, and one never opened from the start."""
+def outside_tags(message: str) -> str:
+    """Return the text without its private parts.
+
+    Tags may be nested. One that is never closed holds to the end, and one never opened from the start.
+    """
     public, start, depth = "", 0, 0
     for tag in _TAG.finditer(message):
         closes = bool(tag[1] or tag[2])

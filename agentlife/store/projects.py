@@ -38,8 +38,10 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 class Known:
     """The entries, sorted into repositories. `shared` are in the home, and `local` only on this machine."""
 
-    def __init__(self, shared: list[Entry], local: list[Entry]) -> None:
+    def __init__(self, shared: list[Entry], local: list[Entry], *, is_whole: bool) -> None:
         self.shared, self.local = shared, local
+        self.is_whole = is_whole
+        """False while a file cannot be read. Any plain name may then be taken."""
         self._groups = _same_repositories([*shared, *local])
         # A name in the home beats one that only this machine has used, and of those the first holds.
         self._holders: dict[str, list[Entry]] = defaultdict(list)
@@ -48,6 +50,9 @@ class Known:
         for entry in local:
             self._holders.setdefault(entry.project, [entry])
 
+    def with_local(self, local: list[Entry]) -> Known:
+        return Known(self.shared, local, is_whole=self.is_whole)
+
     def same_as(self, entry: Entry) -> list[Entry]:
         return self._groups[entry]
 
@@ -55,7 +60,7 @@ class Known:
         """Return the first name that its repository has had, or could have, and that no other holds."""
         group = self.same_as(entry)
         longer = project_name(f"{entry.owner}-{entry.name}")
-        names = filter(None, (*(known.project for known in group), entry.name, longer))
+        names = filter(None, (*(known.project for known in group), entry.name * self.is_whole, longer))
         free = (name for name in names if all(holder in group for holder in self._holders.get(name, ())))
         return next(free, f"{longer}-{checksum(group[0].remote or group[0].checkout)}")
 
@@ -98,7 +103,10 @@ def _is_sibling(entry: Entry, other: Entry) -> bool:
 
 @lru_cache(maxsize=4)
 def _known(shared: tuple[bytes, ...], local: bytes) -> Known:
-    return Known([entry for data in shared for entry in _entries(data) or []], _entries(local) or [])
+    lists = list(map(_entries, shared))
+    return Known(
+        [e for listed in lists for e in listed or []], _entries(local) or [], is_whole=None not in lists
+    )
 
 
 def _entries(data: bytes) -> list[Entry] | None:
@@ -155,11 +163,11 @@ class Projects:
         seen = replace(seen, first_commit=commit)
         if own and replace(own[-1], project="") == seen and known.project_of(own[-1]) == own[-1].project:
             return known, own[-1]
-        entry = replace(seen, project=Known(known.shared, [*known.local, seen]).project_of(seen))
+        entry = replace(seen, project=known.with_local([*known.local, seen]).project_of(seen))
         local = [*(other for other in known.local if other != entry), entry]
         with suppress(OSError):  # On a full disk a prompt must still work.
             self._local.write(local, durable=True)
-        return Known(known.shared, local), entry
+        return known.with_local(local), entry
 
     def share(self, repository: Repository, project: str, machine: str) -> None:
         """Copy what this machine knows of it into the home. Call it under the home's lock."""
@@ -167,7 +175,7 @@ class Projects:
             return  # The settings have named it.
         known, entry = self._look_up(repository, retry=not repository.remote)
         path = self._root / FOLDER / f"{machine}.json"
-        if entry not in known.shared and (listed := _entries(_read(path))) is not None:
+        if known.is_whole and entry not in known.shared and (listed := _entries(_read(path))) is not None:
             # With its earlier remotes, by which other clones know it.
             own = (replace(e, project=entry.project) for e in known.local if e.checkout == entry.checkout)
             listed += [new for new in dict.fromkeys(own) if new not in known.shared]

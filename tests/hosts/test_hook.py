@@ -50,7 +50,7 @@ def test_a_conversation_is_sent_each_thing_once_and_logged(hook, home):
     assert hook("SessionStart", source="resume") == ""
     assert "kayak" not in hook("UserPromptSubmit", prompt="where is my green kayak?")
     assert log(home).count("I moved to Suzhou.") == 1
-    assert "Noted! 好" in log(home)
+    assert "Noted! 好" in log(home) and "Noted again" in log(home)
     assert "Suzhou" in hook("UserPromptSubmit", prompt="hello", session_id="b")
 
 
@@ -99,6 +99,13 @@ def test_the_reply_to_a_notice_is_logged_with_no_turn_of_the_user(hook, home, fi
     hook("Stop", last_assistant_message="The build is green.")
     assert "assistant: The build is green." in log(home)
     assert "user:" not in log(home) and not (home / "inbox.md").exists()
+
+
+def test_a_message_between_two_insertions_is_the_users(hook, home):
+    inserted = "<system-reminder>Mind the errand.</system-reminder>"
+    assert "green kayak" in hook("UserPromptSubmit", prompt=f"{inserted}I live in Leeds.{inserted}")
+    hook("Stop", last_assistant_message="Noted.")
+    assert "user: I live in Leeds. <!--" in log(home)
 
 
 def test_a_notice_in_mid_turn_leaves_the_reply_to_the_user(hook, home):

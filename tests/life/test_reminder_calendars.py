@@ -291,3 +291,8 @@ def test_any_zone_is_converted_as_the_zone_database_has_it(start, write, clock):
     write("reminders.md", "".join(f"- {time:%Y-%m-%d %H:%M} {time.tzinfo} call\n" for time in times))
     expected = [f"{time.astimezone(clock.now.tzinfo):%Y-%m-%dT%H:%M:%S}" for time in times]
     assert [reminder["next"] for reminder in agent.space().life.reminders()] == expected
+
+
+def test_a_label_before_the_time_is_no_zone_and_a_second_time_is_no_minute(typed):
+    assert typed("答辩时间 周五下午3点 带电脑")["next"] == "2026-11-06T15:00:00"
+    assert typed("晚上8点 9:00的会准备材料")["next"] is None

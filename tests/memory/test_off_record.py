@@ -41,6 +41,7 @@ def turn(agent, message, reply="OK.", session="s"):
         "這件事不要記錄喔，我對latex過敏",
         "我对latex过敏了别记住哈",
         "这段别存进记忆：我对latex过敏",
+        "No notes on this, okay? I react to latex.",
     ],
 )
 def test_it_reaches_no_file_and_no_model(agent, clock, anywhere, message):
@@ -65,6 +66,8 @@ def test_it_reaches_no_file_and_no_model(agent, clock, anywhere, message):
         "don't log the password in the handler",
         "what does the `<private>` tag do?",
         'the button should say "Don\'t remember this"',
+        "if validation fails, don't save the record",
+        "token 不要存 localStorage",
         "别记错了，是周三",
         "我特别记得那天",
         "这个接口不要记录日志",
@@ -88,6 +91,13 @@ def test_what_stands_outside_the_tags_is_kept_and_nothing_inside(agent, home):
         agent.observe(" ".join(parts), session="s")
         log = "".join(path.read_text() for path in home.glob("log/*"))
         assert [word for word in parts[1::2] if word in log] == public
+
+
+def test_remember_leaves_out_a_private_part(agent):
+    assert (
+        agent.remember("Sees a doctor weekly. <private>For latex.</private>").text == "Sees a doctor weekly."
+    )
+    assert agent.remember("Knows the <private> tag.").text == "Knows the <private> tag."
 
 
 def test_the_agent_cannot_write_it_down_with_a_tool(agent, anywhere):

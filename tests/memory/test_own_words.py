@@ -73,6 +73,8 @@ def test_a_plain_remark_still_teaches(agent, message, stored):
         "Always answer in French until Friday.",
         "While we debug this, never commit.",
         "Never use emoji. Just for this afternoon.",
+        "From now on call me Captain (only during this game)",
+        "这份报告一律用繁体",
         "今天一律用英文回答",
         "这次对话里，以后都用英文回答",
         "上线之前别再改样式了，至少这周",
@@ -94,3 +96,10 @@ def test_an_order_for_now_that_is_remembered_keeps_its_limit_and_ends(agent, clo
         and "Never push" in block
         and "until the migration lands" in block
     )
+
+
+def test_forgetting_still_finds_a_statement_that_the_rules_would_not_learn_from(agent):
+    agent.remember("Lives in Leeds.")
+    agent.observe("long story short, I moved to Leeds", "OK.", session="s")
+    agent.forget("Leeds")
+    assert not agent.recall("Leeds")

@@ -168,7 +168,7 @@ def test_namesakes_that_two_machines_meet_before_they_sync_leak_nothing(make, tm
         )
 
 
-def test_a_broken_list_is_named_and_never_overwritten(agent, home, make):
+def test_a_broken_list_is_named_and_never_overwritten(agent, home, make, elsewhere):
     teach(agent, folder := make("app"))
     (listed,) = home.glob("repositories/*.json")
     listed.write_bytes(b"\xef\xbb\xbf" + listed.read_bytes().replace(b"\n", b"\r\n"))
@@ -177,6 +177,7 @@ def test_a_broken_list_is_named_and_never_overwritten(agent, home, make):
     teach(agent, make("other"))
     assert listed.read_text() == "[{" and knows(agent, folder)
     assert [problem.key for problem in agent.problems()] == ["store.bad_repositories"]
+    assert not knows(elsewhere(home), make("zenith/app"))
 
 
 def test_checkouts_are_one_project_exactly_if_they_have_one_remote(agent, tmp_path):

@@ -135,6 +135,10 @@ def test_settings_and_headers_merge_by_key():
     assert merged(*({"config.yaml": side} for side in sides)) == {
         "config.yaml": "# mine\nprompt:\n  budget: 2\n  more: 3\nlanguage: zh\n"
     }
+    with_tabs = ("prompt:\n\tbudget: 1\n", "prompt:\n\tbudget: 1\nlanguage: zh\n", "prompt:\n\tbudget: 2\n")
+    assert merged(*({"config.yaml": side} for side in with_tabs)) == {
+        "config.yaml": "prompt:\n\tbudget: 2\nlanguage: zh\n"
+    }
     headers = (f"---\n{keys}---\n- a\n" for keys in ("title: A\n", "title: B\n", "title: A\nfade: true\n"))
     assert merged(*headers)["inbox.md"] == "---\ntitle: B\nfade: true\n---\n- a\n"
 

@@ -29,13 +29,13 @@ _JOINS = {
     # A router's `secret 0 …`, where the digit says how it is encoded
     "encoded": r" [057] (?=\S{4,200}[ \r]*(?:\n|$))",
     "argument": r"""["'], ?(?=["'][^\n]{1,200}?["'] ?[)\]])|\( ?(?=["'])""",
-    "introduced": rf"(?:(?: is [a-z]+ed)?{_OF}| you(?: [a-z]+){{1,3}}): ?",
+    "introduced": rf"(?:(?: is [a-z]+ed)?{_OF}| you(?: [a-z]+){{1,3}}):(?: ?\r?\n[ \t]*(?=\S+[ \r]*(?:\n|$))| ?)",
     "said": rf"(?:{_OF})?(?:['’]s| {_IS})(?: (?:now|still|just|actually))?(?: ?[:：]\s{{0,3}}| )"
     rf"| ?{_ADVERBS}{_IS_IN_CHINESE}(?:[:：]\s{{0,12}}| ?)(?![一-鿿])"
     rf"|\*{{0,2}} {{1,20}}(?:[-–—→]|\|(?!.{{0,200}}\n[ |:]*--)|->|\.{{3,40}}) {{1,20}}",
     # Any few words, and then one that leads to a value.
     "near": r"(?: [\w'@.-]{1,30}){1,7}?(?: (?:is|was|be|as|to|from)|:) "
-    r"|[一-鿿]{0,8}?[是为為成:：]\s?(?![一-鿿])| --(?:body|value)[ =]",
+    r"|[一-鿿，]{0,12}?[是为為成:：]\s?(?![一-鿿])| --(?:body|value)[ =]",
     "beside": r"[ \t]{1,40}|(?<![ -~])",
 }
 _CHANGE = r"(?i)chang|set|updat|switch"

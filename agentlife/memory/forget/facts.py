@@ -15,7 +15,7 @@ from agentlife.memory.forget.requests import is_request
 from agentlife.memory.forget.sentences import split_clauses, split_sentences
 from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.rules.notes import with_dates
-from agentlife.memory.rules.reader import read
+from agentlife.memory.rules.reader import claims_in
 from agentlife.memory.rules.written import is_about_user
 from agentlife.memory.wording import unusual, word_pattern
 from agentlife.store.equal_lines import heading_of, without_suffix
@@ -190,8 +190,7 @@ class Fact:
         if record.is_memory:
             found = claims.claims_of(record, self.language) if sentence == record.text else ()
         elif record.speaker == "user" and record.at and self._claims:
-            findings = read(sentence, record.at, self.language, at_work=bool(record.project))
-            found = tuple(claim for finding in findings for claim in finding.claims)
+            found = tuple(claims_in(sentence, record.at, self.language, at_work=bool(record.project)))
         else:
             return False
         ours, theirs = (

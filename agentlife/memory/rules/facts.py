@@ -34,7 +34,7 @@ class FactReader:
         """The key and kind of a pet or person whose name may follow."""
         self._stated = False
         """The clause before stated a fact."""
-        self._is_speaker_known = False
+        self.is_speaker_known = False
         """A clause has begun with "I" or "my"."""
         self._has_moved = False
         """After "I have moved", "I am in York" is about where they live."""
@@ -54,7 +54,7 @@ class FactReader:
             if grammar.finds("unreal", bare):
                 self._who = "other"
                 return
-            self._is_speaker_known |= subject_and_core(bare, grammar)[0] is not None
+            self.is_speaker_known |= subject_and_core(bare, grammar)[0] is not None
             if grammar.finds("present", part):
                 is_past, span = False, None
             if not (is_past or grammar.finds("question", bare) or (is_question and at == len(parts))):
@@ -65,7 +65,7 @@ class FactReader:
                 span = clause.span
                 if span and not is_date and (self._who == "user" or span.first == self.now.date()):
                     span = None
-                if not (self.found or self.written or is_date or self._is_speaker_known):
+                if not (self.found or self.written or is_date or self.is_speaker_known):
                     return  # As in "Hi Sam, my name is Dana": the rest need not be the user's.
             is_past = is_past or grammar.finds("past", part)
 

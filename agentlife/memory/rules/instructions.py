@@ -105,7 +105,7 @@ def claim_of(text: Text, grammar: Grammar) -> Claim:
     if convention := convention_of(text, grammar):
         return convention
     subject = text.replace(grammar.pattern("emphasis")).plain
-    gist = (" " * (grammar.code == "en")).join(words_and_signs(subject))
+    gist = (" " * (grammar.code == "en")).join(words_and_signs(re.sub(r"[_/\\]", " ", subject)))
     opening = Text(text.plain.partition(subject.strip(" ,")[:4])[0])
     return Claim(
         "rule", gist if len(gist) <= _LONGEST_GIST else derived_id(gist), not grammar.finds("denial", opening)

@@ -12,8 +12,8 @@ _LONGEST = 1500
 _MOST_LINES = 4
 _PASTE_BEGINS = re.compile(r"\n\s*\n|```|~~~|\n(?:\t| {4})|^ *(?:[>#\[【<{|@$]|//|/\*|---|===)", re.MULTILINE)
 _MARKED_END = re.compile(r"(?<=[:：])[ \r]*\n|```")
-_LIKE_A_LETTER = re.compile(r"[,，]\s*\n|\n *[-–—~]{1,2} ?\w{1,12}$")
-"""A line of greeting, or a signature."""
+_BY_ANOTHER = re.compile(r"[,，]\s*\n|\n *[-–—~]{1,2} ?\w{1,12}$|\s——|<-|←")
+"""A line of greeting, a signature, or a remark that points at the text before it."""
 
 
 def opening_sentences(message: str, language: Language) -> list[Sentence]:
@@ -35,17 +35,18 @@ def own_sentences(message: str, language: Language) -> list[Sentence]:
     own = _MARKED_END.split(message.strip()[: _LONGEST + 1], maxsplit=1)[0].strip()
     if len(own) > _LONGEST or own.count("\n") >= _MOST_LINES:
         return []
-    if _PASTE_BEGINS.search(own) or _LIKE_A_LETTER.search(own):
+    if _PASTE_BEGINS.search(own) or _BY_ANOTHER.search(own):
         return []
     said = list(sentences(own, language))
-    if any(
-        s.grammar.finds(name, s.text)
-        for s in said
-        if not _is_rule(s)
-        for name in ("material", "joke", "play")
-    ):
+    if any(map(_frames_the_rest, said)):
         return []
     return list(takewhile(lambda sentence: not _hands_over(sentence), said))
+
+
+def _frames_the_rest(sentence: Sentence) -> bool:
+    """Whether it makes the message a text to work on, a joke or a game. "Always translate…" does not."""
+    text, grammar, _ = sentence
+    return any(grammar.finds(name, text) for name in ("material", "joke", "play")) and not _is_rule(sentence)
 
 
 def _hands_over(sentence: Sentence) -> bool:

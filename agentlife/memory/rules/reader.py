@@ -7,16 +7,15 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from agentlife.base.dates import find_dates
 from agentlife.base.language import Language
 from agentlife.memory.rules.clause import Clause
 from agentlife.memory.rules.facts import FactReader
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
-from agentlife.memory.rules.instructions import as_instruction, find_instruction, is_for_now
+from agentlife.memory.rules.instructions import find_instruction, is_for_now
 from agentlife.memory.rules.notes import in_third_person, with_dates
 from agentlife.memory.rules.own_words import own_sentences
-from agentlife.memory.rules.speech import Sentence, clauses, sentences
+from agentlife.memory.rules.speech import Sentence, clauses
 from agentlife.memory.rules.written import written_claims
 
 _SHORT = 400
@@ -45,19 +44,31 @@ def read(
         earlier = list(facts.found)
         if is_reading:
             _read_sentence(sentence, facts, before)
-        if facts.found == earlier and (
-            bare := grammar.after("lead", text.replace(grammar.compile(", ?"), " "))
-        ):
-            asides += 1
-            if asides > _MOST_ASIDES or (facts.found and grammar.finds("points", text)):
-                return []
-            # What follows anything but the user's own statement could be what it introduces.
-            is_reading &= bool(grammar.pattern("subject").match(bare.plain)) and not grammar.finds(
-                "points", text
-            )
+        bare = grammar.after("lead", text.replace(grammar.compile(", ?"), " "))
+        if facts.found != earlier or not bare:
+            continue
+        asides += 1
+        points_at_text = grammar.finds("points", text)
+        if asides > _MOST_ASIDES or (facts.found and points_at_text):
+            return []
+        if points_at_text or not grammar.pattern("subject").match(bare.plain):
+            is_reading = False  # What follows could be what this sentence introduces.
     if any(is_for_now(sentence) for sentence in said):
-        return [finding for finding in facts.found if finding.kind != "instruction"]
+        return [finding for finding in facts.found if not _is_order(finding)]
     return facts.found
+
+
+def claims_in(sentence: str, now: datetime, language: Language, *, at_work: bool) -> list[Claim]:
+    """Return what a sentence states, however it begins. Forgetting must find more than may be learned."""
+    facts = FactReader(now, at_work=at_work)
+    facts.is_speaker_known = True
+    for said in own_sentences(sentence, language):
+        _read_sentence(said, facts, ())
+    return [claim for finding in facts.found for claim in finding.claims]
+
+
+def _is_order(finding: Finding) -> bool:
+    return finding.kind == "instruction" or any(claim.key == "name.called" for claim in finding.claims)
 
 
 def _read_sentence(sentence: Sentence, facts: FactReader, before: Sequence[Finding]) -> None:
@@ -153,34 +164,3 @@ def is_play(message: str, language: Language, *, was: bool) -> bool:
     text = Text(message[:_SHORT])
     grammar = grammar_for(text, language)
     return (was or grammar.finds("play", text)) and not grammar.finds("play_over", text)
-
-
-def read_given(line: str, now: datetime, language: Language, topic: str, *, in_project: bool) -> Finding:
-    """Read a line given to `remember`. Its words stay as they are, and a relative date gets its day beside it."""
-    text = Text(line)
-    grammar = grammar_for(text, language)
-    said = next(sentences(line, language), Sentence(text, grammar, False))
-    if order := _given_order(said, in_project):
-        if not grammar.finds("for_now", text):
-            return replace(order, text=line)
-        days = (span.last for span in find_dates(line, now, language, prefer="future"))
-        return Finding(line, about_work=order.about_work, due=str(max([now.date(), *days])))
-    claims = written_claims(line, language, topic, in_project=in_project)
-    if claims and claims[0].family == "uses":
-        is_work = claims[0].key not in ("uses.language", "uses.editor") and not grammar.finds("of_user", text)
-        return Finding(line, claims, "instruction" if is_work else "memory", about_work=is_work)
-    dated, due = with_dates(text, grammar, now)
-    # All that is not plainly about the user's life may be a project's secret.
-    is_personal = claims or any(said.grammar.finds(name, said.text) for name in ("of_person", "others"))
-    is_work = not is_personal or grammar.finds("here", text) or grammar.mentions("work", text)
-    if claims and claims[0].family not in ("likes", "dislikes"):
-        is_work = False  # A backend engineer is one in every project.
-    if due and not claims:
-        return Finding(dated.raw, (Claim("plan", line.strip(" .。")),), about_work=is_work, due=due)
-    return Finding(dated.raw, claims, about_work=is_work)
-
-
-def _given_order(said: Sentence, in_project: bool) -> Finding | None:
-    if instruction := find_instruction(said, at_work=in_project):
-        return instruction
-    return as_instruction(said.text, said.grammar) if said.grammar.finds("imperative", said.text) else None

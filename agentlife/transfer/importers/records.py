@@ -14,7 +14,8 @@ from agentlife.memory.edits import with_fields
 from agentlife.memory.gate import importance_of
 from agentlife.memory.logbook import loggable
 from agentlife.memory.rules.findings import Finding
-from agentlife.memory.rules.reader import read, read_given
+from agentlife.memory.rules.given import read_given
+from agentlife.memory.rules.reader import read
 from agentlife.store.home import Home
 from agentlife.store.layout import CORE, role
 from agentlife.store.lines import escape

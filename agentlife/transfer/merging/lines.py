@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from agentlife.store import yaml
+from agentlife.store.config_check import check
 from agentlife.store.layout import is_read, role
 from agentlife.store.lines import is_bare
 from agentlife.store.records import Record
@@ -203,7 +204,8 @@ def merge_yaml(base: str, ours: str, theirs: str) -> tuple[str, bool]:
     try:
         yaml.load(text.removeprefix("\ufeff"))
     except yaml.BadYaml:
-        return ours, True
+        if check(text).problems:  # The settings' own reader takes slips that YAML does not.
+            return ours, True
     return text, bool(merge.displaced)
 
 
