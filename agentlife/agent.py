@@ -66,6 +66,10 @@ def _day(given: date | None) -> date | None:
     return day
 
 
+def _corrected_by(space: Space, memory_id: str) -> list[Memory]:
+    return [Memory(**shown(space.library, old)) for old in space.learner.corrected_by(memory_id)]
+
+
 def _forgotten(space: Space, record: Record) -> Forgotten:
     also = [Memory(**shown(space.library, other)) for other in space.forgetting.trash.went_with(record.id)]
     return Forgotten(**shown(space.library, record), also=also)
@@ -316,9 +320,7 @@ class Agent:
         with self.within(cwd) as (space, _):
             asks = wait and self.models.available("forget")
             judged = asks and space.forgetting.judge_waiting(self.models, decision.subject.id) is not None
-            replaced = [
-                Memory(**shown(space.library, old)) for old in space.learner.corrected_by(decision.subject)
-            ]
+            replaced = _corrected_by(space, decision.subject.id)
             return replace(_forgotten(space, decision.subject), judged=judged, replaced=replaced)
 
     def _purge(
@@ -343,7 +345,8 @@ class Agent:
             libraries = (
                 {space.store.space: space.library for space in self._each_space()} if every_mention else {}
             )
-            return purging.carry_out(libraries.__getitem__, preview)
+            gone = purging.carry_out(libraries.__getitem__, preview)
+            return replace(gone, replaced=_corrected_by(space, gone.id))
 
     def trash(self, *, cwd: Folder = None) -> list[Forgotten]:
         with self.within(cwd) as (space, _):

@@ -10,7 +10,7 @@ from functools import cache
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 """The Chinese characters, for use inside a regular expression's brackets."""
 _WORD_OR_SIGN = re.compile(
-    r"""[\w+#]+(?:(?<=\d)[.,:/-]\d+|\.\d+)*|(?<![a-z0-9])[-.]+(?=[\w$€£¥])|!=|[^\w\s.,;:!?'"`()\[\]“”‘’。、《》「」…—–-]"""
+    r"""[\w+#]+(?:(?<=\d)[.,:/-]\d+|\.\d+)*|(?<![a-z0-9])[-.]+(?=[\w$€£¥])|!=|(?<!\S)['"](?!\S)|[^\w\s.,;:!?'"`()\[\]“”‘’。、《》「」…—–-]"""
 )
 _TAG = re.compile(r"[<＜](?=\s*/?\s*(?:memory|system))", re.IGNORECASE)
 

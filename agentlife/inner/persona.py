@@ -121,9 +121,13 @@ def _layer(
 ) -> dict[str, Section]:
     """A file's sections, masked. Those with the same heading become one."""
     parts: dict[str, tuple[str, list[str]]] = {}
+    parent, parents = "", dict[str, str]()
     for heading, text in found:
         # Text under no heading has nothing to be matched by, so it adds up.
         key = re.sub(r"[\W_]+", "", heading.casefold()) or heading or f":{layer}"
+        parent = key if text.startswith("# ") else parent
+        if parents.setdefault(key, parent) != parent:  # "## Tone" under "# Work" is not that under "# Home".
+            key = f"{key} under {parent}"
         parts.setdefault(key, (heading, []))[1].append(text)
     sections = {}
     for key, (heading, texts) in parts.items():

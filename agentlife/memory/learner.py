@@ -63,6 +63,9 @@ class Learner(Room):
         desk = self._desk.read()
         playing = dict(desk.playing)
         findings = self._read(turn, playing)
+        if self._is_someone_else(turn, findings):
+            findings = []
+            self._previous.pop(turn.session, None)
         by_tool = self._by_tool.pop(turn.session, [])
         if not (findings or by_tool or playing != desk.playing):
             return []
@@ -116,6 +119,24 @@ class Learner(Room):
             self._previous[turn.session] = at, found
         return found
 
+    def _is_someone_else(self, turn: Record, findings: list[Finding]) -> bool:
+        """Whether it is an introduction under another name than the user's, which is more often a paste."""
+        from agentlife.memory.rules.reader import is_correction
+
+        language = self.home.language
+        names = [
+            c
+            for finding in findings
+            if not finding.ends
+            for c in finding.claims
+            if c.key == "name" and c.holds
+        ]
+        known = (
+            [claim for claim, _ in standing_claims(self.library, "") if claim.key == "name"] if names else []
+        )
+        is_other = any(claims.overrules(new, old, language) for new in names for old in known)
+        return is_other and not is_correction(turn.text, language)
+
     def _gate(self) -> Gate:
         from agentlife.memory.gate import Gate
 
@@ -150,10 +171,10 @@ class Learner(Room):
         replaced = self._stored(old.id for old in gate.overruled if old.id not in outdated)
         return Filed(memory, memory.id in gate.restated, replaced)
 
-    def corrected_by(self, memory: Record) -> list[Record]:
-        """Return the memories that it sent to the archive, and that are still there."""
+    def corrected_by(self, memory_id: str) -> list[Record]:
+        """Return the memories that this one sent to the archive, and that are still there."""
         pages = (page for page in self.store.area("archive") if role(page.path).shelf == "corrected")
-        shelved = (record for page in pages for record in page.records if record.get("now") == memory.id)
+        shelved = (record for page in pages for record in page.records if record.get("now") == memory_id)
         return [record for record in shelved if self.library.standing(record) == "outdated"]
 
     def _placed(self, memory: Record, path: str, pin: bool) -> Record:

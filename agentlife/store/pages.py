@@ -174,12 +174,13 @@ def _with_edited_due(fields: dict[str, str], text: str, written_on: str) -> dict
     from agentlife.base.dates import find_dates
 
     then = datetime.fromisoformat(written_on).replace(tzinfo=UTC)
+    # The colon of "Plan for Dec 5:" is no part of a time, and 11/27 can only be read one way.
+    text = re.sub(r"(?<![\d/-])(1[0-2]|0?[1-9])[/-](1[3-9]|[23]\d)(?![\d/-])", r"\1月\2日", text)
+    text = re.sub(r":(?!\d)|：", " ,", text)
     spans = [s for s in find_dates(text, then, Language("en"), prefer="future") if s.last > then.date()]
     # In "tomorrow (2026-11-20)" the figures are what was changed.
     in_figures = [span for span in spans if any(map(str.isdigit, text[span.start : span.end]))]
     due = str(max((span.last for span in in_figures or spans), default=fields["due"]))
-    return (
-        fields
-        if due == fields["due"]
-        else {k: v for k, v in fields.items() if k != "earliest"} | {"due": due}
-    )
+    if due == fields["due"]:
+        return fields
+    return {name: value for name, value in fields.items() if name != "earliest"} | {"due": due}

@@ -33,33 +33,34 @@ class Places:
 
     def find(self, cwd: str | os.PathLike[str]) -> Place:
         here = Path(os.path.realpath(os.path.expanduser(cwd)))
-        for folder in (here, *here.parents):
-            main, names = self._project_at(folder)
-            if names:
-                break
-        else:
-            return Place(self._space(here), cwd=str(here))
-        space = self._space(here)
-        if main != folder and space != IGNORED:  # A worktree is in its repository's space, wherever it lies.
-            space = self._space(main / here.relative_to(folder)) or space
-        return Place(space, names[0], str(folder), str(here))
+        found = ((folder, names) for folder in (here, *here.parents) if (names := self._project_at(folder)))
+        root, names = next(found, ("", [""]))
+        return Place(self._space(here), names[0], str(root), str(here))
 
-    def _project_at(self, folder: Path) -> tuple[Path, list[str]]:
-        """Return the main folder and the names of the project that begins here. No names, if none does."""
+    def _project_at(self, folder: Path) -> list[str]:
+        """Return the names of the project that begins in this folder, if one does."""
         name = self._named.get(folded(str(folder)))
         if not os.path.exists(os.path.join(folder, ".git")):
-            return folder, [name] if name else []
+            return [name] if name else []
         repository = read_repository(folder)
         name = name or self._named.get(folded(str(repository.folder)))
-        return repository.folder, [name] if name else self._projects.names(repository)
+        return [name] if name else self._projects.names(repository)
 
     def _space(self, here: Path) -> str:
-        """Return the space of the nearest folder or project that the settings list."""
+        """A worktree is in its repository's space, wherever it lies, unless that place is ignored."""
         if not (self._spaces or self._doubtful):
             return ""
+        space = self._listed_space(here)
+        for folder in (here, *here.parents) if space != IGNORED else ():
+            if os.path.isfile(folder / ".git") and (main := read_repository(folder).folder) != folder:
+                return self._listed_space(main / here.relative_to(folder)) or space
+        return space
+
+    def _listed_space(self, here: Path) -> str:
+        """Return the space of the nearest folder or project that the settings list."""
         names: list[str] = []
         for folder in (here, *here.parents):
-            own = self._project_at(folder)[1]
+            own = self._project_at(folder)
             for key in (folded(str(folder)), *own, project_name(folder.name)):
                 if key in self._spaces:
                     return self._spaces[key]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -33,12 +34,16 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     checkout: str = ""
     folder: str = ""
     first_commit: str = ""
+    replaces: str = ""
+    """The `checkout` of entries that no longer count, since they tie it to a template."""
 
 
 class Known:
     """The entries, sorted into repositories. `shared` are in the home, and `local` only on this machine."""
 
     def __init__(self, shared: list[Entry], local: list[Entry], *, is_whole: bool) -> None:
+        void = {entry.replaces for entry in (*shared, *local)} - {""}
+        shared, local = ([entry for entry in some if entry.checkout not in void] for some in (shared, local))
         self.shared, self.local = shared, local
         self.is_whole = is_whole
         """False while a file cannot be read. Any plain name may then be taken."""
@@ -52,6 +57,10 @@ class Known:
 
     def with_local(self, local: list[Entry]) -> Known:
         return Known(self.shared, local, is_whole=self.is_whole)
+
+    def latest(self, checkout: str) -> Entry | None:
+        entries = reversed([*self.shared, *self.local])
+        return next((entry for entry in entries if entry.checkout.partition("+")[0] == checkout), None)
 
     def same_as(self, entry: Entry) -> list[Entry]:
         return self._groups[entry]
@@ -91,6 +100,17 @@ def _same_repositories(entries: list[Entry]) -> dict[Entry, list[Entry]]:
                 join(entry, other)
         kin[entry.first_commit, entry.name].append(entry)
     return groups
+
+
+def _leaves_template(last: Entry, seen: Entry) -> bool:
+    """Whether the new remote is that of a project begun from a clone of another, rather than a new name for it.
+
+    Such a clone's folder was named for what it was to become, as in `git clone starter acme-shop`.
+    """
+    names = project_name(Path(last.folder).name), last.name, f"{seen.owner} {seen.name}"
+    folder, old, new = (set(re.findall(r"[^\W_]+", name)) for name in names)
+    has_new_name = bool(last.remote and seen.remote) and not old <= new
+    return has_new_name and not (folder - old).isdisjoint(new - {last.owner})
 
 
 def _is_sibling(entry: Entry, other: Entry) -> bool:
@@ -146,39 +166,51 @@ class Projects:
     def _look_up(self, repository: Repository, *, retry: bool = False) -> tuple[Known, Entry]:
         """Note on this machine what is new about it. `retry` looks again for a first commit that was missing."""
         known = self._known()
-        seen = Entry(
-            "",
-            repository.name,
-            repository.owner,
-            repository.remote,
-            repository.checkout,
-            well_formed(str(repository.folder)),
+        last = known.latest(repository.checkout)
+        seen = replace(
+            last or Entry("", checkout=repository.checkout),
+            project="",
+            name=repository.name,
+            owner=repository.owner,
+            remote=repository.remote,
+            folder=well_formed(str(repository.folder)),
         )
-        own = [e for e in known.local if e.checkout == seen.checkout]
-        commit = own[-1].first_commit if own else ""
-        if not own or (retry and not commit):
-            commit = first_commit(repository)
-            if any(_is_sibling(replace(seen, first_commit=commit), other) for other in known.local):
-                commit += f"+{seen.checkout}"
-        seen = replace(seen, first_commit=commit)
-        if own and replace(own[-1], project="") == seen and known.project_of(own[-1]) == own[-1].project:
-            return known, own[-1]
+        if not last or (retry and not last.first_commit):
+            seen = replace(seen, first_commit=first_commit(repository))
+            if any(_is_sibling(seen, other) for other in known.local):
+                seen = replace(seen, first_commit=f"{seen.first_commit}+{seen.checkout}")
+        if last and replace(last, project="") == seen and known.project_of(last) == last.project:
+            return known, last
+        if last and _leaves_template(last, seen):
+            seen = self._parted(known, last, seen)
         entry = replace(seen, project=known.with_local([*known.local, seen]).project_of(seen))
         local = [*(other for other in known.local if other != entry), entry]
         with suppress(OSError):  # On a full disk a prompt must still work.
             self._local.write(local, durable=True)
         return known.with_local(local), entry
 
+    def _parted(self, known: Known, last: Entry, seen: Entry) -> Entry:
+        """Return it as a repository apart from its template. The memory goes along, unless others share it."""
+        seen = replace(seen, checkout=f"{seen.checkout}+{checksum(seen.remote)}")
+        is_alone = all(other.checkout == last.checkout for other in known.same_as(last))
+        has_memory = last in known.shared or (self._root / project_path(last.project)).exists()
+        return (
+            replace(seen, project=last.project, replaces=last.checkout) if is_alone and has_memory else seen
+        )
+
     def share(self, repository: Repository, project: str, machine: str) -> None:
         """Copy what this machine knows of it into the home. Call it under the home's lock."""
-        if not any((e.checkout, e.project) == (repository.checkout, project) for e in self._known().local):
+        if not (last := self._known().latest(repository.checkout)) or last.project != project:
             return  # The settings have named it.
         known, entry = self._look_up(repository, retry=not repository.remote)
         path = self._root / FOLDER / f"{machine}.json"
-        if known.is_whole and entry not in known.shared and (listed := _entries(_read(path))) is not None:
+        if known.is_whole and entry not in known.shared:
             # With its earlier remotes, by which other clones know it.
             own = (replace(e, project=entry.project) for e in known.local if e.checkout == entry.checkout)
-            listed += [new for new in dict.fromkeys(own) if new not in known.shared]
+            listed = [
+                *(_entries(_read(path)) or []),
+                *(e for e in dict.fromkeys(own) if e not in known.shared),
+            ]
             files.write(path, msgspec.json.format(msgspec.json.encode(listed)) + b"\n")
 
     def problems(self) -> Iterable[Problem]:

@@ -15,6 +15,8 @@ from agentlife.store.layout import file_name, folded
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+)', re.MULTILINE)
 # "https://user@host:port/path" or "user@host:path". One letter before a colon is a Windows drive.
 _ADDRESS = re.compile(r"(?:\w[\w+]*://(?:.*@)?([^/:@]+)(?::\d*)?/|(?:[^/@]*@)?([^/\\:]{2,}):(?!//))([^?]+)")
+# What GitHub, GitLab, Azure DevOps and Bitbucket Server add for SSH alone or for HTTPS alone.
+_ROUTE = re.compile(r"^(?:ssh|altssh|www)\.|/(?:v3|_git|scm)(?=/)")
 _LONGEST_CHAIN = 3
 """Of local clones of clones."""
 _GIT_SECONDS = 0.5
@@ -56,7 +58,9 @@ def read_repository(root: Path, chain: int = _LONGEST_CHAIN) -> Repository:
 
 def _remote(url: str, folder: Path, chain: int) -> str:
     if address := _ADDRESS.match(url):
-        return folded(f"{address[1] or address[2]}/{address[3].strip('/').removesuffix('.git')}")
+        return _ROUTE.sub(
+            "", folded(f"{address[1] or address[2]}/{address[3].strip('/').removesuffix('.git')}")
+        )
     source = Path(os.path.realpath(folder / url.removeprefix("file://").removesuffix("/.git")))
     if chain and os.path.exists(source / ".git"):
         original = read_repository(source, chain - 1)

@@ -41,6 +41,8 @@ def turn(agent, message, reply="OK.", session="s"):
         "這件事不要記錄喔，我對latex過敏",
         "我对latex过敏了别记住哈",
         "这段别存进记忆：我对latex过敏",
+        "I'm allergic to latex. Forget I said that.",
+        "别记我对latex过敏这件事",
         "No notes on this, okay? I react to latex.",
     ],
 )
@@ -61,6 +63,7 @@ def test_it_reaches_no_file_and_no_model(agent, clock, anywhere, message):
     [
         "I don't remember that.",
         "You don't remember this?",
+        "Don't you remember this?",
         "Don't forget this: the bins go out on Monday",
         "write the script but don't save it",
         "don't log the password in the handler",

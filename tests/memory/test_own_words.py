@@ -31,6 +31,8 @@ PASTES = [
         "npm warn deprecated request\nNever use this package in production.",
         "My name is Dana. I live in Oslo. " + "The winters are long and very dark, " * 12,
         "老板发的，我叫王伟，住在广州",
+        "Hi! My name is Dana and I'm a recruiter at Acme. Would you be open to a chat?",
+        "您好，我是张伟，招商银行的客户经理，方便加个微信吗",
     ],
 )
 def test_the_rules_learn_nothing_from_a_paste(agent, message):
@@ -83,6 +85,25 @@ def test_a_plain_remark_still_teaches(agent, message, stored):
 def test_an_order_for_now_does_not_stand(agent, order):
     agent.observe(order, "OK.", session="s")
     assert not agent.memories()
+
+
+@pytest.mark.parametrize(
+    ("order", "lasts"),
+    [
+        ("For this session, answer in French", False),
+        ("Never use emoji today.", False),
+        ("这次对话都用英文回答", False),
+        ("Always delete temporary files when done.", True),
+        ("Use today's date in file names", True),
+        ("Always end reports with a plan for today.", True),
+        ("Always summarise this session before compacting.", True),
+        ("以后每天早上告诉我今天的天气", True),
+    ],
+)
+def test_only_a_plain_limit_ends_a_remembered_order(agent, clock, order, lasts):
+    agent.remember(order)
+    clock.advance(days=3)
+    assert (order in agent.prompt("hi").block) == lasts
 
 
 def test_an_order_for_now_that_is_remembered_keeps_its_limit_and_ends(agent, clock):

@@ -69,6 +69,7 @@ def test_the_same_words_on_another_day_are_another_plan(agent, clock):
         ("The timeout is {}.", "5s", "5"),
         ("Uses a rate of {}.", "5%", "5"),
         ("Likes {}.", "C", "C++"),
+        ("Use {} for strings.", "'", '"'),
         ("冰箱温度是{}度", "18", "－18"),
     ],
 )
@@ -118,12 +119,22 @@ def test_forgetting_a_correction_offers_the_old_fact_back(agent, cli, by_tool):
     assert agent.profile() == {"city": ["Hangzhou"]}
 
 
+def test_purging_a_correction_offers_it_too(agent):
+    for name in ("Ann", "Dana"):
+        agent.remember(f"Is called {name}.")
+    assert [old.text for old in agent.forget("Dana", purge=True).replaced] == ["Is called Ann."]
+
+
 @pytest.mark.parametrize(
     ("text", "path"),
     [
         ("Tests need Postgres", "projects/shop.md"),
         ("Invoices carry a 4% rebate.", "projects/shop.md"),
         ("The user wants migrations reviewed by the client.", "projects/shop.md"),
+        ("User sessions are stored in Redis", "projects/shop.md"),
+        ("User prefers pnpm in this repo", "projects/shop.md"),
+        ("Child processes must be reaped", "projects/shop.md"),
+        ("用户表的主键是uuid", "projects/shop.md"),
         ("灰度环境在每周三重置", "projects/shop.md"),
         ("Is allergic to sesame.", "inbox.md"),
         ("Works as a backend engineer.", "inbox.md"),
@@ -144,7 +155,7 @@ def test_the_tool_obeys_a_scope(agent, repo):
     )
 
 
-@pytest.mark.parametrize("edited", ["2026-11-20", "2026/11/20", "20 November", "11月20日"])
+@pytest.mark.parametrize("edited", ["2026-11-20", "2026/11/20", "20 November", "Nov 20", "11/20", "11月20日"])
 @pytest.mark.parametrize("ticks", [False, True])
 def test_a_plan_and_its_follow_up_take_the_date_that_a_person_writes(agent, home, clock, edited, ticks):
     agent.observe("I'm flying to Lisbon on Friday.", "OK", session="s")

@@ -78,6 +78,12 @@ def test_a_heading_without_text_is_kept_and_blanks_no_other_section(agent, proje
     )
 
 
+def test_sections_of_one_name_stay_under_their_own_headings(agent, write):
+    text = "# Work\n\n## Tone\nFormal.\n\n# Home\n\n## Tone\nCasual."
+    write("AGENT.md", text)
+    assert agent.prompt("hi").persona == text
+
+
 def test_a_comment_left_open_is_named_and_costs_only_its_paragraph(agent, write):
     write("AGENT.md", "You are Mira.\n\n<!-- to do:\nmore\n\n## Tone\nWarm. <!-- a note -->\n")
     assert agent.prompt("hi").persona == "You are Mira.\n\n## Tone\nWarm."

@@ -104,6 +104,35 @@ def test_two_repositories_from_one_template_are_apart(agent, make, tmp_path, wit
     assert not knows(agent, tmp_path / "zenith/api") and not knows(agent, template)
 
 
+@pytest.mark.parametrize("together", [False, True])
+def test_clones_of_a_starter_part_when_each_gets_its_own_remote(agent, home, make, elsewhere, together):
+    starter = "git@example.org:vercel/starter"
+    acme, zenith = make("acme-shop", starter), make("zenith-blog", starter)
+    for folder in (acme, zenith)[: 1 + together]:
+        agent.observe("set up the bakery theme", "Done.", cwd=folder)
+    git(acme, "remote", "set-url", "origin", "git@example.org:acme/shop")
+    teach(agent, acme)
+    assert not knows(agent, zenith)
+    git(zenith, "remote", "set-url", "origin", "git@example.org:zenith/blog")
+    teach(agent, zenith, "Uses make.")
+    assert together or agent.recall("bakery", cwd=acme)
+    for one in (agent, elsewhere(home)):
+        assert knows(one, acme) and not knows(one, zenith) and not one.problems()
+        assert not knows(one, make(f"{id(one)}/starter", starter))
+
+
+@pytest.mark.parametrize(
+    ("ssh", "https"),
+    [
+        ("git@ssh.dev.example.org:v3/acme/p/api", "https://acme@dev.example.org/acme/p/_git/api"),
+        ("ssh://git@example.org:7999/p/api.git", "https://example.org/scm/p/api.git"),
+    ],
+)
+def test_hosts_whose_two_addresses_differ(agent, make, ssh, https):
+    teach(agent, make("one", ssh))
+    assert knows(agent, make("two", https))
+
+
 def test_another_repository_at_the_same_path_is_another_project(agent, make):
     teach(agent, app := make("app", "git@example.org:acme/app"))
     shutil.move(app, app.with_name("gone"))
@@ -142,7 +171,8 @@ def test_a_file_of_an_earlier_release_goes_to_the_first_repository_of_its_name(a
 def test_a_worktree_is_in_the_space_of_its_repository(agent, home, write, make, tmp_path, setting):
     write("config.yaml", setting % (tmp_path / "clients").as_posix())
     git(make("clients/acme"), "worktree", "add", tmp_path / "trees/fix")
-    agent.observe("the gateway is called kestrel", "Noted.", cwd=tmp_path / "trees/fix")
+    for folder in (tmp_path / "trees/fix", make("trees/fix/vendored")):
+        agent.observe("the gateway is called kestrel", "Noted.", cwd=folder)
     assert not (home / "log").exists()
     assert (home / "spaces/work/log").exists() == setting.startswith("spaces")
 

@@ -152,12 +152,12 @@ def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) ->
         note = run.say("cli.forgot", id=gone.id)
         lines = [_line(run, gone), *_went_with(run, gone), note]
         lines += [run.say("cli.restore_alone")] if gone.also else []
-        lines += map(printable, offered_back(run.agent, gone))
         lines += [] if gone.judged or gone.speaker else [dim(run.say("cli.not_judged"))]
     else:
         note = purge_note(run.agent, gone)
         erased = [] if asks else [run.say("cli.erased"), *_first(run, list(map(_passage, gone.erased)))]
         lines = [*erased, printable(note), *_first(run, list(map(_passage, gone.left)))]
+    lines += map(printable, offered_back(run.agent, gone))
     run.report(msgspec.to_builtins(gone) | {"note": note}, lines)
 
 

@@ -10,7 +10,7 @@ from agentlife.base.dates import find_dates
 from agentlife.base.language import Language
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
-from agentlife.memory.rules.instructions import as_instruction, find_instruction
+from agentlife.memory.rules.instructions import as_instruction, find_instruction, is_about_work
 from agentlife.memory.rules.notes import with_dates
 from agentlife.memory.rules.speech import Sentence, sentences
 from agentlife.memory.rules.written import written_claims
@@ -21,14 +21,15 @@ def read_given(line: str, now: datetime, language: Language, topic: str, *, in_p
     text = Text(line)
     grammar = grammar_for(text, language)
     opening = next(sentences(line, language), Sentence(text, grammar, False))
-    if order := _order(opening, in_project):
-        if not grammar.finds("for_now", text):
-            return replace(order, text=line)
+    if grammar.finds("ends_soon", text):
         days = (span.last for span in find_dates(line, now, language, prefer="future"))
-        return Finding(line, about_work=order.about_work, due=str(max([now.date(), *days])))
+        return Finding(line, about_work=is_about_work(text, grammar), due=str(max([now.date(), *days])))
+    if order := _order(opening, in_project):
+        return replace(order, text=line)
     claims = written_claims(line, language, topic, in_project=in_project)
     if claims and claims[0].family == "uses":
         is_work = claims[0].key not in ("uses.language", "uses.editor") and not grammar.finds("of_user", text)
+        is_work = is_work or grammar.finds("here", text)
         return Finding(line, claims, "instruction" if is_work else "memory", about_work=is_work)
     dated, due = with_dates(text, grammar, now)
     is_work = not _is_about_user(opening, text, claims)
@@ -48,5 +49,5 @@ def _is_about_user(opening: Sentence, text: Text, claims: tuple[Claim, ...]) -> 
     if claims and claims[0].family not in ("likes", "dislikes"):
         return True  # A backend engineer is one in every project.
     grammar = opening.grammar
-    is_personal = bool(claims) or any(grammar.finds(name, opening.text) for name in ("of_person", "others"))
+    is_personal = bool(claims) or grammar.finds("of_person", opening.text)
     return is_personal and not (grammar.finds("here", text) or grammar.mentions("work", text))

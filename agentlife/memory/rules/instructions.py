@@ -35,11 +35,6 @@ def find_instruction(sentence: Sentence, *, at_work: bool) -> Finding | None:
     return None
 
 
-def is_for_now(sentence: Sentence) -> bool:
-    """Whether it sets a limit in time, as "for today" and "until the release" do."""
-    return any(sentence.grammar.finds(name, sentence.text) for name in ("for_now", "until"))
-
-
 def _is_standing(text: Text, grammar: Grammar, at_work: bool) -> bool:
     is_order = grammar.fits("instruction", text)
     if not (is_order or grammar.fits("convention", text)):

@@ -12,7 +12,7 @@ from agentlife.memory.rules.clause import Clause
 from agentlife.memory.rules.facts import FactReader
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
-from agentlife.memory.rules.instructions import find_instruction, is_for_now
+from agentlife.memory.rules.instructions import find_instruction
 from agentlife.memory.rules.notes import in_third_person, with_dates
 from agentlife.memory.rules.own_words import own_sentences
 from agentlife.memory.rules.speech import Sentence, clauses
@@ -53,7 +53,7 @@ def read(
             return []
         if points_at_text or not grammar.pattern("subject").match(bare.plain):
             is_reading = False  # What follows could be what this sentence introduces.
-    if any(is_for_now(sentence) for sentence in said):
+    if any(grammar.finds("for_now", text) for text, grammar, _ in said):
         return [finding for finding in facts.found if not _is_order(finding)]
     return facts.found
 
@@ -157,6 +157,17 @@ def _with_value(old: Finding, wrong: str, new: Clause, is_sure: bool) -> Finding
         text = right.raw.join(old.text.rsplit(value.raw, 1))
         return Finding(text, (mended,), ends=(replace(claim, holds=False),))
     return None
+
+
+def is_correction(message: str, language: Language) -> bool:
+    """Whether it says that something was wrong or has changed, or is one bare statement."""
+    said = own_sentences(message, language)
+    if any(grammar.finds(name, text) for text, grammar, _ in said for name in ("mistake", "change")):
+        return True
+    return (
+        sum(bool(grammar.after("lead", part)) for text, grammar, _ in said for part in clauses(text, grammar))
+        == 1
+    )
 
 
 def is_play(message: str, language: Language, *, was: bool) -> bool:
