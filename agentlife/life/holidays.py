@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from datetime import date
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -23,11 +25,25 @@ def _calendar(region: str, year: int, language: str = "en_US") -> HolidayBase | 
         return None
     from holidays import country_holidays
 
-    country, _, part = region.upper().partition("-")
+    country, _, part = _code(region.strip()).upper().partition("-")
     try:
         return country_holidays(country, part or None, (year, year + 1), language=language)
     except NotImplementedError:
         return None
+
+
+def _code(region: str) -> str:
+    """Return the code of a country that is given by its name, in either language. A code stays as it is."""
+    if re.fullmatch(r"[A-Za-z]{2,3}(-.*)?", region):
+        return region
+    from babel import Locale
+
+    names = (Locale.parse(locale).territories.items() for locale in ("en", "zh", "zh_Hant"))
+    return next((code for code, name in chain(*names) if name.lower() == region.lower()), region)
+
+
+def unknown_region(region: str, year: int) -> Problem | None:
+    return None if _calendar(region, year) else Problem.of("life.no_holidays", region=region)
 
 
 def is_working_day(day: date, region: str) -> bool:
@@ -59,10 +75,10 @@ class Holidays:
 
     def tick(self) -> None:
         region, code, year = self.home.settings.life.holidays, self.home.language.code, self.home.now().year
-        if self._table.read().made_for == (region, code, year):
+        if (table := self._current()) and table.made_for == (region, code, year):
             return
-        days = dict(_calendar(region, year, "zh_CN" if code == "zh" else "en_US") or {})
-        self._table.write(_Table((region, code, year), days))
+        if days := dict(_calendar(region, year, "zh_CN" if code == "zh" else "en_US") or {}):
+            self._table.write(_Table((region, code, year), days))
 
     def offers(self) -> list[Offer]:
         table = self._current()
@@ -71,9 +87,9 @@ class Holidays:
         return [Offer("holiday", "now", text, "life.why.holiday")] if name else []
 
     def problems(self) -> list[Problem]:
-        table = self._current()
-        return [Problem.of("life.no_holidays", region=table.made_for[0])] if table and not table.days else []
+        region, year = self.home.settings.life.holidays, self.home.now().year
+        return [problem] if not self._current() and (problem := unknown_region(region, year)) else []
 
     def _current(self) -> _Table | None:
         table = self._table.read()
-        return table if table.made_for[0] == self.home.settings.life.holidays else None
+        return table if table.days and table.made_for[0] == self.home.settings.life.holidays else None

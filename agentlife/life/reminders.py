@@ -13,7 +13,7 @@ from agentlife.base.errors import AgentlifeError, Problem
 from agentlife.base.ids import text_id
 from agentlife.base.text import one_line
 from agentlife.life.actions import Actions
-from agentlife.life.holidays import lacks_make_up_days
+from agentlife.life.holidays import lacks_make_up_days, unknown_region
 from agentlife.life.outbox import Outbox
 from agentlife.life.reminder_lines import TEXT_LIMIT, meant, understood
 from agentlife.life.schedule import WORKING_DAY
@@ -143,8 +143,9 @@ class Reminders:
             return None
         if not schedule.region:
             return Problem.of("reminders.no_region")
-        is_known = not lacks_make_up_days(schedule.region, due.year)
-        return None if is_known else Problem.of("reminders.no_make_up_days", year=due.year)
+        if lacks_make_up_days(schedule.region, due.year):
+            return Problem.of("reminders.no_make_up_days", year=due.year)
+        return unknown_region(schedule.region, due.year)
 
     def shown(self, record: Record) -> dict[str, Any]:
         read = self._read(record)
@@ -183,7 +184,8 @@ class Reminders:
             if not record.done and isinstance(read := self._read(record), Problem)
         ]
         if self.home.settings.life.holidays:
-            found += list(filter(None, map(self._caveat, self.open())))[:1]
+            caveats = filter(None, map(self._caveat, self.open()))
+            found += [caveat for caveat in caveats if caveat.key == "reminders.no_make_up_days"][:1]
         settings = self.home.settings.life.reminders
         if self.open() and not settings.enabled:
             found.append(Problem.of("reminders.off", self.open()[0].record.path))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta, tzinfo
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Literal
 
 from dateutil import rrule
@@ -40,6 +40,8 @@ class Schedule(Struct, frozen=True):
     zone: tzinfo | None = None
     region: str = ""
     """Whose working days count, as in `life.holidays`."""
+    nth: int | None = None
+    """0 for only the first working day of each week or month, -1 for the last."""
 
     def latest(self, now: datetime) -> datetime | None:
         """The last time that it fell due, up to now."""
@@ -69,7 +71,7 @@ class Schedule(Struct, frozen=True):
             return iter([self.start])
         if self.lunar:
             days = self.lunar.solar_days(max(self.start, now).year - 2)
-            times = (datetime.combine(day, self.start.time()) for day in days)
+            times: Iterator[datetime] = (datetime.combine(day, self.start.time()) for day in days)
             return (due for due in times if due >= self.start)
         frequency, length = _UNITS[self.unit]
         # rrule walks from its start, which may be years back. Two periods ago will do.
@@ -77,13 +79,21 @@ class Schedule(Struct, frozen=True):
         first = self.start + relativedelta(**{f"{self.unit}s": passed})  # type: ignore[arg-type]
         rule = rrule.rrule(frequency, first, self.step, wkst=rrule.MO)  # type: ignore[arg-type]
         if WORKING_DAY in self.weekdays:
-            return filter(self._is_one_of_its_days, rule.replace(byweekday=range(7)))
+            # From a period earlier, so that the present one is whole.
+            times = filter(self._is_one_of_its_days, rule.replace(dtstart=first - length, byweekday=range(7)))
+            if self.nth is not None:
+                times = ([*period][self.nth] for _, period in groupby(times, self._period))
+            return (due for due in times if due >= first)
         if self.unit in ("month", "year"):
             # The earlier of that day and the last one, so that short months are not skipped.
             day = self.day_of_month or self.start.day
             month = self.start.month if self.unit == "year" else None
             rule = rule.replace(bymonth=month, bymonthday=(day, -1), bysetpos=1)
         return iter(rule.replace(byweekday=self.weekdays) if self.weekdays else rule)
+
+    def _period(self, due: datetime) -> int:
+        """Return a number for its month or week. A Sunday that is worked opens the week."""
+        return due.month if self.unit == "month" else due.toordinal() // 7
 
     def _is_one_of_its_days(self, due: datetime) -> bool:
         return due.weekday() in self.weekdays or is_working_day(due.date(), self.region)

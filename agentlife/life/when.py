@@ -119,9 +119,14 @@ class _Reader(ReminderWords):
         """Whether what was read is only a part of the phrase, as in "every day for a week"."""
         if self.whole:
             return bool(re.search(r"\w", re.sub(self.language.pattern("reminders.fillers"), "", self.rest)))
+        has_clock = LIKE_A_TIME.search(self.folded)
         return any(
             self.finds("reminders.leads_in", self.rest[:start])
-            or self.matches("reminders.runs_on", self.rest, end)
+            or self.matches("reminders.belongs_to", self.folded, end)
+            or (
+                self.matches("reminders.runs_on", self.rest, end)
+                and not (has_clock and self.matches("reminders.lengths", self.rest, end))
+            )
             for start, end in self.taken
         )
 
@@ -161,6 +166,9 @@ class _Reader(ReminderWords):
                 )
                 if not step or of_month > 31:
                     raise AgentlifeError("reminders.unclear")
+                if nth := parts.get("nth"):
+                    index = self.language.table("reminders.nth")[nth]
+                    return Schedule(self.wall, unit, weekdays=frozenset([WORKING_DAY]), nth=index)
                 return Schedule(self.wall, unit, step, _weekdays(parts.get("days", ""), names), of_month)
         return None
 

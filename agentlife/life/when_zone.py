@@ -9,9 +9,14 @@ from agentlife.base.dates import Span, find_dates
 from agentlife.base.errors import AgentlifeError
 from agentlife.base.text import HAN
 from agentlife.life.when_words import EDGES, ISO, ReminderWords, blanked
-from agentlife.life.zones import Mention, find_zones
+from agentlife.life.zones import Mention, find_zones, zones_of_place
 
 _BESIDE = re.compile(r"[\s,()\[\]【】*_的]*(?:in|at|on|按)?[\s(]*")
+# With NUL for the day and the time: words between them, or in brackets beside one.
+_AMID = re.compile(
+    r"(?<=\0)[ ,]*(?:in |在)?([^\0 ,(][^\0,]{1,30}?)(?: at| on|的)?[ ,]*\0"
+    r"|(?<=\0) ?[(\[【]([^\0)\]】]+)|[(\[【]([^\0(\[【]+)[)\]】] ?\0"
+)
 
 
 def take_zone(words: ReminderWords) -> tzinfo | None:
@@ -29,7 +34,25 @@ def take_zone(words: ReminderWords) -> tzinfo | None:
             assert before and after
             words.take(before.start(), mention.end + after.end())
             return zone
+    _refuse_bare_place(words)
     return None
+
+
+def _refuse_bare_place(words: ReminderWords) -> None:
+    """Refuse "10am (Sydney)", which may give the zone, a destination or a person, unless the clocks agree."""
+    spans = words.meant(words.spans(words.rest), words.rest)
+    if not (timed := next((span for span in spans if span.time is not None), None)):
+        return
+    marked = words.folded
+    for start, end in [(span.start, span.end) for span in spans] + words.taken:
+        marked = marked[:start] + "\0" * (end - start) + marked[end:]
+    for found in _AMID.finditer(marked):
+        name = words.line[slice(*found.span(found.lastindex or 0))].strip()
+        if (found[1] and name.islower()) or _is_lapse(words, timed, words.rest):
+            continue
+        offsets = {words.written.astimezone(z).utcoffset() for z in zones_of_place(name, words.language) if z}
+        if offsets and words.written.utcoffset() not in offsets:
+            raise AgentlifeError("reminders.bare_place", name=name)
 
 
 def _is_its_zone(words: ReminderWords, mention: Mention, undated: str) -> bool:
@@ -50,13 +73,17 @@ def _is_its_zone(words: ReminderWords, mention: Mention, undated: str) -> bool:
     is_bracketed = bool(re.search(r"[(\[【] ?$", rest[:start]) and re.match(r" ?[)\]】]", rest[end:]))
     is_last = not rest[end:].strip(EDGES + ".。")
     is_alone = not re.search(r"\w", re.sub(r"\b(?:at|on)\b", "", blanked(undated, start, end)))
+    opens_text = follows and not precedes and not undated[:start].strip(EDGES)
     if kind == "guess":
-        # As in "book time off" and 提交请款时间表.
-        runs_on = not name[0].isupper() and words.matches("reminders.zones.runs_on", rest, end)
+        # As in "Request time off" and 提交请款时间表.
+        may_be_word = opens_text or not name[0].isupper()
+        runs_on = may_be_word and words.matches("reminders.zones.runs_on", rest, end)
         # As in "Departure time: 9:00" and 答辩时间 周五.
         is_label = rest[end : end + 1] in (":" if name.isascii() else ": ")
         is_beside = (precedes and not (name[0].islower() or is_label)) or (follows and not runs_on)
         return (is_beside or is_bracketed or (follows and precedes)) and not is_alone
+    if kind == "abbreviation" and opens_text and words.matches("reminders.zones.subjects", words.rest, start):
+        return False
     if kind == "abbreviation" and (len(name) < 3 or not name.isupper()) and name.isascii():
         return (follows or is_bracketed) and not (is_alone and len(name) < 3)
     if follows or precedes:

@@ -18,10 +18,11 @@ from agentlife.memory.wording import word_pattern
 
 _OFFSET = (
     r"(?:(?<![a-z])(?:utc|gmt) ?|(?<=\d:\d\d) ?(?=\+|-\d{4})|(?<=\dam|\dpm) (?=\+))"
+    r"(?!(?<=[\dm] )\+(?:1|[2-9]\d) \w)"  # "+1 the PR", or a phone number.
     r"(?P<sign>[-+−–]) ?(?P<hours>\d\d?)(?::?(?P<minutes>\d\d)|(?P<half>\.5))?(?![\d.:])"
 )
 _IANA = re.compile(r"(?<![a-z/])([a-z]+)/[a-z](?:[a-z\d_/+-]*[a-z\d])?")
-_LAST_NAME = re.compile(rf"(?:(?:[A-Z][\w.'’-]* +)+|[a-z]+ +|[{HAN}]+ ?)$")
+_LAST_NAME = re.compile(rf"(?:(?:[A-Z][\w.'’-]* )+ *|[a-z]+ +|[{HAN}]+ ?)$")
 _LONGEST_NAME = 40
 
 
@@ -80,14 +81,14 @@ def _offset(said: dict[str, str], language: Language) -> list[tzinfo | None]:
 
 def _before_time(time: re.Match[str], undated: str, language: Language) -> Iterator[Mention]:
     """Yield the place that stands before the word "time", unless it is an everyday word, as in "lunch time"."""
-    text, listed = time.string, _listed(language, "abbreviations") | _listed(language, "places")
+    text, abbreviations = time.string, _listed(language, "abbreviations")
 
     def place(end: int) -> tuple[int, list[str]] | None:
         for start in range(max(0, end - _LONGEST_NAME), end):
             name = text[start:end].rstrip()
             if not name or re.fullmatch("[a-z]{2}", text[start - 1 : start + 1]):
                 continue
-            if names := listed.get(name) or (not _is_everyday(name, language) and _places().get(name)):
+            if names := abbreviations.get(name) or _place(name, language):
                 return start, names
         return None
 
@@ -95,8 +96,20 @@ def _before_time(time: re.Match[str], undated: str, language: Language) -> Itera
         start, names = found
         # The country in 美国纽约时间 belongs to it.
         yield Mention((place(start) or found)[0], time.end(), "name", _zones(names))
+        if re.compile(language.pattern("reminders.zones.about")).match(text, start):
+            return
     if (word := _LAST_NAME.search(undated, 0, time.start())) and not _is_everyday(word[0], language):
         yield Mention(word.start(), time.end(), "guess", [])
+
+
+def zones_of_place(name: str, language: Language) -> list[tzinfo | None]:
+    """Return the zones of a city, country or region, or none for any other words."""
+    return _zones(_place(fold(name), language))
+
+
+def _place(name: str, language: Language) -> list[str]:
+    listed = _listed(language, "places").get(name)
+    return listed or ([] if _is_everyday(name, language) else _places().get(name, []))
 
 
 def _is_everyday(words: str, language: Language) -> bool:

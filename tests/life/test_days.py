@@ -93,7 +93,6 @@ def test_a_holiday_opens_the_day(start, clock):
     assert "Public holiday today: Chinese New Year" in agent.prompt("hello", session="s").block
     agent.set("life.holidays", "China!")
     assert "holiday" not in agent.prompt("hello").block
-    agent.tick()
     assert [problem.key for problem in agent.space().life.problems()] == ["life.no_holidays"]
 
 

@@ -53,6 +53,18 @@ TIMED = [
     ("每逢初一十五", "吃素", "2026-11-09 09:00"),
     ("农历每月15号", "上香", "2026-11-23 09:00"),
     ("每个农历月三十", "结账", "2026-11-08 09:00"),
+    ("明天下午3点 伦敦时间", "一起开会", "2026-11-04 23:00"),
+    ("明天下午3点 东京时间", "30分钟电话", "2026-11-04 14:00"),
+    ("明天下午3点", "二面", "2026-11-04 15:00"),
+    ("明天下午3点", "半小时会议", "2026-11-04 15:00"),
+    ("明天下午 3 点 30", "开会", "2026-11-04 15:30"),
+    ("tomorrow 4pm CET", "30 min call", "2026-11-04 23:00"),
+    ("tomorrow 9am PT", "standup", "2026-11-05 01:00"),
+    ("tomorrow 9am (CAT)", "call", "2026-11-04 15:00"),
+    ("每月最后一个工作日", "报销", "2026-11-30 09:00"),
+    ("每月第一个工作日", "交报表", "2026-12-01 09:00"),
+    ("每周最后一个工作日 17:00", "写周报", "2026-11-06 17:00"),
+    ("every month last working day", "invoice", "2026-11-30 09:00"),
 ]
 
 
@@ -101,6 +113,9 @@ def test_the_file_and_the_tool_agree(typed, start, write, call, when, text, due)
         "convert logs to UTC", "submit time sheet", "ask about her time off", "写工作日志",
         "— set the clock to London time", "上班时间到了", "提交请款时间表", "做CT", "PPT 定稿",
         "买中秋月饼", "初三家长会", "问妈妈农历八月十五回不回家",
+        "CET6 报名", "CET-6 报名", "PT with Sarah", "CAT scan", "ICT lesson", "AST refactor", "+1 the PR",
+        "美东出差订票", "Submit time sheet", "Request time off", "Record time in Jira", "确认去上海时间",
+        "Paris flight", "(Shanghai) call",
     ],
 )  # fmt: skip
 def test_ordinary_words_stay_text(typed, text):
@@ -114,6 +129,7 @@ def test_ordinary_words_stay_text(typed, text):
         ("Friday 4pm CST", "“CST” can mean several"),
         ("美国时间明天9点", "“美国时间” can mean several"),
         ("Friday 4pm Springfield time", "“Springfield time” is not a known"),
+        ("Call Bob tomorrow 4pm Springfield time", "“Springfield time” is not a known"),
         ("Friday 4pm narnia time", "“narnia time” is not a known"),
         ("明天海德堡时间9点", "“海德堡时间” is not a known"),
         ("Friday 16:00 Europe/Munich", "“Europe/Munich” is not a known"),
@@ -122,7 +138,10 @@ def test_ordinary_words_stay_text(typed, text):
         ("lunar March 3", "unclear"),
         ("小年 18:00", "unclear"),
         ("中秋节前一天", "unclear"),
-        ("每月最后一个工作日 17:00", "unclear"),
+        ("每月第三个工作日", "unclear"),
+        ("下周最后一个工作日", "unclear"),
+        ("every month first Monday", "unclear"),
+        ("every day 8:00 CET for 2 days", "unclear"),
     ],
 )
 def test_a_refusal_names_its_cause(typed, start, call, when, cause):
@@ -130,6 +149,25 @@ def test_a_refusal_names_its_cause(typed, start, call, when, cause):
     assert shown["next"] is None and cause in shown["summary"]
     with pytest.raises(AgentlifeError, match=re.escape(cause)):
         call(start(), "schedule", action="create", when=when, text="call")
+
+
+@pytest.mark.parametrize(
+    "line", ["明天伦敦下午两点 面试", "明天下午两点（伦敦） 面试", "tomorrow 10am (London) call Bob"]
+)
+def test_a_city_amid_the_time_is_asked_about(typed, line):
+    shown = typed(line)
+    assert shown["next"] is None and re.search("write `(伦敦|London) time`", shown["summary"])
+
+
+def test_chinese_text_keeps_its_start(typed):
+    assert typed("明天9点 PT 训练")["summary"] == "2026-11-04 09:00: PT 训练"
+    assert typed("明天9点一起开会")["summary"] == "2026-11-04 09:00: 一起开会"
+    assert typed("明天9点 30开会")["next"] is None
+
+
+def test_an_unknown_country_is_named_before_any_tick(typed, cli):
+    assert "No holidays are known for XX" in typed("工作日 7:50 叫我", holidays="XX")["summary"]
+    assert cli("doctor").stdout.count("No holidays are known for XX") == 1
 
 
 def test_the_command_line_shows_the_users_own_time(typed, cli):
@@ -189,6 +227,10 @@ def test_a_monthly_lunar_one_fires_in_a_leap_month_too(firings):
     ("line", "region", "first", "days"),
     [
         ("工作日 7:50 叫我", "CN", "2026-09-28", "28 29 30 08 09 10"),
+        ("工作日 7:50 叫我", "China", "2026-09-28", "28 29 30 08 09 10"),
+        ("工作日 7:50 叫我", "中国", "2026-09-28", "28 29 30 08 09 10"),
+        ("每月第一个工作日 交报表", "CN", "2026-09-28", "08"),
+        ("每周最后一个工作日 写周报", "CN", "2026-09-28", "30 10"),
         ("周一到周五 7:50 叫我", "CN", "2026-09-28", "28 29 30 01 02 05 06 07 08 09"),
         ("工作日 7:50 叫我", "", "2026-09-28", "28 29 30 01 02 05 06 07 08 09"),
         ("every business day 7:50 wake me", "US", "2026-11-23", "23 24 25 27 30 01 02 03 04"),

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from agentlife.base.dates.phrases import Phrase, Prefer, Span, grammar
-from agentlife.base.dates.words import Words, is_name
+from agentlife.base.dates.words import Words, is_name, opens_text
 from agentlife.base.language import Language
 
 __all__ = ["Prefer", "Span", "find_dates", "read_number"]
@@ -26,7 +26,9 @@ def find_dates(text: str, now: datetime, language: Language, *, prefer: Prefer) 
     words = _words(language)
     tokens = list(words.tokens(text))
     letters = "".join(
-        "x" if token.word in words.ambiguous and not is_name(tokens, at, text) else token.letter
+        "x"
+        if (token.word in words.ambiguous and not is_name(tokens, at, text)) or opens_text(tokens, at, text)
+        else token.letter
         for at, token in enumerate(tokens)
     )
     if not any(letter in letters for letter in "DWMYZAPQmhy0123456:o"):

@@ -86,6 +86,21 @@ class Words:
         return "o" if ordinal else "Y" if 1900 <= value < 2100 else "n", value
 
 
+def opens_text(tokens: list[Token], at: int, text: str) -> bool:
+    """Return whether a number after an hour is no minute but the start of other words, as in 3点 二面."""
+    token = tokens[at]
+    if not at or tokens[at - 1].letter != "h" or token.letter not in "nH":
+        return False
+    after = tokens[at + 1] if at + 1 < len(tokens) else token
+    if after.letter in ":hm" or after.word == "分":
+        return False
+    gap, runs_on = token.start - tokens[at - 1].end, text[token.end : token.end + 1].isalpha()
+    is_short = token.letter == "n" and token.value < 10 and len(token.word) == 1
+    if not gap:
+        return token.value > 59 or (is_short and runs_on)
+    return token.value > 59 or is_short or runs_on or gap > 1 or after.letter in "123d"
+
+
 def is_name(tokens: list[Token], at: int, text: str) -> bool:
     """Whether "may" or "sat" is the name of a month or day here."""
     before = tokens[at - 1].letter if at else "x"
