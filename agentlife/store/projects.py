@@ -34,6 +34,8 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     checkout: str = ""
     folder: str = ""
     first_commit: str = ""
+    inherited: bool = False
+    """Its project's file was there before it, and may have been meant for a namesake."""
     replaces: str = ""
     """The `checkout` of entries that no longer count, since they tie it to a template."""
 
@@ -152,6 +154,11 @@ class Projects:
     def _files(self) -> list[Path]:
         return sorted((self._root / FOLDER).glob("*.json"))
 
+    def _files_of(self, project: str) -> list[str]:
+        """Return the paths of a project's memories, in every space."""
+        paths = (space / project_path(project) for space in (self._root, *self._root.glob("spaces/*")))
+        return [path.relative_to(self._root).as_posix() for path in paths if path.exists()]
+
     def _known(self) -> Known:
         return _known(tuple(map(_read, self._files())), _read(self._local.path))
 
@@ -184,6 +191,8 @@ class Projects:
         if last and _leaves_template(last, seen):
             seen = self._parted(known, last, seen)
         entry = replace(seen, project=known.with_local([*known.local, seen]).project_of(seen))
+        if not any(other.project == entry.project for other in (*known.shared, *known.local)):
+            entry = replace(entry, inherited=bool(self._files_of(entry.project)))
         local = [*(other for other in known.local if other != entry), entry]
         with suppress(OSError):  # On a full disk a prompt must still work.
             self._local.write(local, durable=True)
@@ -193,7 +202,7 @@ class Projects:
         """Return it as a repository apart from its template. The memory goes along, unless others share it."""
         seen = replace(seen, checkout=f"{seen.checkout}+{checksum(seen.remote)}")
         is_alone = all(other.checkout == last.checkout for other in known.same_as(last))
-        has_memory = last in known.shared or (self._root / project_path(last.project)).exists()
+        has_memory = last in known.shared or self._files_of(last.project)
         return (
             replace(seen, project=last.project, replaces=last.checkout) if is_alone and has_memory else seen
         )
@@ -221,12 +230,15 @@ class Projects:
         for entry in known.shared:
             heirs[entry.project].add(known.project_of(entry))
         for name, projects in heirs.items():
-            if name not in projects:
-                for path in (
-                    *self._root.glob(project_path(name)),
-                    *self._root.glob(f"spaces/*/{project_path(name)}"),
-                ):
-                    shown = path.relative_to(self._root).as_posix()
+            for shown in self._files_of(name) if name not in projects else ():
+                yield Problem.of(
+                    "store.project_renamed", shown, files=", ".join(map(project_path, sorted(projects)))
+                )
+        entries = [*known.shared, *known.local]
+        for name, folder in {entry.project: entry.folder for entry in entries if entry.inherited}.items():
+            namesakes = {entry.project for entry in entries if entry.name == name != entry.project}
+            for other in sorted(other for other in namesakes if not self._files_of(other)):
+                for shown in self._files_of(name):
                     yield Problem.of(
-                        "store.project_renamed", shown, files=", ".join(map(project_path, sorted(projects)))
+                        "store.project_inherited", shown, folder=folder, file=project_path(other)
                     )

@@ -164,7 +164,12 @@ def test_an_ignored_project_stays_so_with_a_new_remote_and_leaves_no_trace(agent
 def test_a_file_of_an_earlier_release_goes_to_the_first_repository_of_its_name(agent, write, make):
     write("projects/api.md", f"- {RULE}\n")
     assert knows(agent, make("acme/code", "git@example.org:acme/api"))
+    assert not agent.problems()
     assert not knows(agent, make("zenith/code", "git@example.org:zenith/api"))
+    (problem,) = map(agent.home.language.explain, agent.problems())
+    assert problem.startswith("projects/api.md") and "projects/zenith-api.md" in problem
+    write("projects/zenith-api.md", "")
+    assert not agent.problems()
 
 
 @pytest.mark.parametrize("setting", ["spaces: {work: [%s]}", "ignored: [%s]"])
