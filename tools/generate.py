@@ -33,7 +33,7 @@ prompt.budget: 900
   lines hold.
 - **A setting that cannot be read keeps the last good value** that this machine saw in the file. Without one, it falls
   to its safe side: a switch is off, a daily limit is 0, and a bad `model.url` switches the model off. `doctor` names
-  what is off.
+  what is off. While any line is wrong, what was off or ignored stays so, unless the file plainly sets it otherwise.
 - **A folder in a broken line stays apart:** ignored if the line is under `ignored`, and otherwise in the space
   `_unsorted`. If a machine has never been able to read the file, every switch is off and every folder is ignored.
 - **The page and `Agent.set` change only the value,** and keep every comment. They refuse a value of the wrong type,

@@ -15,11 +15,14 @@ from agentlife.base.host import Answer, Question
 from agentlife.base.http import OWN_HOSTS, retry_after
 from agentlife.base.settings.upkeep import ModelSettings
 
+# The first is DashScope's and ModelScope's, the second vLLM's.
+_QWEN: dict[str, object] = {"enable_thinking": False, "chat_template_kwargs": {"enable_thinking": False}}
 # Servers turn thinking off in different ways, and some ignore the other ways while some refuse them. An address does
 # not tell which server is behind it, so these are tried in order. A refused request costs no tokens.
 _THINKING_SWITCHES: list[dict[str, object]] = [
-    {"thinking": {"type": "disabled"}, "reasoning_effort": "none"},
-    {"thinking": {"type": "disabled"}},  # DeepSeek
+    {"thinking": {"type": "disabled"}, "reasoning_effort": "none", **_QWEN},
+    {"thinking": {"type": "disabled"}, **_QWEN},  # DeepSeek, and others that refuse this effort
+    {"thinking": {"type": "disabled"}},
     {"reasoning_effort": "none"},  # Ollama, OpenAI
     {"reasoning_effort": "low"},  # Models that always think
     {},
@@ -33,26 +36,31 @@ class _Dialect(NamedTuple):
 
     switch: int = 0
     limit: str = "max_tokens"
+    thinks: bool = False
+    """Whether it needs tokens for thinking."""
 
     def fields(self, max_tokens: int) -> dict[str, object]:
-        switch = _THINKING_SWITCHES[self.switch]
-        thinks = switch.get("reasoning_effort") == "low"
-        return switch | {self.limit: max_tokens + _THINKING_TOKENS * thinks}
+        return _THINKING_SWITCHES[self.switch] | {self.limit: max_tokens + _THINKING_TOKENS * self.thinks}
 
     def after(self, refusal: str) -> _Dialect | None:
         """Return the dialect to try once this one is refused, if there is another."""
         if self.limit == "max_tokens" and "max_completion_tokens" in refusal:
             return self._replace(limit="max_completion_tokens")
-        return self._replace(switch=self.switch + 1) if _THINKING_SWITCHES[self.switch] else None
+        if not _THINKING_SWITCHES[self.switch]:
+            return None
+        thinks = _THINKING_SWITCHES[self.switch + 1].get("reasoning_effort") == "low"
+        return self._replace(switch=self.switch + 1, thinks=thinks)
 
 
-_OPENAI = _Dialect(2, "max_completion_tokens")
+_OPENAI = _Dialect(3, "max_completion_tokens")
 _dialects: dict[tuple[str, str], _Dialect] = {}
 """By address and model: the dialect of the last call, if that was answered in full."""
 
 
 class _Message(Struct):
     content: str | None = None
+    reasoning_content: object = None
+    reasoning: object = None
 
 
 class _Choice(Struct):
@@ -76,6 +84,13 @@ class _Completion(Struct):
         used = self.usage or _Tokens()
         return used.total_tokens or (used.prompt_tokens or 0) + (used.completion_tokens or 0)
 
+    @property
+    def ran_out_thinking(self) -> bool:
+        if not self.choices or self.choices[0].finish_reason != "length":
+            return False
+        said = self.choices[0].message or _Message()
+        return bool(said.reasoning_content or said.reasoning or not said.content or "<think>" in said.content)
+
 
 def ask(settings: ModelSettings, question: Question) -> Answer:
     key = os.environ.get(settings.key_env, "").strip()
@@ -84,10 +99,14 @@ def ask(settings: ModelSettings, question: Question) -> Answer:
     response = _post(settings, key, question, dialect)
     while response.status_code in (400, 422) and (another := dialect.after(response.text)):
         response = _post(settings, key, question, dialect := another)
+    spent = 0
+    if not dialect.thinks and (first := _completion(response)).ran_out_thinking:  # It ignored the switch.
+        spent, dialect = first.tokens, dialect._replace(thinks=True)
+        response = _post(settings, key, question, dialect)
     answer = _read(response, settings, key)
     if not answer.failure:
         _dialects[settings.url, question.model] = dialect
-    return answer
+    return msgspec.structs.replace(answer, tokens=answer.tokens + spent)
 
 
 def _post(settings: ModelSettings, key: str, question: Question, dialect: _Dialect) -> httpx.Response:
@@ -105,11 +124,15 @@ def _post(settings: ModelSettings, key: str, question: Question, dialect: _Diale
         raise AgentlifeError("model.unreachable", cause=type(error).__name__) from error
 
 
-def _read(response: httpx.Response, settings: ModelSettings, key: str) -> Answer:
+def _completion(response: httpx.Response) -> _Completion:
     try:
-        completion = msgspec.json.decode(response.content, type=_Completion)
+        return msgspec.json.decode(response.content, type=_Completion)
     except ValueError:
-        completion = _Completion()
+        return _Completion()
+
+
+def _read(response: httpx.Response, settings: ModelSettings, key: str) -> Answer:
+    completion = _completion(response)
     if not response.is_success or completion.error:  # Gateways also send errors with status 200.
         wait = retry_after(response.headers)
         if response.status_code in (401, 403) and not wait:

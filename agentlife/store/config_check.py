@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
+from collections import ChainMap
 from contextlib import suppress
 from typing import Any
 
@@ -39,9 +40,22 @@ def check(text: str) -> Checked:
     if (checked.malformed_line or is_folded) and all(p.key != "settings.bad_list" for p in checked.problems):
         with suppress(yaml.BadYaml):
             values = yaml.load(text.removeprefix("\ufeff"))
-            if isinstance(values, dict) and not (plain := Checked(json.dumps(values))).problems:
+            if isinstance(values, dict) and not (plain := Checked(json.dumps(_merged(values)))).problems:
                 return plain
     return checked
+
+
+def _merged(value: Any) -> Any:
+    """Apply YAML's merge keys (`<<: *other`). A mapping's own entries win, and then the first that it merges."""
+    if not isinstance(value, dict):
+        return value
+    own = {key: _merged(inner) for key, inner in value.items()}
+    others = own.get("<<", [])
+    others = others if isinstance(others, list) else [others]
+    if not all(isinstance(other, dict) for other in others):
+        return own
+    own.pop("<<", None)
+    return dict(ChainMap(own, *map(_merged, others)))
 
 
 def typed(name: Name, value: object) -> Any:
@@ -114,6 +128,7 @@ class Checked:
         return (name, is_known) if name != section else ((), False)
 
     def _closest(self, name: Name, may_be_section: bool) -> Name:
+        """Return the setting that is most like this one, unless several are equally so."""
         from difflib import get_close_matches
 
         siblings = [known[-1] for known in TYPES if known and known[:-1] == name[:-1]]
@@ -121,17 +136,22 @@ class Checked:
         first = 0.85 if may_be_section else 1  # `mode: off` means model, and `mode: stack` persona.mode.
         for words, cutoff in ((siblings, first), (anywhere, 1), (siblings, 0.7), (anywhere, 0.75)):
             if close := get_close_matches(name[-1], words, 1, cutoff):
-                return max(
-                    (known for known in TYPES if known[-1:] == (close[0],)),
-                    key=lambda known: (known[:-1] == name[:-1], len({*known[:-1]} & {*self._previous})),
-                )
+                nearness = {
+                    known: (known[:-1] == name[:-1], len({*known[:-1]} & {*self._previous}))
+                    for known in TYPES
+                    if known[-1:] == (close[0],)
+                }
+                nearest = [known for known in nearness if nearness[known] == max(nearness.values())]
+                return nearest[0] if len(nearest) == 1 else ()
         return ()
 
     def _no_colon(self, node: Node, section: Name, meant: Name) -> None:
         is_heading = meant and node.children and not node.fault and len(node.text.split()) == 1
-        self._report(
-            node.fault or "no_colon", node, meant or section, example=_example(meant or section, as_line=True)
-        )
+        if is_heading:
+            self._report("no_heading_colon", node, meant[len(section) :] or meant)
+        else:
+            example = _example(meant or section, as_line=True)
+            self._report(node.fault or "no_colon", node, meant or section, example=example)
         self.malformed_line = self.malformed_line or self.problems[-1].line
         if is_heading:
             self._read(Node(node.start, children=node.children), meant)
@@ -150,6 +170,8 @@ class Checked:
             self._report("misspelt", node, (shown,), meant=meant[-1])
         elif meant:
             self._report("misplaced", node, (shown,), meant=".".join(meant))
+        elif any(known[-1:] == (node.key,) for known in TYPES):
+            self._report("no_section", node, (shown,))
         elif is_astray and self._previous[0] != "ignored" and not node.is_blank:
             self._report("not_indented", node, (shown,), section=self._previous[0])
         else:

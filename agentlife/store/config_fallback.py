@@ -67,12 +67,13 @@ def _checked(data: bytes) -> Checked:
 
 
 def _kept(checked: Checked, last: dict[Name, Any], is_unreadable: bool) -> dict[Name, Any]:
-    """Return the file's values, and the last good ones of all that a wrong line may have set."""
+    """Return the file's values, and the last good ones of all that was off or that a wrong line may have set."""
     good = dict(checked.values)
     for name, value in last.items():
         # A switch that is gone from a readable file is not left on because of some other line.
         is_unclear = checked.unclear & _with_sections(name) and (is_unreadable or value is not True)
-        if is_unclear or checked.broken.keys() & _with_sections(name):
+        was_off = safe_side(name) == {name: value} or name == _IGNORED
+        if was_off or is_unclear or checked.broken.keys() & _with_sections(name):
             good.setdefault(name, value)
     if _IGNORED in checked.broken:
         good[_IGNORED] = list(dict.fromkeys(last.get(_IGNORED, []) + good.get(_IGNORED, [])))

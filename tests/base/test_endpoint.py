@@ -11,10 +11,12 @@ from support.mock_model import (
     Stall,
     Status,
     Stopped,
+    as_dashscope,
     as_deepseek,
     as_ollama,
     as_openai,
     as_strict_server,
+    as_vllm,
 )
 
 from agentlife import Agent
@@ -53,8 +55,10 @@ def status(cli):
         ("deepseek-r1:8b", as_ollama("fine"), 0),
         ("gpt-5.2", as_openai("fine"), 0),
         ("o4-mini", as_openai("fine", efforts=("low", "medium", "high")), 1),
-        ("my-deployment", as_openai("fine"), 3),
-        ("plain", as_strict_server("fine"), 4),
+        ("my-deployment", as_openai("fine"), 4),
+        ("qwen3-32b", as_dashscope("fine"), 0),
+        ("Qwen/Qwen3-8B", as_vllm("fine"), 1),
+        ("plain", as_strict_server("fine"), 5),
     ],
 )
 def test_each_server_answers_without_thinking_and_is_not_tried_out_twice(
@@ -64,6 +68,19 @@ def test_each_server_answers_without_thinking_and_is_not_tried_out_twice(
     server.default = answers
     assert [ask(), ask()] == ["fine", "fine"]
     assert len(server.requests) == refusals + 2 and status()["calls_today"] == 2
+
+
+def test_a_model_that_thinks_anyway_gets_more_tokens_and_all_of_them_count(server, ask, status):
+    server.default = as_vllm("fine", always_thinks=True)
+    assert [ask(), ask()] == ["fine", "fine"]
+    assert [request.body["max_tokens"] for request in server.requests] == [100, 100, 4100, 4100]
+    assert status()["tokens_today"] == 45
+
+
+@pytest.mark.parametrize("said", ["", "<think>Is"])
+def test_a_model_that_never_stops_thinking_is_asked_only_once_more(server, ask, said):
+    server.default = Stopped(said, "length")
+    assert ask() is None and len(server.requests) == 2
 
 
 def test_a_request_that_is_refused_in_every_form_fails_with_the_servers_words(server, ask, status):

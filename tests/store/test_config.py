@@ -84,6 +84,8 @@ def test_a_broken_config_keeps_a_space_apart(home, write, repo, broken, seen_bef
         ("ignored: |\n  a\n  b\n", "ignored", ["a", "b"]),
         ("life.reading.subjects: tea\n", "life.reading.subjects", ["tea"]),
         ("spaces:\n  a: &same [x]\n  b: *same\n", "spaces", {"a": ["x"], "b": ["x"]}),
+        ("mood: &o {enabled: false}\ngoals:\n  <<: *o\n", "goals.enabled", False),
+        ("mood: &o {enabled: false}\ngoals:\n  enabled: true\n  <<: [*o]\n", "goals.enabled", True),
         ('---\n{\n  "prompt": {"budget": 5}\n}\n', "prompt.budget", 5),
     ],
 )
@@ -96,7 +98,9 @@ def test_what_is_beyond_doubt_is_read_as_meant(agent, write, text, name, value):
     ("wrong", "line", "cure"),
     [
         ("persona:\n  agent_name Mira\n  mode: stack", 2, "agent_name: Mira"),
-        ("persona\n  agent_name: Mira", 1, "a colon"),
+        ("persona\n  agent_name: Mira", 1, "“persona:”"),
+        ("life:\n  reading\n    enabled: true", 2, "“reading:”"),
+        ("# model:\n  enabled: false", 2, "under the section"),
         ("mood:\n  floor = 3", 2, "floor: 50"),
         ('persona:\n  agent_name: "Mira\n  mode: "stack"', 2, "quote"),
         ("ignored: [a, b", 1, "bracket"),
@@ -200,6 +204,28 @@ def test_a_title_or_an_unknown_name_switches_nothing_off_or_on(agent, write):
         write("config.yaml", text)
         agent.status()
     assert not agent.home.settings.model.enabled
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "# model:\n  enabled: false\n",
+        "language: en\n  enabled: false\n",
+        "model:\n  disabled: true\n",
+        "mood:\n  floor: 3\n#ignored:\n  - group\n",
+    ],
+)
+def test_what_was_off_stays_off_beside_a_wrong_line_until_the_file_says_otherwise(home, write, bad):
+    def read(text):
+        write("config.yaml", text)
+        with Agent.open(home) as agent:
+            names = ("model.enabled", "diary.enabled", "search.embeddings", "ignored", "fading.enabled")
+            return attrgetter(*names)(agent.home.settings)
+
+    off = read("model: off\ndiary: off\nsearch.embeddings: off\nignored: [group]\n")
+    assert read(bad) == read(bad) == off == (False, False, "off", ["group"], True)
+    assert read(f"{bad}diary: on\n")[:2] == (False, True)
+    assert read("language: en\n")[:2] == (True, True)
 
 
 def test_a_value_typed_beside_a_fault_is_kept_too(home, write):

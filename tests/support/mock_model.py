@@ -27,6 +27,7 @@ class Stopped:
 
     text: str
     reason: str
+    reasoning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -203,6 +204,24 @@ def as_openai(reply, efforts=("none", "low", "medium", "high")):
     return answer
 
 
+def as_dashscope(reply):
+    """Qwen3 there, and on ModelScope, thinks only in a stream."""
+    refusal = Status(400, "parameter.enable_thinking must be set to false for non-streaming calls")
+    return lambda request: reply if request.body.get("enable_thinking") is False else refusal
+
+
+def as_vllm(reply, always_thinks=False):
+    """It ignores fields that it does not know, refuses the effort none, and leaves thinking to the chat template."""
+
+    def answer(request):
+        if request.body.get("reasoning_effort") == "none":
+            return Status(400, "Input should be 'low', 'medium' or 'high'")
+        is_off = request.body.get("chat_template_kwargs") == {"enable_thinking": False} and not always_thinks
+        return reply if is_off or request.body["max_tokens"] >= 2000 else Stopped("Half", "length", "Hmm.")
+
+    return answer
+
+
 def as_strict_server(reply):
     """It takes the oldest fields alone, and does not say which one it refuses."""
     known = {"model", "messages", "max_tokens"}
@@ -244,7 +263,7 @@ def _openai_answer(reply, key):
         call = {"index": 0, "id": uuid.uuid4().hex, "type": "function", "function": function}
         message, stop = {"tool_calls": [call]}, "tool_calls"
     elif isinstance(reply, Stopped):
-        message, stop = {"content": reply.text}, reply.reason
+        message, stop = {"content": reply.text, "reasoning_content": reply.reasoning}, reply.reason
     else:
         message, stop = {"content": reply}, "stop"
     choice = {"index": 0, key: {"role": "assistant", **message}, "finish_reason": stop}

@@ -15,7 +15,7 @@ from agentlife.base.masking.patterns import Span, pattern
 
 # Substring tests are several times quicker than patterns, and most lines pass none of them.
 _LABEL_HINTS = (
-    "pass", "pw", "psk", "secret", "token", "key", "auth", "cred", "salt", "code", "cv", "otp",
+    "pass", "pw", "psw", "psk", "secret", "token", "key", "auth", "cred", "salt", "code", "cv", "otp",
     "phrase", "mnemonic", "=",
 )  # fmt: skip
 # Only `suspects` needs these: `places` has tests of its own.
@@ -65,7 +65,7 @@ def suspects(texts: Sequence[str]) -> list[int]:
     data = whole.encode("ascii", "replace")
     lower = data.lower()
     starts = [found.start() for found in pattern("[码碼钥鑰密令助０-９]").finditer(whole)]
-    hints = [(lower, hint.encode()) for hint in (*_LABEL_HINTS, *_PLACE_HINTS, "pin", "private", "@", ":")]
+    hints = [(lower, hint.encode()) for hint in (*_LABEL_HINTS, *_PLACE_HINTS, "pin", "private", *"@:/")]
     for view, hint in (*hints, (data.translate(_RUNS), b"a" * 15)):
         at = view.find(hint)
         while at >= 0:

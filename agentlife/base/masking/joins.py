@@ -33,9 +33,10 @@ _JOINS = {
     "said": rf"(?:{_OF})?(?:['’]s| {_IS})(?: (?:now|still|just|actually))?(?: ?[:：]\s{{0,3}}| )"
     rf"| ?{_ADVERBS}{_IS_IN_CHINESE}(?:[:：]\s{{0,12}}| ?)(?![一-鿿])"
     rf"|\*{{0,2}} {{1,20}}(?:[-–—→]|\|(?!.{{0,200}}\n[ |:]*--)|->|\.{{3,40}}) {{1,20}}",
-    # Any few words, and then one that leads to a value.
+    # Any few words, and then one that leads to a value. Or a Chinese comma, if the value is all of its clause.
     "near": r"(?: [\w'@.-]{1,30}){1,7}?(?: (?:is|was|be|as|to|from)|:) "
-    r"|[一-鿿，]{0,12}?[是为為成:：]\s?(?![一-鿿])| --(?:body|value)[ =]",
+    r"|[一-鿿，]{0,12}?[是为為成:：]\s?(?![一-鿿])| --(?:body|value)[ =]"
+    r"|(?:，|(?<![ -~]),) ?(?=[!-~]{6,200}(?:[\r\n，。]|$))",
     "beside": r"[ \t]{1,40}|(?<![ -~])",
 }
 _CHANGE = r"(?i)chang|set|updat|switch"

@@ -17,7 +17,7 @@ from agentlife.base.masking.values import Need, secret_at
 
 # Every branch starts with a plain letter, which lets the search skip ahead.
 _PASSWORD = (
-    r"pass(?:word|wd|phrase|code)?|pwd?|psk|mnemonic|seed phrase|recovery phrase"
+    r"pass(?:word|wd|phrase|code)?|ps?wd?|psk|mnemonic|seed phrase|recovery phrase"
     r"|密[码碼]|口令|助[记記][词詞]|授[权權][码碼]|提取[码碼]|账密"
 )
 _DIGITS = r"pin(?!脚)(?:[ _]?(?:code|number|[码碼]))?|cv[vc]2?|code|otp|验证码|驗證碼|安全[码碼]"
@@ -34,7 +34,10 @@ _WITH_USER = (
 _USER = r"[\w.@+-]{1,60}(?: ?[/:，、,|] ?| and |[ \t\u3000和]{1,4})(?=[!-~]{3})"
 _ANOTHER_VALUE = r"""["'`”]?(?: ?[改换換][成为為]了? ?| (?:to|or) |,? (?:and )?the new one is |或者?)"""
 _ANOTHER_ITEM = r"""["'],\s*(?=["'])"""
-_LABEL_AFTER = r"(?i)(?: (?:is|as) (?:my|the|our) (?:[\w-]{1,20} ){0,2}| ?就?是我?[^\s，。]{0,6}?)(?:api )?$"
+_LABEL_AFTER = (
+    r"(?i)(?: (?:is|as) (?:my|the|our) (?:[\w-]{1,20} ){0,2}| ?就?是我?[^\s，。]{0,6}?"
+    r"| ?(?:[这這那][个個]|作[为為]|[当當]作?))(?:api )?$"
+)
 _CODE = r"""["']?(#?\d{3}(?:[ -]?\d){0,9}#?)(?!\w|[.-]\d| to )"""
 _COUNT = r"[\d,.]{1,7}[kKM]?|.{1,5}"
 
@@ -172,8 +175,10 @@ def _user_and_password(text: str, start: int, before: str) -> Iterator[Span]:
 
 
 def _value_before(text: str, start: int, line: str, kind: str) -> Iterator[Span]:
-    """Yield the value in "… is my password"."""
-    has_link = "s my " in line or "s the " in line or "s our " in line or "是" in line
+    """Yield the value in "… is my password" and "用 … 这个密码"."""
+    has_link = (
+        "s my " in line or "s the " in line or "s our " in line or pattern("[是个個为為当當]").search(line)
+    )
     link = has_link and pattern(_LABEL_AFTER).search(line, max(0, len(line) - 60))
     if link and (run := pattern(r"[!-~]{6,}").match(line[: link.start()][::-1])):
         need = Need.MIXED if kind == "password" else Need.GENERATED

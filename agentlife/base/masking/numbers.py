@@ -34,9 +34,15 @@ _LABELLED = (
 _OTHER_NUMBER = (
     r"(?i)(?:(?:\b|_)(?:order|invoice|tracking|ticket|serial|isbn|imei|ref|reference|transaction|timestamp|sku"
     r"|build|run|job|pipeline|deployment|issue|comment|version|rev|revision|seed|size|offset|count|total|[pu]?id)"
-    rf"(?:[ _]?id)?|(?-i:[a-z]Id)|[单單]|[编編]|流水|序列|[时時][间間]戳|[构構]建|版本|任[务務]){_GAP}#?$"
+    rf"(?:[ _]?id)?|(?-i:[a-z]Id)|[单單]|[编編]|流水|序列|[时時][间間]戳|[构構]建|版本|任[务務]"
+    rf"|qq ?群|群(?=[号號])){_GAP}#?$"
 )
-_UNIT = r" ?(?:(?:bytes|[mnu]s|rows|records|tokens|lines|items)\b|字[节節]|毫秒)"
+_UNIT = (
+    r" ?(?:(?:bytes|[mnu]s|rows|records|tokens|lines|items|dollars|euros|yuan|USD|EUR|CNY|RMB)\b"
+    r"|字[节節]|毫秒|[美欧歐日港]元|元?人民[币幣]|元(?![一-鿿]))"
+)
+# Whole millions in a formula, or after a currency's sign.
+_ROUND = r"(?:[=<>*] |[$€£¥￥])\d{5}0{6}$"
 # "workflow 13900000000 timed out": the number only says which one the sentence is about.
 _SUBJECT = r"[a-z]{3} \d{11} (?!called|texted|phoned)[a-z]{3,12}ed\b"
 
@@ -55,6 +61,7 @@ def _is_other_number(text: str, start: int, end: int) -> bool:
     return bool(
         pattern(_OTHER_NUMBER).search(text[max(0, start - 30) : start])
         or pattern(_UNIT).match(text, end)
+        or pattern(_ROUND).search(text, max(0, start - 2), end)
         or pattern(_SUBJECT).match(text, max(0, start - 4))
     )
 

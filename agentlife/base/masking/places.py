@@ -54,6 +54,20 @@ _PUNCTUATED = (
     ("ssid", r"(?i)ssid[^\n]{1,60}\n *key: "),
     ("- value: ", r"- value: (?=.{1,500}\n +name: \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\b)"),
 )
+# "user / password", where the words before or after say that it is a login. The second half is no path or file.
+_PAIR = (
+    r"(?:[A-Za-z][\w.@-]{1,60}|1\d{10}) ?/ ?(?![\w.-]{0,99}/|[\w-]{1,99}\.[a-z]{1,4}\b)"
+    r"(?=[!-~]{6})(?=[!-~]{0,40}[\d!#$%^&*])"
+)
+_LOGINS = (
+    *((sign, rf"(?:[账帐賬帳]{sign}|用{sign}名)[是为為]?[:： ]{{0,3}}{_PAIR}") for sign in "号號户戶"),
+    *(
+        (word, rf"(?i:{word})(?:: | is:? | (?:with|as) (?![A-Z])){_PAIR}")
+        for word in ("login", "log in", "sign in", "account", "username")
+    ),
+    ("登", rf"(?<![!-~]){_PAIR}(?=[!-~]{{6,60}} ?登[录錄陆入](?![页頁接功模]))"),
+    (" to log", rf"(?<![!-~]){_PAIR}(?=[!-~]{{6,60}} to log ?in)"),
+)
 _CALLS = (
     rf"(?:Auth|(?:auth|AUTH) ?= ?|Credentials?|login|WiFi\.begin|etConnection)"
     rf"\((?:[^\n(),]{{1,200}}, ?){{1,2}}{_LAST_STRING}"
@@ -79,7 +93,8 @@ def placed(text: str, lower: str) -> Iterator[Span]:
         if pattern(r"@(?:tcp|unix|[(/]|[\w.-]{1,80}:\d)").search(text) or "sqlplus" in text:
             yield from _groups(_IN_DSN, text)
     is_punctuated = ":" in text or "=" in text or "|" in text
-    for hint, source in _STATEMENTS + _OPTIONS * (" -" in text) + _PUNCTUATED * is_punctuated:
+    places = _STATEMENTS + _OPTIONS * (" -" in text) + _PUNCTUATED * is_punctuated + _LOGINS * ("/" in text)
+    for hint, source in places:
         if hint in lower:
             yield from _after(source, text)
     if "(" in text and ('")' in text or "')" in text):

@@ -50,6 +50,8 @@ _CLAUSE_END = (
 )
 _PLACEHOLDER = (
     r"\S*\[masked.*|\W{1,3}|[你您]的.*|PASSWORD|SECRET|TOKEN|!(?:Ref|Sub|vault|secret)"
+    # A validator's rules
+    r"|(?:required|nullable|sometimes)\|[a-z].*"
     # Templates and variables
     r"|\$?\{\{(?:.*}}.*|[\w.-]*)|[$#%]?\{(?:[\w.:!\[\]'\"() -]*}|[a-z_.]*|[A-Z_]*)"
     r"|\$\{\w+:?[?-].*|\$\([a-z][a-z\d_-]*(?: .*|\)?)|<%(?:=|.*%>)"
@@ -69,17 +71,20 @@ _CALL = (
     r"""(?:(?P<plain>(?:\w+=|\w)?["']|(?<=\()\)(?!\w))|[\w$.:*-]*[)\]>](?![^\s,;.:!?)\]}|])"""
     r"""|[\[{\r\n]|[A-Za-z_$][\w.]*[,(\[= ])"""
 )
+# `Summer(2024)` and `Blue[sky]` have a call's form, but are how people make passwords.
+_WORD_AND_BRACKET = r"(?:[A-Z][a-z]+[(\[][a-z\d]+|[A-Za-z]+[(\[<]\d{3,})[)\]>]\W?"
 _BITS = r"(?<=[a-z])(?:64|32|256|25519)"
 _EXPRESSION = r"""[(\[{!]+(?:[a-z_.]+\b[(\[.,)\]]?$|["'])|[-=>]+$"""
 _CODE_BEFORE = r"^\s*(?:const|let|var|def|fn|func|return|if)\b|\b[a-z_]\w*\(|\$$|^\s*\w+, $"
 _CODE_AFTER = r"[,;]\r?(?:\n|$)|;| (?:=|\||or|if|\?|\+|as)"
 _MEASURE = (
     r"(?i)\d{1,3}(?:-\d\d)?(?:[+%]|-[a-z]{2,10}|chars?|bits?)?|v?\d{1,2}(?:\.\d{1,2}){1,2}|\d{4}-\d\d-\d\d.*"
+    r"|[$€£¥]\d{1,3}(?:,\d{3})?(?:\.\d\d)?(?:/[a-z]{2,6})?"
 )
 # A form's caption or a message about a password, rather than one.
 _CAPTION = (
     r"(?![!-~]+$|.*\d{3}).*(?:(?i:\b(?:password|token|key|must|required)\b)|密[码碼钥鑰]|请)"
-    r"|required\||Password:?$"
+    r"|Password:?$"
 )
 _NOT_A_WORD = r"(?!\d{1,5}$).*(?:\d|[a-z][A-Z]|[@#$%^&*+=~_]|[!.?(\[<].|-.*-)"
 
@@ -183,7 +188,9 @@ def _without_punctuation(value: str, before: str) -> str:
 def _is_bare_secret(value: str, before: str, after: str, need: Need) -> bool:
     if len(value) < 3 or is_placeholder(value) or pattern(_LOCATION).fullmatch(value):
         return False
-    if need > Need.ANY and pattern(_MEASURE).fullmatch(value):
+    method, _, participle = value.lower().rpartition("-")  # As in "base64-encoded"
+    is_described = method in words("technical") and _is_ordinary(participle)
+    if need > Need.ANY and (is_described or pattern(_MEASURE).fullmatch(value)):
         return False
     if _is_code(value, before, after, need):
         return False
@@ -199,20 +206,28 @@ def _is_code(value: str, before: str, after: str, need: Need) -> bool:
     if call := pattern(_CALL).match(value + after):
         # One short word and a bracket may as well start a generated password.
         reads_as_code = pattern(r"\w+[._:]\w|[\w.,=*:|()\[\]<>]+$").match(value) and len(call["name"]) > 1
+        if pattern(_WORD_AND_BRACKET).fullmatch(value) and words("technical").isdisjoint(name_parts(value)):
+            return _names_a_secret(value) or (need == Need.NOT_A_NAME and _is_in_code(before, after))
         is_likely = _names_a_secret(call["name"]) or (need > Need.ANY and reads_as_code)
         return _is_made_of_words(call["name"]) and bool(call["plain"] or is_likely)
     name = pattern(r"[)\]}]+[.,;:(]|[)\]}!?:,;]+$").split(value, 1)[0]
     if not (pattern(_NAME).fullmatch(name) and _is_made_of_words(name)):
         return need > Need.ANY and bool(pattern(_EXPRESSION).match(value))
-    if need == Need.ANY:
-        return _names_a_secret(name) and bool(pattern(r"\.|[A-Z]+_[A-Z_]+$").search(name))
+    if need == Need.ANY or (need == Need.NOT_PROSE and "." in name):
+        # The label wins, unless this is an argument on a line of its own, a constant or a field of the settings.
+        is_argument = pattern(r",[ \r]*(?:\n|$)").match(value[len(name) :] + after)
+        is_field = _names_a_secret(name.rpartition(".")[0]) or pattern(r"\..*[._A-Z]").search(name)
+        return _names_a_secret(name) and bool(
+            is_argument or is_field or pattern(r"[A-Z]+_[A-Z_]+$").search(name)
+        )
     # `MyPassword` is more likely a password than a variable.
     if _names_a_secret(name) and not pattern(r"[A-Z][a-z]\w*!?$").match(value):
         return True
-    is_in_code = pattern(_CODE_BEFORE).search(before) or pattern(_CODE_AFTER).match(
-        value[len(name) :] + after
-    )
-    return need == Need.NOT_A_NAME and bool(is_in_code)
+    return need == Need.NOT_A_NAME and _is_in_code(before, value[len(name) :] + after)
+
+
+def _is_in_code(before: str, after: str) -> bool:
+    return bool(pattern(_CODE_BEFORE).search(before) or pattern(_CODE_AFTER).match(after))
 
 
 def _names_a_secret(name: str) -> bool:
