@@ -249,3 +249,16 @@ def test_a_private_entry_without_a_public_one_and_the_shelf(write, get):
     write("diary/private/2026-11-02.md", "Only this.\n")
     write("books/Walden.txt", "I went to the woods.")
     assert "Only this." in get("diary", private="1") and "Walden" in get("books")
+
+
+def test_the_persona_page_shows_a_cloned_file_as_a_layer_of_its_own(get, write, repo):
+    write("AGENT.md", "## Rules\nAsk first.\n")
+    (shop := repo("shop")).joinpath("AGENT.md").write_text("## Rules\nBe terse.\n")
+    page = get("persona", cwd=str(shop))
+    assert all(words in page for words in ("Ask first.", "Be terse.", "Repository, adds only"))
+    assert "adds only" not in get("persona")
+
+
+def test_remembering_on_the_page_says_what_was_replaced(post):
+    post("remember", text="Lives in Leeds.")
+    assert "Lives in Leeds." in post("remember", text="Lives in York.")["note"]
