@@ -6,6 +6,7 @@ import locale
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +16,8 @@ from agentlife.base.errors import AgentlifeError, Problem
 Code = Literal["en", "zh"]
 CODES: tuple[Code, ...] = ("en", "zh")
 _FOLDER = Path(__file__).parent / "lang"
+LIST = re.compile(r"(?<!\?P)<([a-z_]+)>")
+"""A word list's name in a pattern."""
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -32,6 +35,21 @@ def shipped(code: Code, subject: str) -> dict[str, Any]:
 
 def subjects() -> list[str]:
     return sorted(file.stem for file in _FOLDER.glob("en/*.toml"))
+
+
+def phrases(words: str) -> list[str]:
+    """Split a word list, in which _ stands for a space inside a phrase."""
+    return [word.replace("_", " ") for word in words.split()]
+
+
+def with_word_lists(pattern: str, lists: Mapping[str, str]) -> str:
+    """Return the pattern with each `<name>` as a choice of that list's words. Raises KeyError for an unknown one."""
+
+    def any_of(found: re.Match[str]) -> str:
+        words = sorted(phrases(lists[found[1]]), key=len, reverse=True)
+        return f"(?:{'|'.join(map(re.escape, words)) or '(?!)'})"
+
+    return LIST.sub(any_of, pattern)
 
 
 class Language:

@@ -204,20 +204,13 @@ class Hook:
 
 def tick_later(agent: Agent) -> None:
     """Do what is due in a process of its own, now and then, since the host waits for this one."""
-    import subprocess
+    from agentlife.base.background import start_module
 
     last, now = Notebook(agent.home.local / "hook-tick.json", float), agent.home.now()
     if 0 <= now.timestamp() - last.read() < TICK_SECONDS:
         return
     last.write(now.timestamp())
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "agentlife", "tick", "--home", agent.home.root],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    start_module("agentlife", "tick", "--home", agent.home.root)
 
 
 def host_settings(home: Path | None) -> dict[str, object]:

@@ -6,7 +6,6 @@ keeps an empty note. A note without the lock means that it failed: with the caus
 
 from __future__ import annotations
 
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -43,20 +42,13 @@ class Conversion:
 
     def start(self) -> None:
         """Start the converter, unless it is done, is running or has just failed."""
-        import subprocess
+        from agentlife.base.background import start_module
 
         if self.is_done or (self._waiter and self._waiter.is_alive()):
             return
         if self._is_locked() or self.failure() is not None:
             return
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "agentlife.index.convert", self.model, self.target],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        process = start_module("agentlife.index.convert", self.model, self.target)
 
         def reap() -> None:
             if process.wait():  # It may have died before it could leave its note.

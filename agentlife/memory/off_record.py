@@ -78,26 +78,27 @@ class OffRecord:
 
     def hear(self, session: str, message: str, language: Language) -> tuple[str, bool]:
         """Take in a message that has had its reply. Return what may be kept of it, and whether the reply is private."""
-        kept, after = hear(message, self.read(session), language)
-        self._write(session, after)
+        kept, after = hear(message, before := self.read(session), language)
+        self._change(session, before, after)
         return kept, after.latest
 
     def expect(self, session: str, message: str, language: Language) -> bool:
         """Note and return whether the reply that is about to be made is private."""
-        is_private = hear(message, self.read(session), language)[1].latest
-        self.set_latest(session, is_private)
-        return is_private
+        _, after = hear(message, before := self.read(session), language)
+        self._change(session, before, replace(before, latest=after.latest))
+        return after.latest
 
     def set_latest(self, session: str, is_private: bool) -> None:
-        self._write(session, replace(self.read(session), latest=is_private))
+        before = self.read(session)
+        self._change(session, before, replace(before, latest=is_private))
 
-    def _write(self, session: str, privacy: Privacy) -> None:
-        if not session or privacy == self.read(session):
+    def _change(self, session: str, before: Privacy, after: Privacy) -> None:
+        if not session or after == before:
             return
-        if privacy == Privacy():
+        if after == Privacy():
             self._file(session).path.unlink(missing_ok=True)
         else:
-            self._file(session).write(privacy, durable=True)
+            self._file(session).write(after, durable=True)
 
     def _file(self, session: str) -> Notebook[Privacy]:
         return Notebook(self._folder / f"{derived_id(ascii(session))}.json", Privacy)

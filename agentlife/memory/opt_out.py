@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from agentlife.base.errors import Problem
-from agentlife.base.language import Code, Language
+from agentlife.base.language import Code, Language, with_word_lists
 from agentlife.base.text import fold, has_chinese
 
 Reach = Literal["", "message", "next", "rest"]
@@ -50,13 +50,8 @@ def _is_about_software(text: str, language: Language) -> bool:
 @lru_cache(maxsize=32)
 def _pattern(name: str, code: Code, language: Language) -> re.Pattern[str]:
     data = language.data("off_record", code)
-
-    def any_word(found: re.Match[str]) -> str:
-        words = sorted(data["words"][found[1]].split(), key=len, reverse=True)
-        return f"(?:{'|'.join(re.escape(word.replace('_', ' ')) for word in words)})"
-
     try:
-        return re.compile(re.sub(r"<([a-z]+)>", any_word, data["patterns"][name]))
+        return re.compile(with_word_lists(data["patterns"][name], data["words"]))
     except (re.error, KeyError) as error:
         language.problems.append(
             Problem.of("store.bad_override", f"lang/{code}/off_record.toml", cause=error)

@@ -16,11 +16,10 @@ from agentlife.hosts.cli.common import Run, with_run
 @with_run(reports=False)
 def install(run: Run, switch_off_old: bool) -> None:
     """Add the plugin to DSH, making the home if needed."""
-    from agentlife.hosts.cli.setup import set_up
+    from agentlife.hosts.cli.setup import on_terminal, set_up
     from agentlife.hosts.dsh import installer, predecessors
     from agentlife.store import files
 
-    on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     still_mounted = predecessors.mounted()  # First, so that unreadable settings stop it before any question.
     set_up(run, ask=True)
     home = run.agent.home
@@ -30,7 +29,7 @@ def install(run: Run, switch_off_old: bool) -> None:
     installer.install(home.language)
     for old in still_mounted:
         if switch_off_old or (
-            on_terminal and click.confirm(run.say("dsh.ask_switch_off", name=old.package), True)
+            on_terminal() and click.confirm(run.say("dsh.ask_switch_off", name=old.package), True)
         ):
             installer.switch_off(old)
             click.echo(run.say("dsh.switched_off", name=old.package, path=old.patch_file))

@@ -6,9 +6,10 @@ import re
 from datetime import datetime
 
 from agentlife.base.dates import Span
+from agentlife.base.language import phrases
 from agentlife.memory.rules import values
 from agentlife.memory.rules.findings import Claim, Finding
-from agentlife.memory.rules.grammar import Grammar, Text, phrases
+from agentlife.memory.rules.grammar import Grammar, Text
 
 _STRONGLY = 40
 """The feeling, out of 100, behind "love" and "hate"."""

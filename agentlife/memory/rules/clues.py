@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-LIST = re.compile(r"(?<!\?P)<([a-z_]+)>")
+from agentlife.base.language import LIST
+
 _OR = "\0"
 _OPAQUE = re.compile(r"\\(?:x..|u.{4}|U.{8}|N\{.*?\}|\d+|.)|\[\^?\]?(?:\\.|[^\]])*\]|[\^$]")
 _GROUP = re.compile(r"\((?:\?:|\?P<\w+>|(\?<?[=!])|(?!\?))([^()]*)\)([?*]|\{0?,|\{0\})?")

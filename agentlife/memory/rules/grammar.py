@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from agentlife.base.errors import Problem
-from agentlife.base.language import CODES, Code, Language
+from agentlife.base.language import CODES, LIST, Code, Language, phrases, with_word_lists
 from agentlife.base.text import fold, has_chinese
-from agentlife.memory.rules.clues import LIST, clues
+from agentlife.memory.rules.clues import clues
 
 _OFTEN = 100
 """Asking this often whether a pattern has a chance costs as much as compiling it."""
@@ -81,16 +81,12 @@ class Grammar:
     def compile(self, source: str) -> re.Pattern[str]:
         if source not in self._compiled:
             try:
-                self._compiled[source] = re.compile(LIST.sub(self._any_of, source))
+                self._compiled[source] = re.compile(with_word_lists(source, self.data["words"]))
             except (re.error, KeyError) as error:
                 path = f"lang/{self.code}/rules.toml"
                 self.language.problems.append(Problem.of("store.bad_override", path, cause=error))
                 self._compiled[source] = re.compile("(?!)")
         return self._compiled[source]
-
-    def _any_of(self, found: re.Match[str]) -> str:
-        words = sorted(phrases(self.data["words"][found[1]]), key=len, reverse=True)
-        return f"(?:{'|'.join(map(re.escape, words)) or '(?!)'})"
 
     def pattern(self, name: str) -> re.Pattern[str]:
         return self.compile(self._sources[name])
@@ -194,10 +190,6 @@ class Grammar:
             for names in phrases(tools)
             for name in names.split("/")
         }
-
-
-def phrases(words: str) -> list[str]:
-    return [word.replace("_", " ") for word in words.split()]
 
 
 grammar = lru_cache(maxsize=8)(Grammar)

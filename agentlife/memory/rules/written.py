@@ -6,12 +6,12 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from agentlife.base.language import Language
+from agentlife.base.language import Language, phrases
 from agentlife.base.text import has_chinese
 from agentlife.memory.rules import values
 from agentlife.memory.rules.facts import FactReader
 from agentlife.memory.rules.findings import Claim
-from agentlife.memory.rules.grammar import Text, grammar, grammar_for, phrases
+from agentlife.memory.rules.grammar import Text, grammar, grammar_for
 from agentlife.memory.rules.instructions import convention_of
 from agentlife.memory.rules.speech import LONGEST_SENTENCE, sentences
 
