@@ -110,7 +110,7 @@ class Home:
 
     def share_project(self, place: Place) -> None:
         """Record in the home which repository this project is. Call it after writing something of the project."""
-        if place.root and os.path.exists(os.path.join(place.root, ".git")):
+        if place.root and not place.is_ignored and os.path.exists(os.path.join(place.root, ".git")):
             with self.locked(), _writing(self.root):
                 self._projects.share(read_repository(Path(place.root)), place.project, self.machine)
 

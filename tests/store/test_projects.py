@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.machines import Clones, git
 
-from agentlife import Agent
+from agentlife import Agent, AgentlifeError
 
 RULE = "Deploys go through the blue gateway."
 
@@ -158,6 +158,9 @@ def test_an_ignored_project_stays_so_with_a_new_remote_and_leaves_no_trace(agent
     agent.observe("I live in Leeds.", "OK", cwd=(folder := make("code", "git@example.org:me/bridge")))
     git(folder, "remote", "set-url", "origin", "git@example.org:me/relay")
     agent.observe("I live in York.", "OK", cwd=folder)
+    line = b'{"id": 1, "time": "2026-10-01T09:00", "speaker": "user", "text": "I live in Hull."}'
+    with pytest.raises(AgentlifeError, match="ignored"):
+        agent.import_chat([line], cwd=folder)
     assert {path.name for path in home.iterdir()} == {"config.yaml", "format.json"}
 
 

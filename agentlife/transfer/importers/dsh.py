@@ -101,7 +101,7 @@ def read(source: Source) -> Belongings:
                         found.entries.append(entry)
                 met.add(exchange.message)
             source.report.count("conversations", "brought")
-    found.places = [place for place in places.values() if not place.is_ignored]
+    found.places = list(places.values())
     return found
 
 
