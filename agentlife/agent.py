@@ -11,31 +11,32 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 
 from msgspec.structs import replace
 
-from agentlife.base.clock import Clock, find_day
-from agentlife.base.errors import AgentlifeError, Problem
-from agentlife.base.folders import find_home
-from agentlife.base.host import Host
-from agentlife.base.model import Models
-from agentlife.base.text import well_formed
-from agentlife.index.query import Query
-from agentlife.memory import editing, recall
-from agentlife.memory.library import Library
-from agentlife.memory.off_record import OffRecord, outside_tags
+from agentlife.errors import AgentlifeError, Problem
+from agentlife.llm.models import Models
+from agentlife.memory import recall
+from agentlife.memory import user_edits as editing
 from agentlife.memory.results import Forgotten, Hit, Memory, Passage, Remembered, shown
-from agentlife.memory.talk import log_exchange
+from agentlife.memory.talk.exchange import log_exchange
+from agentlife.memory.talk.off_record import OffRecord, outside_tags
+from agentlife.memory.view import Library
 from agentlife.prompt.prompter import Prompt, Prompter
+from agentlife.search.query import Query
 from agentlife.space import Space
-from agentlife.store.config import CONFIG
+from agentlife.store.config.load import CONFIG
 from agentlife.store.home import Home
 from agentlife.store.records import Kind, Place, Record
 from agentlife.store.store import Store
-from agentlife.transfer.wrong_clock import WrongClock
+from agentlife.sync.wrong_clock import WrongClock
+from agentlife.system.clock import Clock, find_day
+from agentlife.system.folders import find_home
+from agentlife.system.host import Host
+from agentlife.text.strings import well_formed
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from agentlife.index.embeddings import Embeddings
-    from agentlife.store.watch import Watcher
+    from agentlife.search.vectors.embeddings import Embeddings
+    from agentlife.store.changes.watch import Watcher
 
 __all__ = ["Agent", "AgentlifeError", "Forgotten", "Hit", "Memory", "Passage", "Prompt", "Remembered"]
 
@@ -98,7 +99,7 @@ class Agent:
             opened.create()
             opened.require()
         if (opened.root / ".git").exists():
-            from agentlife.transfer.git import set_up_driver
+            from agentlife.sync.git import set_up_driver
 
             set_up_driver(opened)
         return cls(opened)
@@ -154,7 +155,7 @@ class Agent:
     def embeddings(self) -> Embeddings | None:
         chosen = self.home.settings.search, os.environ.get("AGENTLIFE_EMBEDDINGS")
         if self._embeddings[0] != chosen:
-            from agentlife.index.embeddings import open_embeddings
+            from agentlife.search.vectors.embeddings import open_embeddings
 
             self._embeddings = chosen, open_embeddings(self.home.settings)
         return self._embeddings[1]
@@ -331,7 +332,7 @@ class Agent:
         every_mention: bool,
         confirm: Callable[[list[Passage]], bool] | None,
     ) -> Forgotten:
-        from agentlife.memory.forget.purging import Purging
+        from agentlife.memory.forget.purge.purging import Purging
 
         with self.within(cwd, writing=True, thorough=True) as (space, place):
             purging = Purging(space.forgetting, target, place.project, every_mention=every_mention)
@@ -361,7 +362,7 @@ class Agent:
 
     def import_chat(self, lines: Iterable[bytes], *, name: str = "", cwd: Folder = None) -> dict[str, int]:
         """JSON lines of `{"id", "time", "speaker", "text"}`. One bad line, and nothing is imported."""
-        from agentlife.transfer.chat import import_turns, read_chat
+        from agentlife.importers.chat import import_turns, read_chat
 
         with self.within(cwd) as (space, place):
             turns = read_chat(self.home, lines, name, place.project)
@@ -393,7 +394,7 @@ class Agent:
 
     def watch(self, changed: Callable[[], None] = lambda: None) -> None:
         """Index edits as they happen, so that a prompt finds the work done. It ends with `close`."""
-        from agentlife.store.watch import Watcher
+        from agentlife.store.changes.watch import Watcher
 
         def hint(path: Path) -> None:
             for space in list(self._spaces.values()):
@@ -419,7 +420,7 @@ class Agent:
 
     def set(self, name: str, value: object) -> None:
         """Save one setting, named with dots, into `config.yaml`. Its comments stay."""
-        from agentlife.store.config_edit import set_value
+        from agentlife.store.config.edit import set_value
 
         with self.home.turnstile:
             self.named_space("").store.edit(CONFIG, lambda text: set_value(text, name, value))

@@ -8,17 +8,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from agentlife.base.errors import Problem
-from agentlife.base.language import Language
-from agentlife.base.masking import suspects
-from agentlife.base.model import Models
-from agentlife.index import embeddings
-from agentlife.inner.persona import build_persona
-from agentlife.memory.library import Library
+from agentlife.errors import Problem
+from agentlife.llm.models import Models
+from agentlife.memory.view import Library
+from agentlife.prompt.persona import build_persona
+from agentlife.search.vectors import embeddings
 from agentlife.space import Space
 from agentlife.store.home import FORMAT, Home
 from agentlife.store.layout import INBOX
 from agentlife.store.records import Page, Place
+from agentlife.text.language import Language
+from agentlife.text.masking import suspects
 
 
 def _secrets(library: Library) -> Iterator[Problem]:

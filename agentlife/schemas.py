@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from agentlife.base.settings import Settings
-from agentlife.store.header import MemoryHeader
-from agentlife.store.reading import ReadingHeader
+from agentlife.features.reading.note_file import ReadingHeader
+from agentlife.settings import Settings
+from agentlife.store.markdown.header import MemoryHeader
 from agentlife.store.state import State
 
 

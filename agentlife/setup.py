@@ -7,11 +7,11 @@ from typing import Literal
 from msgspec import Struct
 
 from agentlife.agent import Agent
-from agentlife.base.language import Code
-from agentlife.inner.persona import AGENT, build_persona
-from agentlife.store.config import CONFIG
+from agentlife.prompt.persona import AGENT, build_persona
+from agentlife.store.config.load import CONFIG
 from agentlife.store.layout import CORE
 from agentlife.store.records import Place
+from agentlife.text.language import Code
 
 Style = Literal["companion", "work", "plain"]
 

@@ -8,23 +8,23 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
-from agentlife.base.errors import AgentlifeError, Problem, where_raised
-from agentlife.base.model import Models
+from agentlife.errors import AgentlifeError, Problem, where_raised
+from agentlife.llm.models import Models
 from agentlife.memory.forget.arrivals import Arrivals
-from agentlife.memory.library import Library
-from agentlife.memory.logbook import latest_user_turn
-from agentlife.store.local import Notebook
+from agentlife.memory.talk.log import latest_user_turn
+from agentlife.memory.view import Library
+from agentlife.store.local_files import Notebook
 
 if TYPE_CHECKING:
-    from agentlife.inner.inner import Inner
-    from agentlife.life.life import Life
+    from agentlife.features.days.life import Life
+    from agentlife.features.inner import Inner
     from agentlife.memory.forget.echoes import Echoes
     from agentlife.memory.forget.forgetting import Forgetting
-    from agentlife.memory.learner import Learner
+    from agentlife.memory.learn.learner import Learner
     from agentlife.memory.room import Moment, Offer, Room
     from agentlife.memory.upkeep import Upkeep
-    from agentlife.transfer.transfer import Transfer
-    from agentlife.transfer.wrong_clock import WrongClock
+    from agentlife.sync.syncing import Transfer
+    from agentlife.sync.wrong_clock import WrongClock
 
 Result = TypeVar("Result")
 _QUIET = 120
@@ -51,7 +51,7 @@ class Space:
 
     @cached_property
     def learner(self) -> Learner:
-        from agentlife.memory.learner import Learner
+        from agentlife.memory.learn.learner import Learner
 
         return Learner(self.library, self._models)
 
@@ -63,19 +63,19 @@ class Space:
 
     @cached_property
     def inner(self) -> Inner:
-        from agentlife.inner.inner import Inner
+        from agentlife.features.inner import Inner
 
         return Inner(self.library, self._models)
 
     @cached_property
     def life(self) -> Life:
-        from agentlife.life.life import Life
+        from agentlife.features.days.life import Life
 
         return Life(self.library, self._models, self.inner)
 
     @cached_property
     def transfer(self) -> Transfer:
-        from agentlife.transfer.transfer import Transfer
+        from agentlife.sync.syncing import Transfer
 
         return Transfer(self.library)
 
@@ -142,7 +142,7 @@ class Space:
         return done
 
     def _finish_forgetting(self, leads: bool) -> list[str]:
-        from agentlife.memory.forget.purge import follow_purges
+        from agentlife.memory.forget.purge.erase import follow_purges
 
         trash = self.forgetting.trash
         # Any other machine first waits for the leader's tombstone to arrive.

@@ -12,8 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from agentlife.agent import Agent, Folder
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.text import clip, one_line
+from agentlife.errors import AgentlifeError
 from agentlife.health import named
 from agentlife.memory.recall import meant
 from agentlife.memory.results import Forgotten, Memory, Remembered, shown
@@ -21,6 +20,7 @@ from agentlife.memory.room import Caller, Tool
 from agentlife.memory.standing import Standing
 from agentlife.store.layout import role
 from agentlife.store.records import Kind, Record
+from agentlife.text.strings import clip, one_line
 
 _ANSWER_LIMIT = 4000
 _MOST_HITS = 30

@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 from agentlife import Agent
 from agentlife.hosts.cli import cli
 from agentlife.schemas import schemas
-from agentlife.store.config_check import check
-from agentlife.store.pages import parse
+from agentlife.store.config.check import check
+from agentlife.store.markdown.parse import parse
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -75,7 +75,7 @@ def test_the_sample_home_is_sound(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("agentlife/base/lang/en/*.toml")), ids=lambda path: path.stem
+    "path", sorted(ROOT.glob("agentlife/text/lang/en/*.toml")), ids=lambda path: path.stem
 )
 def test_both_languages_have_every_message(path):
     def flat(table, above=""):

@@ -42,7 +42,7 @@ def main() -> None:
         (builder := multiprocessing.Process(target=build, args=[model])).start()
         builder.join()
         converter = subprocess.Popen(
-            [sys.executable, "-m", "agentlife.index.convert", model, Path(scratch, "out")]
+            [sys.executable, "-m", "agentlife.search.vectors.convert", model, Path(scratch, "out")]
         )
         _, status, used = os.wait4(converter.pid, 0)
         assert status == 0

@@ -20,7 +20,7 @@ from typing import Any
 import click
 
 from agentlife import Agent
-from agentlife.base.folders import cache_folder, state_folder
+from agentlife.system.folders import cache_folder, state_folder
 
 SHIPPED = sorted((Path(__file__).parent.parent / "tests" / "memory").glob("*.jsonl"))
 NOW = datetime.fromisoformat("2026-11-05T10:00+08:00")

@@ -12,7 +12,7 @@ from pathlib import Path
 from homes import make_home
 
 from agentlife import Agent, tools
-from agentlife.life.web.extract import from_html
+from agentlife.features.reading.web.extract import from_html
 
 SETTINGS = """life:
   body: {enabled: true}

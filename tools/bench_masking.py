@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 from masking_corpus import FORMS, cases, leaks
 
-from agentlife.base.masking import mask
+from agentlife.text.masking import mask
 
 LOG = "2026-11-03T14:05:33Z INFO api[4121] GET /v1/orders?page=3 status=200 ms=41 user=kim@example.com\n"
 SCRIPT = 'function n(e,t){var r=e.key,o=t.token||{};return r&&o[r]?{key:r,password:e.password}:i("a-b",e)};'

@@ -16,8 +16,8 @@ def main(folder, lines):
         os.environ[name] = str(folder / name)
     os.environ["AGENTLIFE_EMBEDDINGS"] = "off"
     from agentlife import Agent
-    from agentlife.transfer.backups import write_archive
-    from agentlife.transfer.git import init_repository
+    from agentlife.sync.backups import write_archive
+    from agentlife.sync.git import init_repository
 
     def timed(label, work, times=1):
         wall, cpu = time.perf_counter(), time.process_time()

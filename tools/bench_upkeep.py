@@ -14,8 +14,8 @@ import click
 from homes import LAST_DAY, make_home
 
 from agentlife import Agent
-from agentlife.base.folders import cache_folder, state_folder
-from agentlife.base.masking import mask
+from agentlife.system.folders import cache_folder, state_folder
+from agentlife.text.masking import mask
 
 
 def row(name: str, work: Callable[[], object], times: int = 1) -> None:

@@ -2,7 +2,7 @@
 
     python tools/fit_weights.py DATA [--model FOLDER] [--ablate]
 
-It prints `WEIGHTS` for `agentlife/index/signals.py`. A signal that the model in use does not give keeps its weight.
+It prints `WEIGHTS` for `agentlife/search/signals.py`. A signal that the model in use does not give keeps its weight.
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from conversations import Conversation, read_conversations
 
-from agentlife.index.query import Query
-from agentlife.index.signals import WEIGHTS
+from agentlife.search.query import Query
+from agentlife.search.signals import WEIGHTS
 
 FOLDS = 4
 DEPTH = 4

@@ -8,9 +8,9 @@ import sys
 from datetime import date, timedelta
 from pathlib import Path
 
-from agentlife.base.ids import derived_id
+from agentlife.store.markdown.splice import line_of
 from agentlife.store.records import Record
-from agentlife.store.splice import line_of
+from agentlife.text.ids import derived_id
 
 LAST_DAY = date(2026, 11, 2)
 SMALL_WORDS = ["the", "a", "of", "and", "to", "in", "with", "for", "on", "was", "is", "at", "my", "that"]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from agentlife.base.errors import AgentlifeError, where_raised
-from agentlife.base.language import Language
+from agentlife.errors import AgentlifeError, where_raised
+from agentlife.text.language import Language
 
 
 def describe(error: Exception, language: Language) -> str:

@@ -15,12 +15,12 @@ import msgspec
 from msgspec import Struct
 
 from agentlife.agent import Agent
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.ids import derived_id
-from agentlife.base.text import well_formed
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.faults import describe
-from agentlife.memory.host_text import without_host_text
-from agentlife.store.local import Notebook
+from agentlife.memory.talk.host_text import without_host_text
+from agentlife.store.local_files import Notebook
+from agentlife.text.ids import derived_id
+from agentlife.text.strings import well_formed
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 PERSONA_EVERY = 15
@@ -204,7 +204,7 @@ class Hook:
 
 def tick_later(agent: Agent) -> None:
     """Do what is due in a process of its own, now and then, since the host waits for this one."""
-    from agentlife.base.background import start_module
+    from agentlife.system.background import start_module
 
     last, now = Notebook(agent.home.local / "hook-tick.json", float), agent.home.now()
     if 0 <= now.timestamp() - last.read() < TICK_SECONDS:

@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 
 from agentlife.agent import Agent
-from agentlife.base.folders import find_home
 from agentlife.hosts.faults import describe
+from agentlife.system.folders import find_home
 
 
 class Resident:

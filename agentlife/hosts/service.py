@@ -14,10 +14,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.folders import state_folder
-from agentlife.base.text import clip
+from agentlife.errors import AgentlifeError
 from agentlife.store import files
+from agentlife.system.folders import state_folder
+from agentlife.text.strings import clip
 
 _CARRIED = re.compile(
     r"""PATH | LANG | LC_ALL | TZ | DSH_HOME | AGENTLIFE_(HOME|EMBEDDINGS) | XDG_\w+_HOME

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from agentlife.base.language import Language
-from agentlife.base.text import fold, words_and_signs
 from agentlife.memory.rules.findings import Claim
 from agentlife.store.records import Record
+from agentlife.text.language import Language
+from agentlife.text.strings import fold, words_and_signs
 
 PROFILE = ("name", "city", "job", "age", "birthday", "pet", "likes", "dislikes", "allergy", "plan")
 _ADD_UP = {"likes", "dislikes", "allergy", "rule", "pet", "person", "plan"}
@@ -65,7 +65,7 @@ def stamp_field(claims: Iterable[Claim]) -> str:
 def gist(claim: Claim, language: Language) -> str:
     """A value as it is compared: "Drinking coffee" is "coffee", and "14 March" is "March 14th"."""
     if claim.key == "birthday":
-        from agentlife.base.dates import find_dates
+        from agentlife.text.dates import find_dates
 
         if spans := find_dates(claim.value, _LONG_AGO, language, prefer="future"):
             return f"{spans[0].first:%m-%d}"

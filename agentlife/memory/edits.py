@@ -7,11 +7,11 @@ from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
-from agentlife.base.text import clip
-from agentlife.store import splice
-from agentlife.store.markdown import BULLET, split_lines
+from agentlife.store.markdown import splice
+from agentlife.store.markdown.outline import BULLET, split_lines
 from agentlife.store.records import Record
 from agentlife.store.store import Store
+from agentlife.text.strings import clip
 
 
 def with_fields(record: Record, **fields: str) -> Record:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from agentlife.memory.ledger import ledger_of
-from agentlife.memory.library import Library
+from agentlife.memory.claim_index import ledger_of
 from agentlife.memory.room import Offer
 from agentlife.memory.rules.findings import Claim
+from agentlife.memory.view import Library
 from agentlife.store.records import Record
 
 _IN_BLOCK = {

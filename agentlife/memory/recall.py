@@ -8,17 +8,17 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.ids import text_id
-from agentlife.base.text import clip, fold
-from agentlife.index.query import Query
-from agentlife.index.terms import content_terms
-from agentlife.memory.library import Library
+from agentlife.errors import AgentlifeError
 from agentlife.memory.results import Hit, shown
 from agentlife.memory.standing import Standing
-from agentlife.store.equal_lines import heading_of
+from agentlife.memory.view import Library
+from agentlife.search.query import Query
+from agentlife.search.terms import content_terms
 from agentlife.store.layout import role
+from agentlife.store.markdown.equal_lines import heading_of
 from agentlife.store.records import Kind, Record
+from agentlife.text.ids import text_id
+from agentlife.text.strings import clip, fold
 
 _LISTED, _NEAREST = 8, 5
 _MEMORIES = frozenset[Kind](["memory", "instruction"])

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from agentlife.memory.library import Library
 from agentlife.memory.standing import Standing
+from agentlife.memory.view import Library
 from agentlife.store.records import Kind, Record, Stage
 
 

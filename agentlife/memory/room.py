@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
-from agentlife.base.errors import Problem
+from agentlife.errors import Problem
 from agentlife.store.records import Exchange, Place
 
 Arguments = TypeVar("Arguments", bound=Struct)

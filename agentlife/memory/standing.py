@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeVar
 
-from agentlife.base.ids import text_id
 from agentlife.store.conflicts import named_like_copies
-from agentlife.store.equal_lines import is_unstamped
 from agentlife.store.layout import role
+from agentlife.store.markdown.equal_lines import is_unstamped
 from agentlife.store.records import Record
 from agentlife.store.store import Store
 from agentlife.store.tombstones import HAND, MISSING, file_mark, subject_of
+from agentlife.text.ids import text_id
 
 Standing = Literal["current", "archived", "outdated", "forgotten"]
 Value = TypeVar("Value")
@@ -202,7 +202,7 @@ class Filter:
         """Each line that a newer fact has overtaken, with that fact."""
 
         def find() -> dict[str, Record]:
-            from agentlife.memory.ledger import ledger_of
+            from agentlife.memory.claim_index import ledger_of
 
             return ledger_of(self).superseded()
 

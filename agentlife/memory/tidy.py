@@ -9,18 +9,18 @@ from itertools import islice
 
 from msgspec import Struct
 
-from agentlife.base.language import CODES, Language
-from agentlife.base.model import Models
-from agentlife.base.text import fold
-from agentlife.index.query import Query
-from agentlife.index.terms import content_terms
+from agentlife.llm.models import Models
 from agentlife.memory.edits import anchored, as_it_stands, with_fields
-from agentlife.memory.ladder import is_persons
-from agentlife.memory.library import Library
-from agentlife.memory.wording import word_pattern
+from agentlife.memory.fade.ladder import is_persons
+from agentlife.memory.view import Library
+from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.query import Query
+from agentlife.search.terms import content_terms
 from agentlife.store.conflicts import originals
 from agentlife.store.layout import CORE, INBOX, role, topic_path
 from agentlife.store.records import Page, Record
+from agentlife.text.language import CODES, Language
+from agentlife.text.strings import fold
 
 _CORE_CLAIMS = ("name", "allergy", "birthday", "city", "job", "diet")
 _CLAIM_TOPICS = {"pet": "pets", "person": "people", "plan": "plans", "age": "about", "hometown": "about"}

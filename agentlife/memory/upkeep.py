@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.model import Models
-from agentlife.memory.agenda import in_slices
+from agentlife.errors import AgentlifeError
+from agentlife.llm.models import Models
 from agentlife.memory.edits import as_diff, joined, with_fields
-from agentlife.memory.library import Library
+from agentlife.memory.fade.due_pages import in_slices
 from agentlife.memory.room import Moment, Offer, Room, Tool
+from agentlife.memory.view import Library
 from agentlife.store.layout import INBOX, role
-from agentlife.store.local import Notebook
+from agentlife.store.local_files import Notebook
 from agentlife.store.records import Exchange, Record
 
 if TYPE_CHECKING:
-    from agentlife.memory.audit import Audit
-    from agentlife.memory.fading import Fading, Step
-    from agentlife.memory.summaries import Summaries
+    from agentlife.memory.fade.fading import Fading, Step
+    from agentlife.memory.history import Audit
+    from agentlife.memory.talk.summaries import Summaries
     from agentlife.memory.tidy import Tidying
 
 Item = TypeVar("Item")
@@ -50,13 +50,13 @@ class Upkeep(Room):
 
     @cached_property
     def fading(self) -> Fading:
-        from agentlife.memory.fading import Fading
+        from agentlife.memory.fade.fading import Fading
 
         return Fading(self.library, self.models)
 
     @cached_property
     def summaries(self) -> Summaries:
-        from agentlife.memory.summaries import Summaries
+        from agentlife.memory.talk.summaries import Summaries
 
         return Summaries(self.library, self.models)
 
@@ -82,7 +82,7 @@ class Upkeep(Room):
             self._unsearched.write([*self._unsearched.read(), turn.id][-100:])
 
     def _revive_mentioned(self, turn: Record) -> list[Step]:
-        from agentlife.memory.mentions import mentioned
+        from agentlife.memory.fade.mentions import mentioned
 
         return self._revive(mentioned(self.library, turn), turn)
 
@@ -132,7 +132,7 @@ class Upkeep(Room):
         return self.home.language.say("upkeep.tidied" if moved else "upkeep.nothing_to_tidy", files=files)
 
     def audit(self, *, reveal: bool = False) -> Audit:
-        from agentlife.memory.audit import Audit
+        from agentlife.memory.history import Audit
 
         return Audit(self.library, self.fading, reveal=reveal)
 

@@ -6,9 +6,9 @@ from typing import get_args
 
 from msgspec import Struct
 
-from agentlife.base.language import Language
-from agentlife.base.text import one_line, without_tags
 from agentlife.memory.room import Part
+from agentlife.text.language import Language
+from agentlife.text.strings import one_line, without_tags
 
 _CLOSING = "</memory>"
 

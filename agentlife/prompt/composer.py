@@ -9,18 +9,18 @@ from textwrap import wrap
 
 from msgspec.structs import replace
 
-from agentlife.base.ids import checksum
-from agentlife.index.query import Query
-from agentlife.inner.persona import Persona
-from agentlife.memory.logbook import loggable
 from agentlife.memory.room import Moment, Offer, Part
+from agentlife.memory.talk.log import loggable
+from agentlife.memory.talk.sent import Frozen, Held
 from agentlife.prompt.block import Choice, as_line
-from agentlife.prompt.conversations import Frozen, Held
 from agentlife.prompt.draft import Draft
+from agentlife.prompt.persona import Persona
 from agentlife.prompt.relevant import relevant
 from agentlife.prompt.wording import offer
+from agentlife.search.query import Query
 from agentlife.store.layout import CORE, INBOX, project_path, role
 from agentlife.store.records import Place, Record
+from agentlife.text.ids import checksum
 
 _NEWEST_INBOX_LINES = 6
 _TOPIC_NAMES = 160

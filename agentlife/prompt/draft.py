@@ -7,12 +7,12 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from agentlife.base.ids import checksum
-from agentlife.memory.library import Library
 from agentlife.memory.room import Offer
+from agentlife.memory.talk.sent import Conversation, Held
+from agentlife.memory.view import Library
 from agentlife.prompt.block import Block, Choice, as_line
-from agentlife.prompt.conversations import Conversation, Held
 from agentlife.store.records import Record
+from agentlife.text.ids import checksum
 
 _WITHDRAWN = "withdrawn:"
 

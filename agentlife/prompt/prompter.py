@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
-from agentlife.base.ids import checksum
-from agentlife.inner.persona import Persona, build_persona
+from agentlife.memory.talk.sent import Conversation, Conversations, Frozen
 from agentlife.prompt.block import Choice
-from agentlife.prompt.conversations import Conversation, Conversations, Frozen
+from agentlife.prompt.persona import Persona, build_persona
 from agentlife.store.home import Home
 from agentlife.store.records import Place
+from agentlife.text.ids import checksum
 
 if TYPE_CHECKING:
-    from agentlife.memory.library import Library
     from agentlife.memory.room import Moment, Offer
+    from agentlife.memory.view import Library
 
 
 class Prompt(Struct, frozen=True):

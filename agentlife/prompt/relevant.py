@@ -7,16 +7,16 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from agentlife.base.language import Language
-from agentlife.base.text import clip
-from agentlife.index.query import Match, Query
-from agentlife.index.terms import content_terms
-from agentlife.memory.library import Library
 from agentlife.memory.recall import only_quotes
 from agentlife.memory.room import Offer, Part
+from agentlife.memory.view import Library
 from agentlife.prompt.wording import offer
 from agentlife.prompt.work import work_of
+from agentlife.search.query import Match, Query
+from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
+from agentlife.text.language import Language
+from agentlife.text.strings import clip
 
 _CONSIDERED = 10
 _LONGEST_PASSAGE = 600

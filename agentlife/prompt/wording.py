@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from agentlife.base.language import Language
 from agentlife.memory.room import Offer, Part
-from agentlife.store.equal_lines import heading_of
+from agentlife.store.markdown.equal_lines import heading_of
 from agentlife.store.records import Record
+from agentlife.text.language import Language
 
 
 def offer(record: Record, part: Part, reason: str, language: Language, text: str = "") -> Offer:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from agentlife.base.language import CODES, Language
-from agentlife.base.text import fold, has_chinese
-from agentlife.index.terms import content_terms, cue
+from agentlife.search.terms import content_terms, cue
 from agentlife.store.records import Record
+from agentlife.text.language import CODES, Language
+from agentlife.text.strings import fold, has_chinese
 
 _CODE = re.compile(
     r"`|\w_\w|[a-z]\(|[a-z]{3}[A-Z][a-z]|\w\w\.[a-z]{1,4}\b|\s--\w|[{}]|==|::|[a-z]/\w+/", re.ASCII

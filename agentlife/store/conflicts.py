@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.store.equal_lines import is_unstamped
+from agentlife.errors import AgentlifeError
 from agentlife.store.layout import role
+from agentlife.store.markdown.equal_lines import is_unstamped
 from agentlife.store.records import Record
 from agentlife.store.state import STATE, State
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from agentlife.base.folders import make_private
+from agentlife.system.folders import make_private
 
 Result = TypeVar("Result")
 _APPEND_LIMIT = 64 * 1024

@@ -11,23 +11,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentlife.base.clock import Clock, system_clock
-from agentlife.base.errors import AgentlifeError, Problem
-from agentlife.base.folders import cache_folder, make_private, state_folder
-from agentlife.base.host import Host
-from agentlife.base.language import Language
-from agentlife.base.masking import Masked, mask
-from agentlife.base.text import well_formed
-from agentlife.base.turnstile import Turnstile
+from agentlife.errors import AgentlifeError, Problem
 from agentlife.store import files
-from agentlife.store.config import CONFIG, Config, last_good_config, read_config
+from agentlife.store.changes.scanner import stamp_of
+from agentlife.store.config.load import CONFIG, Config, last_good_config, read_config
+from agentlife.store.config.overrides import language_with, override_files
 from agentlife.store.layout import is_empty
-from agentlife.store.overrides import language_with, override_files
-from agentlife.store.places import Places
-from agentlife.store.projects import Projects
+from agentlife.store.projects.names import Projects
+from agentlife.store.projects.places import Places
+from agentlife.store.projects.repository import read_repository
 from agentlife.store.records import Place
-from agentlife.store.repository import read_repository
-from agentlife.store.scanner import stamp_of
+from agentlife.system.clock import Clock, system_clock
+from agentlife.system.fair_lock import Turnstile
+from agentlife.system.folders import cache_folder, make_private, state_folder
+from agentlife.system.host import Host
+from agentlife.text.language import Language
+from agentlife.text.masking import Masked, mask
+from agentlife.text.strings import well_formed
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from agentlife.base.clock import find_day
 from agentlife.store.records import Kind, Shelf
+from agentlife.system.clock import find_day
 
 CORE = "core.md"
 INBOX = "inbox.md"

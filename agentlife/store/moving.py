@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.folders import backup_folder, chosen_home_file, make_private, state_folder
+from agentlife.errors import AgentlifeError
 from agentlife.store import files
 from agentlife.store.home import Home
 from agentlife.store.layout import is_empty
+from agentlife.system.folders import backup_folder, chosen_home_file, make_private, state_folder
 
 
 def choose_home(home: Home, target: Path) -> bool:

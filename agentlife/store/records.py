@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from agentlife.base.errors import Problem
+from agentlife.errors import Problem
 
 Kind = Literal[
     "memory", "instruction", "turn", "action", "summary", "diary", "dream", "goal", "reminder", "reading", "note",

@@ -15,11 +15,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from agentlife.base.clock import parse_time, system_clock
-from agentlife.base.errors import AgentlifeError, Problem
-from agentlife.base.ids import derived_id
-from agentlife.base.settings.section import about
+from agentlife.errors import AgentlifeError, Problem
+from agentlife.settings.section import about
 from agentlife.store.records import Record
+from agentlife.system.clock import parse_time, system_clock
+from agentlife.text.ids import derived_id
 
 if TYPE_CHECKING:
     from agentlife.store.store import Store

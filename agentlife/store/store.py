@@ -9,21 +9,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from agentlife.base.errors import AgentlifeError, Problem
-from agentlife.base.ids import digest
-from agentlife.base.text import well_formed
-from agentlife.store import files, lookup, splice
-from agentlife.store.directory import Directory
-from agentlife.store.edit_tracker import EditTracker
-from agentlife.store.equal_lines import suffixed_key, without_suffix
+from agentlife.errors import AgentlifeError, Problem
+from agentlife.store import files
+from agentlife.store.cache import record_index as lookup
+from agentlife.store.cache.packed_pages import Unpacker, load_pages, save_pages
+from agentlife.store.cache.page_table import Directory
+from agentlife.store.changes.edit_tracker import EditTracker
+from agentlife.store.changes.scanner import Scanner, stamp_of
 from agentlife.store.home import Home
 from agentlife.store.layout import TOMBSTONES, folded, is_read, log_path, role
-from agentlife.store.packing import Unpacker, load_pages, save_pages
-from agentlife.store.pages import FILE_LIMIT, decode, parse, undecodable
+from agentlife.store.markdown import splice
+from agentlife.store.markdown.equal_lines import suffixed_key, without_suffix
+from agentlife.store.markdown.parse import FILE_LIMIT, decode, parse, undecodable
 from agentlife.store.records import IGNORED, Page, Record
-from agentlife.store.scanner import Scanner, stamp_of
 from agentlife.store.tombstones import Tombstones
 from agentlife.store.undo import Change, note_change
+from agentlife.text.ids import digest
+from agentlife.text.strings import well_formed
 
 _WORTH_CACHING = 2000
 _ATTEMPTS = 50

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
 
-from agentlife.base.ids import checksum, derived_id
 from agentlife.store.layout import folded
 from agentlife.store.records import Record
+from agentlife.text.ids import checksum, derived_id
 
 FORGOTTEN, RESTORED = "forgotten", "restored"
 # What an entry's `by` says of how its ids were chosen. The entries of release 0.2.0 have none.

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agentlife.base.dates import find_dates, read_number
-from agentlife.base.language import Language
+from agentlife.text.dates import find_dates, read_number
+from agentlife.text.language import Language
 
 NOW = datetime(2026, 11, 5, 10, 0, tzinfo=UTC)  # a Thursday
 LANGUAGE = Language("en")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from agentlife.base.masking import mask, suspects
+from agentlife.text.masking import mask, suspects
 
 CORPUS = runpy.run_path(str(Path(__file__).parents[2] / "tools/masking_corpus.py"))
 cases, leaks = CORPUS["cases"], CORPUS["leaks"]

@@ -6,12 +6,12 @@ import pytest
 from msgspec import Struct
 from support.mock_model import MockModel, Raw, Stall, Status
 
-from agentlife.base.answers import decode
-from agentlife.base.host import Answer, Host
-from agentlife.base.model import Models
-from agentlife.base.settings import Settings
-from agentlife.base.settings.upkeep import ModelSettings
-from agentlife.base.turnstile import Turnstile
+from agentlife.llm.answers import decode
+from agentlife.llm.models import Models
+from agentlife.settings import Settings
+from agentlife.settings.upkeep import ModelSettings
+from agentlife.system.fair_lock import Turnstile
+from agentlife.system.host import Answer, Host
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from agentlife import AgentlifeError, setup, tools
-from agentlife.transfer.importers import PLUGINS
+from agentlife.importers import PLUGINS
 
 
 def test_status_doctor_and_list_are_all_chinese(agent, cli, clock, write):

@@ -6,8 +6,8 @@ from datetime import UTC, timedelta
 
 import pytest
 
-from agentlife.base.folders import dsh_folder, find_home
 from agentlife.hosts.dsh import layout
+from agentlife.system.folders import dsh_folder, find_home
 
 THEIRS = "\ufeff# 我的设置\r\n- id: spill\r\n  config: { dir: !!js dshHomePath('x') }  # keep".encode()
 

@@ -5,8 +5,8 @@ import random
 import subprocess
 import sys
 
-from agentlife.base.folders import find_home
 from agentlife.hosts.dsh import layout
+from agentlife.system.folders import find_home
 
 METHODS = ["begin", "prompt", "confirm", "drain", "tool", "command", "http", "ping", "__init__", "", None, 7]
 FIELDS = ["session", "cwd", "text", "name", "arguments", "method", "query", "body", "other"]

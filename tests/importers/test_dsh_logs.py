@@ -12,7 +12,7 @@ from support.dsh import NEW_DSH, OLD_DSH, DshModel, Sandbox, SdkDsh, wait_for
 from support.mock_model import ToolCall
 
 from agentlife import Agent
-from agentlife.transfer.importers.slugs import hash_of
+from agentlife.importers.plugins.slugs import hash_of
 
 WITHOUT_OLD = pytest.mark.skipif(not OLD_DSH, reason="set DSH_OLD_BIN to the dsh of release 0.1.5")
 RELEASES = [pytest.param(NEW_DSH, id="0.2"), pytest.param(OLD_DSH, id="0.1", marks=WITHOUT_OLD)]

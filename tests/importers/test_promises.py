@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from agentlife import setup
-from agentlife.base.folders import dsh_folder
-from agentlife.transfer.importers import noticed
+from agentlife.importers import noticed
+from agentlife.system.folders import dsh_folder
 
 PLUGINS = ["her-memory", "agent-soul", "life-innovation", "plugin-life"]
 each_plugin = pytest.mark.parametrize("name", PLUGINS)

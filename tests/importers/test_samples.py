@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from agentlife.base.folders import dsh_folder
 from agentlife.store.state import read_state
+from agentlife.system.folders import dsh_folder
 
 
 def test_her_memory(move_in, agent, home, holding):

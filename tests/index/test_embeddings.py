@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from agentlife import Agent
-from agentlife.base.folders import cache_folder
-from agentlife.index.embeddings import Embeddings
+from agentlife.search.vectors.embeddings import Embeddings
+from agentlife.system.folders import cache_folder
 
 COMMIT = "a" * 40
 DEFAULT = "minishlab/potion-multilingual-128M"

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from agentlife.base.language import Language
-from agentlife.index.terms import content_terms
+from agentlife.search.terms import content_terms
+from agentlife.text.language import Language
 
 LINES = [
     "Is allergic to peanuts.",

@@ -3,10 +3,10 @@
 import sys
 from datetime import UTC, datetime
 
-from agentlife.base.language import Language
-from agentlife.index.embeddings import Embeddings
-from agentlife.index.index import Index, Query
+from agentlife.search.index import Index, Query
+from agentlife.search.vectors.embeddings import Embeddings
 from agentlife.store.records import Page, Record
+from agentlife.text.language import Language
 
 
 class StaticEncoder(Embeddings):

@@ -5,12 +5,12 @@ import pytest
 from msgspec.structs import replace
 
 from agentlife import Agent
-from agentlife.base.folders import cache_folder
-from agentlife.base.language import Language
-from agentlife.index import postings
-from agentlife.index.embeddings import Embeddings
-from agentlife.index.index import Index, Query
+from agentlife.search.index import Index, Query
+from agentlife.search.rows import postings
+from agentlife.search.vectors.embeddings import Embeddings
 from agentlife.store.records import Page, Record
+from agentlife.system.folders import cache_folder
+from agentlife.text.language import Language
 
 NOW = datetime(2026, 11, 3, tzinfo=UTC)
 ENGLISH = Language("en")
@@ -65,8 +65,8 @@ def answers(index, query):
 @pytest.mark.parametrize("seed", range(4))
 def test_an_index_updated_edit_by_edit_answers_as_a_fresh_one(seed, tmp_path, tiny_model, monkeypatch):
     monkeypatch.setattr(postings, "_SMALL_TAIL", 200)
-    monkeypatch.setattr("agentlife.index.index._WORTH_SAVING", 1)
-    monkeypatch.setattr("agentlife.index.index._MOST_DEAD_ROWS", 150)
+    monkeypatch.setattr("agentlife.search.index._WORTH_SAVING", 1)
+    monkeypatch.setattr("agentlife.search.index._MOST_DEAD_ROWS", 150)
     rng, pages, found = random.Random(seed), {}, 0
     model = Embeddings(str(tiny_model)) if seed == 0 else None
     index = Index(tmp_path, ENGLISH, model)

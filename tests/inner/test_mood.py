@@ -6,11 +6,11 @@ import pytest
 from support.mock_model import MockModel, Status
 
 from agentlife import Agent, tools
-from agentlife.base.language import Language
-from agentlife.inner import mood
-from agentlife.inner.cues import cues_in
-from agentlife.inner.mood import Stir
+from agentlife.features.mood import mood
+from agentlife.features.mood.cues import cues_in
+from agentlife.features.mood.mood import Stir
 from agentlife.store.state import State
+from agentlife.text.language import Language
 
 NOON = datetime(2026, 11, 3, 12, tzinfo=UTC)
 

@@ -6,7 +6,7 @@ import pytest
 from support.mock_model import MockModel
 
 from agentlife import tools
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 
 DAY = "2026-11-03"
 

@@ -4,7 +4,7 @@ import re
 import pytest
 from support.mock_model import MockModel, Status
 
-from agentlife.inner.persona import build_persona
+from agentlife.prompt.persona import build_persona
 from agentlife.store.records import Place
 
 

@@ -6,8 +6,8 @@ import yaml
 from support.site import Site
 
 from agentlife import Agent, tools
-from agentlife.base.host import Host
-from agentlife.life.life import Life
+from agentlife.features.days.life import Life
+from agentlife.system.host import Host
 
 
 @pytest.fixture(autouse=True)

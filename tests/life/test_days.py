@@ -12,8 +12,8 @@ import pytest
 from support.site import encyclopedia
 
 from agentlife import AgentlifeError
-from agentlife.base.settings.life import BodySettings
-from agentlife.life.body import caught_up
+from agentlife.features.days.body import caught_up
+from agentlife.settings.life import BodySettings
 
 DAYS = int(os.environ.get("AGENTLIFE_SIMULATED_DAYS", 12))
 """365 is the full run."""

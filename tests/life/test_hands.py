@@ -10,7 +10,7 @@ import pytest
 from support.site import reply
 
 from agentlife import AgentlifeError, tools
-from agentlife.life.formats import apart
+from agentlife.features.reading.formats import apart
 
 OURS = {"life_status", "life_days", "life_open_detail", "room_list", "room_read", "note_write", "book_next"}
 

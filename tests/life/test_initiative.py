@@ -5,7 +5,7 @@ from support.mock_model import MockModel
 from support.site import article, encyclopedia, reply
 
 from agentlife import tools
-from agentlife.base.host import Found
+from agentlife.system.host import Found
 
 ON = {"initiative": {"enabled": True}, "notify": {"desktop": False}}
 

@@ -5,7 +5,7 @@ from random import Random
 from support.mock_model import MockModel
 from support.site import encyclopedia
 
-from agentlife.life.interests import in_turn
+from agentlife.features.reading.interests import in_turn
 
 DIGEST = json.dumps({"summary": "A page.", "feeling": "Glad.", "interest": 50, "importance": 50})
 

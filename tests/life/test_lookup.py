@@ -2,8 +2,8 @@ import pytest
 from support.site import article, encyclopedia, reply
 
 from agentlife import AgentlifeError
-from agentlife.base.host import Found
-from agentlife.life.lookup import as_given
+from agentlife.features.reading.lookup import as_given
+from agentlife.system.host import Found
 
 ON = {"reading": {"enabled": True}}
 PAGE = reply(article("Tides", "Tides rise and fall twice a day, because the Moon pulls on the sea. " * 5))

@@ -6,8 +6,8 @@ import msgspec
 from support.mock_model import MockModel
 from support.site import article, encyclopedia, reply
 
-from agentlife.base.host import Found
-from agentlife.store.reading import ReadingHeader
+from agentlife.features.reading.note_file import ReadingHeader
+from agentlife.system.host import Found
 
 ON = {"reading": {"enabled": True, "subjects": ["tides"], "pages": 3}}
 TIDES = (

@@ -12,10 +12,10 @@ import holidays
 import pytest
 
 from agentlife import AgentlifeError
-from agentlife.base.ids import text_id
-from agentlife.base.language import Language
-from agentlife.life.schedule import Schedule
-from agentlife.life.when import read_when
+from agentlife.features.reminders.schedule import Schedule
+from agentlife.features.reminders.when import read_when
+from agentlife.text.ids import text_id
+from agentlife.text.language import Language
 
 ON = {"reminders": {"enabled": True}, "notify": {"desktop": False}}
 

@@ -10,8 +10,8 @@ import pytest
 from support.site import reply
 
 from agentlife import AgentlifeError
-from agentlife.life.channels import Uncertain, desktop_command
-from agentlife.life.webhooks import to_webhook
+from agentlife.features.delivery.channels import Uncertain, desktop_command
+from agentlife.features.delivery.webhooks import to_webhook
 
 ON = {"reminders": {"enabled": True}, "notify": {"desktop": False}}
 
@@ -169,7 +169,7 @@ def test_a_process_without_conversations_leaves_it_to_the_one_that_has_it_open(s
 
 def test_it_does_not_wait_for_a_process_that_died_or_hangs(start, call, clock, desktop, home):
     serve = start({"reminders": {"enabled": True}})
-    program = """import sys; from agentlife import Agent, tools; from agentlife.base.host import Host
+    program = """import sys; from agentlife import Agent, tools; from agentlife.system.host import Host
 tools.definitions(agent := Agent.open(sys.argv[1], host=Host(wake=print))); print(flush=True); input()"""
     with subprocess.Popen([sys.executable, "-c", program, home], stdin=PIPE, stdout=PIPE) as dsh:
         dsh.stdout.readline()
@@ -269,7 +269,7 @@ def test_a_webhook_that_does_not_answer_is_uncertain(site):
 
 def test_a_webhook_that_lacks_its_certificates_has_surely_failed(site, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
-    monkeypatch.setattr("agentlife.life.webhooks.OWN_HOSTS", ())
+    monkeypatch.setattr("agentlife.features.delivery.webhooks.OWN_HOSTS", ())
     with pytest.raises(AgentlifeError, match="webhook failed"):
         to_webhook(f"{site.url}/hook", {})
     assert site.requests == []

@@ -4,8 +4,8 @@ from random import Random
 import pytest
 
 from agentlife import AgentlifeError
-from agentlife.base.language import Language
-from agentlife.life.when import read_when, understand
+from agentlife.features.reminders.when import read_when, understand
+from agentlife.text.language import Language
 
 WRITTEN = datetime(2026, 11, 3, 14, 5, tzinfo=timezone(timedelta(hours=8)))  # A Tuesday.
 LANGUAGE = Language("en")

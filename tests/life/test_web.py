@@ -13,9 +13,9 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from support.site import Site, article, encyclopedia, reply
 
 from agentlife import AgentlifeError
-from agentlife.life.formats import apart
-from agentlife.life.web import fetch
-from agentlife.life.web.guard import is_public, looks_public
+from agentlife.features.reading.formats import apart
+from agentlife.features.reading.web import fetch
+from agentlife.features.reading.web.guard import is_public, looks_public
 
 TEXT = "Tides rise and fall twice a day because the Moon pulls harder on the near side of the Earth. " * 4
 

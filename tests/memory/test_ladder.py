@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import pytest
 
-from agentlife.base.language import Language
-from agentlife.memory.blur import blur, is_faithful
-from agentlife.memory.ladder import stage_on, steps, why_lasting
+from agentlife.memory.fade.blur import blur, is_faithful
+from agentlife.memory.fade.ladder import stage_on, steps, why_lasting
 from agentlife.store.records import STAGES, Page, Record
+from agentlife.text.language import Language
 
 LANGUAGE = Language("en")
 DAY = date(2026, 1, 1)

@@ -6,8 +6,8 @@ import pytest
 from support.mock_model import MockModel, Stall, Status
 
 from agentlife import Agent
-from agentlife.base.language import Language
-from agentlife.memory import refine
+from agentlife.memory.learn import refine
+from agentlife.text.language import Language
 
 SAID = "Been restoring an old sailboat with my brother since spring"
 FACT = "Is restoring an old sailboat with their brother."
@@ -97,7 +97,7 @@ def test_a_failure_stores_nothing_and_keeps_the_turn(model, agent, clock, failur
 
 
 def test_the_queue_of_a_model_that_never_answers_is_bounded(model, agent, monkeypatch):
-    monkeypatch.setattr("agentlife.memory.learner._MOST_WAITING", 3)
+    monkeypatch.setattr("agentlife.memory.learn.learner._MOST_WAITING", 3)
     for number in range(5):
         agent.observe(f"{SAID} {number}", "OK.", session="s")
     learner = agent.space().learner

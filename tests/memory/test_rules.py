@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from agentlife.base.language import Language
 from agentlife.memory.rules.clues import clues
 from agentlife.memory.rules.grammar import Grammar, Text
 from agentlife.memory.rules.reader import read
 from agentlife.memory.rules.written import is_about_user, written_claims
 from agentlife.store.home import Home
+from agentlife.text.language import Language
 
 NOW = datetime(2026, 11, 5, 10, 0, tzinfo=UTC)
 LANGUAGE = Language("en")

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from agentlife import Agent
-from agentlife.store import scanner
+from agentlife.store.changes import scanner
 
 
 def in_place(path, text):

@@ -4,10 +4,10 @@ import mistune
 import pytest
 from support.untidy import Untidy
 
-from agentlife.base.ids import text_id
-from agentlife.store.pages import parse
+from agentlife.store.markdown.parse import parse
+from agentlife.store.markdown.splice import add, line_of
 from agentlife.store.records import Record
-from agentlife.store.splice import add, line_of
+from agentlife.text.ids import text_id
 
 
 def texts(source, path="core.md"):

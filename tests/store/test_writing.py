@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from support.untidy import Untidy
 
 from agentlife import Agent, AgentlifeError
-from agentlife.store import splice
-from agentlife.store.local import Notebook
-from agentlife.store.pages import parse
+from agentlife.store.local_files import Notebook
+from agentlife.store.markdown import splice
+from agentlife.store.markdown.parse import parse
 from agentlife.store.records import Record
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes and links")

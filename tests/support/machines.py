@@ -3,7 +3,7 @@
 import subprocess
 
 from agentlife import Agent
-from agentlife.transfer.git import init_repository
+from agentlife.sync.git import init_repository
 
 COPY_NAMES = [
     "{stem} (Ann's conflicted copy 2026-11-03 {n}){ending}",

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
-from agentlife.life.web.fetch import Fetcher
-from agentlife.life.web.services import Web
+from agentlife.features.reading.web.fetch import Fetcher
+from agentlife.features.reading.web.services import Web
 
 
 class Site:

@@ -7,9 +7,9 @@ import pytest
 from support.machines import contents, save, texts
 
 from agentlife import Agent
-from agentlife.base.folders import backup_folder
-from agentlife.transfer.backups import MANIFEST, count
-from agentlife.transfer.daily import daily_backups
+from agentlife.sync.backups import MANIFEST, count
+from agentlife.sync.daily_backup import daily_backups
+from agentlife.system.folders import backup_folder
 
 
 @pytest.fixture
@@ -175,11 +175,11 @@ def test_a_name_in_another_letter_case_is_restored(archive, agent, cli, home):
 def test_the_size_limit_holds_both_ways(archive, cli, home, tmp_path, monkeypatch):
     (home / "film.bin").write_bytes(bytes(100_000))
     size = sum(map(len, contents(home).values()))
-    monkeypatch.setattr("agentlife.transfer.backups.LIMIT", size)
+    monkeypatch.setattr("agentlife.sync.backups.LIMIT", size)
     assert cli("backup", archive).exit_code == cli("import", "backup", archive, "--force").exit_code == 0
-    monkeypatch.setattr("agentlife.transfer.backups.LIMIT", size - 1)
+    monkeypatch.setattr("agentlife.sync.backups.LIMIT", size - 1)
     assert "limit" in cli("backup", tmp_path / "c.zip").stderr
-    monkeypatch.setattr("agentlife.transfer.backups.LIMIT", size // 2)
+    monkeypatch.setattr("agentlife.sync.backups.LIMIT", size // 2)
     assert "limit" in cli("import", "backup", archive, "--force").stderr
 
 

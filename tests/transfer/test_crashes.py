@@ -14,7 +14,7 @@ import pytest
 from support.machines import Clones, contents, texts
 
 from agentlife import Agent
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 
 KILLS, WRITES = (500, 200) if os.environ.get("FULL_SIZE") else (30, 15)
 pytestmark = [

@@ -5,7 +5,7 @@ import os
 import pytest
 from support.machines import contents, read, texts
 
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 
 NOODLES = "Paid 18 yuan for noodles on 2 November (at the station)"
 

@@ -7,7 +7,7 @@ import pytest
 from support.machines import Clones, contents, git, read, save, texts
 
 from agentlife import Agent
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 
 
 @pytest.fixture
@@ -138,7 +138,7 @@ def test_a_failed_sync_leaves_a_working_home_and_is_shown(pair, clock):
 
 
 def test_a_silent_remote_holds_up_no_prompt_and_no_write(pair, monkeypatch):
-    monkeypatch.setattr("agentlife.transfer.sync._UNATTENDED_PATIENCE", 2)
+    monkeypatch.setattr("agentlife.sync.git_sync._UNATTENDED_PATIENCE", 2)
     with socket.create_server(("127.0.0.1", 0)) as server:
         git(pair.a.home.root, "remote", "set-url", "origin", f"git://127.0.0.1:{server.getsockname()[1]}/r")
         (ticking := threading.Thread(target=pair.a.tick)).start()
@@ -150,7 +150,7 @@ def test_a_silent_remote_holds_up_no_prompt_and_no_write(pair, monkeypatch):
 
 
 def test_an_edit_saved_during_the_merge_is_kept(pair, monkeypatch):
-    from agentlife.transfer import sync
+    from agentlife.sync import git_sync as sync
 
     def landing(*arguments, land=sync.land):
         save(pair.b, "inbox.md", "- likes plums\n")

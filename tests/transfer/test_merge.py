@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from agentlife.base.ids import checksum, text_id
-from agentlife.store.pages import parse
-from agentlife.transfer.merging.files import merge_files
+from agentlife.store.markdown.parse import parse
+from agentlife.sync.merging.files import merge_files
+from agentlife.text.ids import checksum, text_id
 
 
 def line(text, name, *, marker="", fields="", written=None):

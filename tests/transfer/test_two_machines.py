@@ -10,7 +10,7 @@ import pytest
 from support.machines import Clones, Drive, contents, read, save, texts
 
 from agentlife.store.conflicts import originals
-from agentlife.store.pages import parse
+from agentlife.store.markdown.parse import parse
 
 STEPS = 500 if os.environ.get("FULL_SIZE") else 40
 SEED = int(os.environ.get("SEED", "1"))

@@ -9,8 +9,8 @@ from importlib import import_module
 
 import click
 
-from agentlife.base.language import Language, system_language
 from agentlife.hosts.process import run_and_leave, tune
+from agentlife.text.language import Language, system_language
 
 COMMANDS = {
     "demo": "demo",

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from agentlife.base.clock import Clock, parse_time, system_clock
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.language import Language, system_language
-from agentlife.base.text import one_line
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.faults import describe
+from agentlife.system.clock import Clock, parse_time, system_clock
+from agentlife.text.language import Language, system_language
+from agentlife.text.strings import one_line
 
 if TYPE_CHECKING:
     from agentlife.agent import Agent

@@ -13,8 +13,8 @@ import click
 
 import agentlife
 from agentlife.agent import Agent
-from agentlife.base.language import system_language
 from agentlife.hosts.cli.common import Run, dim, with_run
+from agentlife.text.language import system_language
 
 _SAMPLE_TODAY = datetime.fromisoformat("2026-11-06T19:30+08:00")
 

@@ -7,8 +7,8 @@ import sys
 
 import click
 
-from agentlife.base.folders import chosen_home_file, dsh_folder
 from agentlife.hosts.cli.common import Run, with_run
+from agentlife.system.folders import chosen_home_file, dsh_folder
 
 
 @click.command()

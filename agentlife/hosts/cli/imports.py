@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from agentlife import importers
 from agentlife.hosts.cli.common import Run, printable, with_run
-from agentlife.transfer import importers
 
 _HELP = {
     "her-memory": "Import her-memory's stores, persona and mood. PATH defaults to memory/ in DSH's folder.",
@@ -42,7 +42,7 @@ def chat(run: Run, file: Path) -> None:
 @with_run()
 def backup(run: Run, path: Path, force: bool) -> None:
     """Restore an archive written by `backup` or `export`."""
-    from agentlife.transfer.homes import import_backup
+    from agentlife.sync.homes import import_backup
 
     done = import_backup(run.agent.home, path, force=force)
     lines = [run.say("backup.imported", **done.counts)]

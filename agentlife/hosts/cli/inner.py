@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.cli.common import Run, dim, printable, with_run
 from agentlife.hosts.cli.when import days
 
 if TYPE_CHECKING:
-    from agentlife.inner.probes import Report
+    from agentlife.prompt.persona_check import Report
 
 _HISTORY_LINES = 14
 
@@ -31,7 +31,7 @@ def persona(run: Run, action: str | None) -> None:
     if action:
         (_check if action == "check" else _trust)(run)
         return
-    from agentlife.inner.persona import AGENT, UNTRUSTED, build_persona
+    from agentlife.prompt.persona import AGENT, UNTRUSTED, build_persona
 
     home = run.agent.home
     made = build_persona(home, home.place(run.cwd))
@@ -56,7 +56,7 @@ def persona(run: Run, action: str | None) -> None:
 
 
 def _trust(run: Run) -> None:
-    from agentlife.inner.persona import UNTRUSTED, layer_files, trust_name
+    from agentlife.prompt.persona import UNTRUSTED, layer_files, trust_name
 
     home = run.agent.home
     place = home.place(run.cwd)
@@ -68,7 +68,7 @@ def _trust(run: Run) -> None:
 
 
 def _check(run: Run) -> None:
-    from agentlife.inner.probes import Check, probes
+    from agentlife.prompt.persona_check import Check, probes
 
     agent = run.agent
     with agent.within(run.cwd) as (space, place):

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from agentlife.features.days.life_line import hours
 from agentlife.hosts.cli.common import Run, dim, printable, with_run
-from agentlife.life.line import hours
 
 
 def _lines(run: Run, day: dict[str, Any]) -> Iterator[str]:

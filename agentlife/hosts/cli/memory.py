@@ -10,11 +10,11 @@ from typing import get_args
 import click
 import msgspec
 
-from agentlife.base.text import clip, one_line
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
 from agentlife.hosts.cli.when import days
 from agentlife.memory.results import Forgotten, Hit, Memory, Passage
 from agentlife.store.records import Kind
+from agentlife.text.strings import clip, one_line
 
 _LISTED = 30
 

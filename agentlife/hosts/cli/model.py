@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.language import Language
-from agentlife.base.settings import Settings
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.cli.common import Run, with_run
 from agentlife.hosts.cli.setup import confirm, on_terminal
-from agentlife.index.embeddings import Embeddings, chosen_model, status
-from agentlife.index.hub import download_megabytes, fetch_model, locate
+from agentlife.search.vectors.embeddings import Embeddings, chosen_model, status
+from agentlife.search.vectors.hub import download_megabytes, fetch_model, locate
+from agentlife.settings import Settings
+from agentlife.text.language import Language
 
 
 def _make_ready(name: str, language: Language, ask: bool) -> None:

@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 
 import click
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.ids import derived_id
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.cli.common import Run, printable, with_run
 from agentlife.hosts.web.access import PORT, Access, address
+from agentlife.text.ids import derived_id
 
 if TYPE_CHECKING:
     from agentlife.hosts.service import Service

@@ -11,10 +11,10 @@ from typing import TypeVar, get_args
 import click
 
 from agentlife import setup
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.language import CODES, Language
-from agentlife.base.text import fold
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.cli.common import FOLDER, Run, with_run
+from agentlife.text.language import CODES, Language
+from agentlife.text.strings import fold
 
 Option = TypeVar("Option")
 
@@ -68,7 +68,7 @@ def _ask(given: setup.Answers) -> setup.Answers:
 def set_up(run: Run, ask: bool) -> None:
     """Make the home, ask the questions if there is someone to answer, and offer the embedding model and imports."""
     from agentlife.hosts.cli.model import offer_model
-    from agentlife.transfer.importers import noticed
+    from agentlife.importers import noticed
 
     answers, is_first = setup.answers_in_force(run.agent), setup.is_first_run(run.agent)
     setup.apply(run.agent, _ask(answers) if ask and on_terminal() else answers)
@@ -87,7 +87,7 @@ def init(run: Run, git: bool) -> None:
     home = run.agent.home
     lines = [run.say("setup.ready", home=home.root), run.say("setup.next")]
     if git:
-        from agentlife.transfer.git import init_repository
+        from agentlife.sync.git import init_repository
 
         init_repository(home)
         lines.append(run.say("setup.git"))
@@ -99,8 +99,8 @@ def init(run: Run, git: bool) -> None:
 @with_run()
 def choose(run: Run, folder: Path | None) -> None:
     """Show the home, move it to DIR, or join the home that is already there."""
-    from agentlife.base.folders import find_home
     from agentlife.store.moving import choose_home
+    from agentlife.system.folders import find_home
 
     old = find_home(run.home)
     if folder is None:

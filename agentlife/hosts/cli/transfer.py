@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.cli.common import FOLDER, Run, with_run
 
 _PATH = click.Path(path_type=Path)
@@ -27,7 +27,7 @@ def sync(run: Run) -> None:
 
 
 def _archive(run: Run, given: Path, name: str, *, private: bool) -> None:
-    from agentlife.transfer.backups import write_archive
+    from agentlife.sync.backups import write_archive
 
     home = run.agent.home
     target = (given / f"{name}-{home.now():%Y-%m-%d-%H%M%S}.zip" if given.is_dir() else given).absolute()
@@ -42,7 +42,7 @@ def _archive(run: Run, given: Path, name: str, *, private: bool) -> None:
 @with_run()
 def backup(run: Run, path: Path | None) -> None:
     """Write a checked archive of the whole home. By default it goes beside the daily ones."""
-    from agentlife.base.folders import backup_folder, make_private
+    from agentlife.system.folders import backup_folder, make_private
 
     _archive(run, path or make_private(backup_folder(run.agent.home.root)), "backup", private=True)
 
@@ -71,6 +71,6 @@ def merge(run: Run, folder: Path) -> None:
 def merge_driver(versions: tuple[Path, Path, Path], path: str) -> None:
     """Merge one file for git, which runs this in the home."""
     from agentlife.store.home import Home
-    from agentlife.transfer.driver import merge_for_git
+    from agentlife.sync.merge_driver import merge_for_git
 
     merge_for_git(Home(Path.cwd()), *versions, path)

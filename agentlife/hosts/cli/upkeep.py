@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from agentlife.base.text import clip
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
 from agentlife.hosts.cli.when import stretch
+from agentlife.text.strings import clip
 
 _REVEAL = click.option("--reveal", is_flag=True, help="Show the wording of what is in the trash.")
 _COLOURS = {"learned": "green", "revived": "green", "restored": "green", "forgotten": "red"}

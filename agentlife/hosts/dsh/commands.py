@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from agentlife import tools
 from agentlife.agent import Agent
-from agentlife.base.errors import AgentlifeError
-from agentlife.memory.off_record import COMMAND
+from agentlife.errors import AgentlifeError
+from agentlife.memory.talk.off_record import COMMAND
 
 
 def run_command(agent: Agent, name: str, text: str, session: str, cwd: str | None) -> str:

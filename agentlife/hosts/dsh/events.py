@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from agentlife.agent import Agent
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.dsh.layout import queue_folder
 from agentlife.store import files
 

@@ -10,9 +10,9 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from agentlife.base.errors import AgentlifeError, Problem
-from agentlife.base.folders import dsh_folder
+from agentlife.errors import AgentlifeError, Problem
 from agentlife.hosts.dsh import layout
+from agentlife.system.folders import dsh_folder
 
 T = TypeVar("T")
 RECENT = timedelta(minutes=15)

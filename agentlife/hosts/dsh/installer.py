@@ -8,13 +8,13 @@ import sys
 import msgspec
 from ruamel.yaml.nodes import Node
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.folders import dsh_folder
-from agentlife.base.language import Language
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.patches import Patches, child, scalar
 from agentlife.hosts.dsh.predecessors import Mounted
 from agentlife.store import files
+from agentlife.system.folders import dsh_folder
+from agentlife.text.language import Language
 
 
 def _patches() -> Patches:

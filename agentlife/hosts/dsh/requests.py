@@ -12,13 +12,13 @@ from msgspec import Struct
 
 from agentlife import tools
 from agentlife.agent import Agent
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.host import Answer, Found, Host
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.commands import run_command
 from agentlife.hosts.dsh.events import Exchange, Queue, observe
 from agentlife.store import files
+from agentlife.system.host import Answer, Found, Host
 
 _calling_folder: ContextVar[str | None] = ContextVar("calling_folder", default=None)
 

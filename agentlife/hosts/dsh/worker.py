@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from agentlife.agent import Agent
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.events import Queue

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.folders import make_private, state_folder
+from agentlife.errors import AgentlifeError
 from agentlife.store import files
 from agentlife.store.home import Home
-from agentlife.store.local import Notebook
+from agentlife.store.local_files import Notebook
+from agentlife.system.folders import make_private, state_folder
 
 LOOPBACK = "127.0.0.1"
 PORT = 8719

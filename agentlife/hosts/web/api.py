@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from agentlife import setup
 from agentlife.agent import Agent
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.faults import describe
 from agentlife.hosts.web import bar, live
 from agentlife.hosts.web.render import render

@@ -5,10 +5,10 @@ from __future__ import annotations
 from msgspec import Struct
 
 from agentlife import health
-from agentlife.base.errors import Problem
+from agentlife.errors import Problem
+from agentlife.features.mood.mood import GAUGES
 from agentlife.hosts.dsh import health as dsh
 from agentlife.hosts.web.visit import Visit
-from agentlife.inner.mood import GAUGES
 from agentlife.store.layout import INBOX
 
 

@@ -11,10 +11,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.folders import dsh_folder
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.web.access import LOOPBACK
 from agentlife.hosts.web.tether import tether
+from agentlife.system.folders import dsh_folder
 
 _LINK = re.compile(rf"dsh web: (http://{re.escape(LOOPBACK)}:\d+/[\w?=&%./-]*)")
 _LONGEST_PAUSE = 60

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from agentlife.base.ids import derived_id
 from agentlife.hosts.web.visit import Visit
-from agentlife.inner.persona import layer_files
-from agentlife.store.config import CONFIG
-from agentlife.store.scanner import stamp_of
+from agentlife.prompt.persona import layer_files
+from agentlife.store.changes.scanner import stamp_of
+from agentlife.store.config.load import CONFIG
 from agentlife.store.state import STATE
+from agentlife.text.ids import derived_id
 
 
 def version(visit: Visit) -> str:

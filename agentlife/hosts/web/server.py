@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.resident import Resident
 from agentlife.hosts.web import api
 from agentlife.hosts.web.access import LOOPBACK, Access

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from agentlife.memory.library import Library
+from agentlife.memory.view import Library
 from agentlife.store.layout import role
-from agentlife.store.local import Notebook
+from agentlife.store.local_files import Notebook
 from agentlife.store.records import Record
 from agentlife.store.tombstones import ASKED
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from agentlife.memory.forget.sentences import sentence_name
-from agentlife.memory.library import Library
-from agentlife.memory.logbook import reply_to
-from agentlife.store.cuts import sub_items
+from agentlife.memory.talk.log import reply_to
+from agentlife.memory.view import Library
+from agentlife.store.markdown.cuts import sub_items
 from agentlife.store.records import Record
 from agentlife.store.tombstones import ASKED, FORGOTTEN, PART, SEARCH, conversation_mark
 

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.requests import is_bare_request, is_request
-from agentlife.memory.library import Library
-from agentlife.memory.logbook import said_lately
-from agentlife.store.local import Notebook
+from agentlife.memory.talk.log import said_lately
+from agentlife.memory.view import Library
+from agentlife.store.local_files import Notebook
 from agentlife.store.records import Exchange, Record
 from agentlife.store.tombstones import conversation_mark, subject_of
 

@@ -6,10 +6,6 @@ import re
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from agentlife.base.ids import text_id
-from agentlife.base.language import Language
-from agentlife.base.text import fold, split_scripts
-from agentlife.index.terms import FIRST_PERSON, POINTER, SECOND_PERSON, STOP, WORD, content_terms, words_of
 from agentlife.memory import claims
 from agentlife.memory.forget.requests import is_request
 from agentlife.memory.forget.sentences import split_clauses, split_sentences
@@ -17,9 +13,13 @@ from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.rules.notes import with_dates
 from agentlife.memory.rules.reader import claims_in
 from agentlife.memory.rules.written import is_about_user
-from agentlife.memory.wording import unusual, word_pattern
-from agentlife.store.equal_lines import heading_of, without_suffix
+from agentlife.memory.word_patterns import unusual, word_pattern
+from agentlife.search.terms import FIRST_PERSON, POINTER, SECOND_PERSON, STOP, WORD, content_terms, words_of
+from agentlife.store.markdown.equal_lines import heading_of, without_suffix
 from agentlife.store.records import Record
+from agentlife.text.ids import text_id
+from agentlife.text.language import Language
+from agentlife.text.strings import fold, split_scripts
 
 TALK = "talk"
 """The `by` of a line in the trash that stands for forgotten talk."""

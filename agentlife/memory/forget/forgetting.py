@@ -8,9 +8,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.model import Models
-from agentlife.base.text import clip
+from agentlife.errors import AgentlifeError
+from agentlife.llm.models import Models
+from agentlife.memory.archive import shelve
 from agentlife.memory.forget import proposals
 from agentlife.memory.forget.decisions import Decision, entries_for
 from agentlife.memory.forget.facts import EPISODE, TALK
@@ -19,11 +19,11 @@ from agentlife.memory.forget.queue import Job, JudgeQueue
 from agentlife.memory.forget.requests import latest_episode, points_back
 from agentlife.memory.forget.sentences import split_sentences
 from agentlife.memory.forget.trash import Trash
-from agentlife.memory.library import Library
-from agentlife.memory.logbook import said_lately
 from agentlife.memory.recall import NoMatch, has_phrase, holding, meant
-from agentlife.memory.shelves import shelve
+from agentlife.memory.talk.log import said_lately
+from agentlife.memory.view import Library
 from agentlife.store.records import Record
+from agentlife.text.strings import clip
 
 _MOST_TALK = 20
 """Words that more messages hold than this are too common to mean one thing."""

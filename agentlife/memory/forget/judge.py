@@ -8,18 +8,18 @@ from itertools import islice
 
 from msgspec import Struct
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.model import Models
-from agentlife.base.text import clip
+from agentlife.errors import AgentlifeError
+from agentlife.llm.models import Models
 from agentlife.memory.forget.decisions import Decision
 from agentlife.memory.forget.facts import Fact, terms_of
 from agentlife.memory.forget.proposals import neighbours, search_each
 from agentlife.memory.forget.sentences import split_sentences
-from agentlife.memory.library import Library
-from agentlife.memory.logbook import reply_to
-from agentlife.store.equal_lines import heading_of
+from agentlife.memory.talk.log import reply_to
+from agentlife.memory.view import Library
 from agentlife.store.layout import role
+from agentlife.store.markdown.equal_lines import heading_of
 from agentlife.store.records import Record
+from agentlife.text.strings import clip
 
 _A_CALL = 40
 """Exchanges and memories."""

@@ -9,8 +9,8 @@ from agentlife.memory.forget import proposals
 from agentlife.memory.forget.decisions import Decision, entries_for, with_derived
 from agentlife.memory.forget.queue import Job, JudgeQueue
 from agentlife.memory.forget.trash import Trash
-from agentlife.memory.library import Library
-from agentlife.store.equal_lines import without_suffix
+from agentlife.memory.view import Library
+from agentlife.store.markdown.equal_lines import without_suffix
 from agentlife.store.records import Record
 from agentlife.store.tombstones import FORGOTTEN, UPGRADE, subject_of
 

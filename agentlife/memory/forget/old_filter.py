@@ -11,16 +11,16 @@ from datetime import date, timedelta
 from functools import cache, lru_cache
 from typing import Literal
 
-from agentlife.base.language import Language
-from agentlife.base.text import fold, has_chinese, split_scripts
-from agentlife.index.terms import content_terms
 from agentlife.memory.claims import parse_field
 from agentlife.memory.forget.facts import TALK
 from agentlife.memory.forget.proposals import unindexed
-from agentlife.memory.library import Library
 from agentlife.memory.rules.grammar import Text, grammar_for
-from agentlife.memory.wording import everyday_terms, unusual, word_pattern
+from agentlife.memory.view import Library
+from agentlife.memory.word_patterns import everyday_terms, unusual, word_pattern
+from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
+from agentlife.text.language import Language
+from agentlife.text.strings import fold, has_chinese, split_scripts
 
 _SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=\w\w[.!?;])\s")
 _NAME_OR_CODE = re.compile(

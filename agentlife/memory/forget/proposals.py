@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.index.query import Query
+from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.decisions import Decision
 from agentlife.memory.forget.facts import Fact
 from agentlife.memory.forget.sentences import split_sentences
-from agentlife.memory.library import Library
-from agentlife.store.cuts import is_below
+from agentlife.memory.view import Library
+from agentlife.search.query import Query
+from agentlife.store.markdown.cuts import is_below
 from agentlife.store.records import Record
 from agentlife.store.state import note_record, read_state
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from agentlife.store.local import Notebook
+from agentlife.store.local_files import Notebook
 from agentlife.store.store import Store
 
 _MOST_WAITING = 200

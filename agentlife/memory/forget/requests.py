@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from datetime import timedelta
 
-from agentlife.base.language import Language
-from agentlife.base.text import fold
-from agentlife.index.terms import LIGHT, TIME, content_terms, cue, words_of
-from agentlife.memory.library import Library
-from agentlife.memory.logbook import reply_to
-from agentlife.memory.wording import word_pattern
+from agentlife.memory.talk.log import reply_to
+from agentlife.memory.view import Library
+from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.terms import LIGHT, TIME, content_terms, cue, words_of
 from agentlife.store.records import Record
+from agentlife.text.language import Language
+from agentlife.text.strings import fold
 
 _PAUSE = timedelta(minutes=15)
 _LONGEST_EPISODE = 8

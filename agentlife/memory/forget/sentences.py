@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from agentlife.base.text import HAN
+from agentlife.text.strings import HAN
 
 # Tombstones name sentences by their number, so these boundaries are part of the file format.
 _SENTENCE_END = re.compile(

@@ -9,20 +9,20 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.ids import derived_id
+from agentlife.errors import AgentlifeError
+from agentlife.memory.archive import shelve, unshelved
 from agentlife.memory.edits import joined, with_fields
 from agentlife.memory.forget.decisions import provenance, with_derived
-from agentlife.memory.library import Library
-from agentlife.memory.shelves import shelve, unshelved
 from agentlife.memory.standing import precedence
-from agentlife.store.cuts import Cut, put_back, stands_under, take_out
-from agentlife.store.edit_tracker import DeletedLine, PendingEdits
+from agentlife.memory.view import Library
+from agentlife.store.changes.edit_tracker import DeletedLine, PendingEdits
 from agentlife.store.layout import INBOX, role
-from agentlife.store.local import Notebook
+from agentlife.store.local_files import Notebook
+from agentlife.store.markdown.cuts import Cut, put_back, stands_under, take_out
+from agentlife.store.markdown.splice import line_of
 from agentlife.store.records import Record
-from agentlife.store.splice import line_of
 from agentlife.store.tombstones import FORGOTTEN, HAND, MISSING, RESTORED, file_mark, subject_of
+from agentlife.text.ids import derived_id
 
 _SETTLED_AFTER = 60
 _LATE_FOR = 24 * 3600

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from agentlife.base.dates import Span
-from agentlife.base.language import phrases
 from agentlife.memory.rules import values
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Grammar, Text
+from agentlife.text.dates import Span
+from agentlife.text.language import phrases
 
 _STRONGLY = 40
 """The feeling, out of 100, behind "love" and "hate"."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from agentlife.base.language import LIST
+from agentlife.text.language import LIST
 
 _OR = "\0"
 _OPAQUE = re.compile(r"\\(?:x..|u.{4}|U.{8}|N\{.*?\}|\d+|.)|\[\^?\]?(?:\\.|[^\]])*\]|[\^$]")

@@ -7,12 +7,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from agentlife.base.dates import Prefer, find_dates
 from agentlife.memory.rules.clause import Clause, subject_and_core
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text
 from agentlife.memory.rules.plans import find_plan
 from agentlife.memory.rules.speech import Sentence, clauses
+from agentlife.text.dates import Prefer, find_dates
 
 _SHARED = {"city", "pet", "plan", "person"}
 """What "we" can say about the user."""

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from agentlife.base.errors import Problem
-from agentlife.base.language import CODES, LIST, Code, Language, phrases, with_word_lists
-from agentlife.base.text import fold, has_chinese
+from agentlife.errors import Problem
 from agentlife.memory.rules.clues import clues
+from agentlife.text.language import CODES, LIST, Code, Language, phrases, with_word_lists
+from agentlife.text.strings import fold, has_chinese
 
 _OFTEN = 100
 """Asking this often whether a pattern has a chance costs as much as compiling it."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from agentlife.base.ids import derived_id
-from agentlife.base.text import words_and_signs
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Grammar, Text
 from agentlife.memory.rules.speech import Sentence, clauses
+from agentlife.text.ids import derived_id
+from agentlife.text.strings import words_and_signs
 
 _LONGEST_GIST = 32
 """A longer one is stored as a hash, to keep the stamp short."""

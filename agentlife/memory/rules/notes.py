@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from datetime import datetime, timedelta
 
-from agentlife.base.dates import find_dates
 from agentlife.memory.rules.grammar import Grammar, Text
 from agentlife.memory.rules.plans import when
+from agentlife.text.dates import find_dates
 
 _SOON = timedelta(60)
 """A day and month further ahead than this may as well be a yearly one, or past."""

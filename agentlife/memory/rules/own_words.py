@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 
-from agentlife.base.language import Language
 from agentlife.memory.rules.speech import COLON, Sentence, sentences
+from agentlife.text.language import Language
 
 _LONGEST = 1500
 _MOST_LINES = 4

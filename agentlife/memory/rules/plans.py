@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from datetime import timedelta
 
-from agentlife.base.dates import Span
 from agentlife.memory.rules.clause import Clause
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Grammar, Text
+from agentlife.text.dates import Span
 
 OPEN_PLAN = timedelta(30)
 """How long a plan that names no day is kept in mind."""

@@ -7,7 +7,6 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from agentlife.base.language import Language
 from agentlife.memory.rules.clause import Clause
 from agentlife.memory.rules.facts import FactReader
 from agentlife.memory.rules.findings import Claim, Finding
@@ -17,6 +16,7 @@ from agentlife.memory.rules.notes import in_third_person, with_dates
 from agentlife.memory.rules.own_words import own_sentences
 from agentlife.memory.rules.speech import Sentence, clauses
 from agentlife.memory.rules.written import written_claims
+from agentlife.text.language import Language
 
 _SHORT = 400
 """Bytes of UTF-8, in which a Chinese character counts for about as much as it says."""

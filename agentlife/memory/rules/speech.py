@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentlife.base.language import Language
 from agentlife.memory.rules.grammar import Grammar, Text, grammar_for
+from agentlife.text.language import Language
 
 LONGEST_SENTENCE = 400
 COLON = re.compile(r"(?<!\d):(?![/\\)(])|:(?!\d|[/\\)(])")

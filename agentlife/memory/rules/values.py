@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from agentlife.base.dates import Span, find_dates, read_number
 from agentlife.memory.rules.grammar import Grammar, Text
+from agentlife.text.dates import Span, find_dates, read_number
 
 QUOTES = " \"'“”「」『』`"
 _BRAND = re.compile(r"[a-z]{3}(?:[A-Z]|ify$|js$)")

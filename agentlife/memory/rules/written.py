@@ -6,14 +6,14 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from agentlife.base.language import Language, phrases
-from agentlife.base.text import has_chinese
 from agentlife.memory.rules import values
 from agentlife.memory.rules.facts import FactReader
 from agentlife.memory.rules.findings import Claim
 from agentlife.memory.rules.grammar import Text, grammar, grammar_for
 from agentlife.memory.rules.instructions import convention_of
 from agentlife.memory.rules.speech import LONGEST_SENTENCE, sentences
+from agentlife.text.language import Language, phrases
+from agentlife.text.strings import has_chinese
 
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 """A written line means the same whenever it is read."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from agentlife.base.clock import find_day
+from agentlife.features.mood.mood import GAUGES
 from agentlife.hosts.web.visit import Context, Visit
-from agentlife.inner.mood import GAUGES
 from agentlife.memory.results import shown
+from agentlife.system.clock import find_day
 
 _PLOTTED = timedelta(30)
 _EVIDENCE = 12

@@ -9,8 +9,8 @@ from itertools import islice
 
 from agentlife.hosts.web.render import link
 from agentlife.hosts.web.visit import Context, Done, Visit
-from agentlife.memory.library import Library
 from agentlife.memory.results import shown
+from agentlife.memory.view import Library
 from agentlife.store.layout import role
 from agentlife.store.records import Record
 from agentlife.tools import masked_note, offered_back, purge_note, remembered

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from agentlife.base.errors import AgentlifeError
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.web.render import link
 from agentlife.hosts.web.visit import Context, Done, Visit
-from agentlife.inner.persona import AGENT, build_persona, layer_files
+from agentlife.prompt.persona import AGENT, build_persona, layer_files
 
 _CONFLICTS = "archive/conflicts/"
 

@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from agentlife import setup
-from agentlife.base.errors import AgentlifeError
-from agentlife.base.language import CODES, Language
+from agentlife.errors import AgentlifeError
 from agentlife.hosts.dsh import health as dsh
 from agentlife.hosts.web.visit import Context, Done, Visit
 from agentlife.schemas import schemas
-from agentlife.store.config_edit import as_typed
+from agentlife.store.config.edit import as_typed
+from agentlife.text.language import CODES, Language
 
 
 class Setting(Struct):

@@ -1,1 +1,0 @@
-"""Settings, errors, clock, language data, masking and the model's interface."""

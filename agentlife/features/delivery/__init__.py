@@ -1,0 +1,1 @@
+"""Sending a message to the user: waking a conversation, desktop notifications and webhooks."""

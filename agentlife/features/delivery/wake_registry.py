@@ -1,0 +1,35 @@
+"""Which processes can wake a conversation. Each holds a lock for as long as it lives, so a crash leaves no ghost."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from filelock import FileLock
+
+from agentlife.store.store import Store
+from agentlife.system.folders import make_private
+
+
+class Wakers:
+    def __init__(self, store: Store) -> None:
+        self._home, self._folder = store.home, store.local / "wakers"
+        self.name = os.urandom(6).hex()
+        self._lock = FileLock(self._folder / self.name, thread_local=False)
+
+    def join(self) -> None:
+        if self._home.host.wake and not self._lock.is_locked:
+            make_private(self._folder)
+            self._lock.acquire()
+
+    def others(self) -> set[str]:
+        living = set()
+        for path in self._folder.glob("*"):
+            try:
+                FileLock(path).acquire(blocking=False).lock.release()
+            except TimeoutError:
+                living.add(path.name)
+            else:
+                with suppress(OSError):
+                    path.unlink()
+        return living - {self.name}

@@ -1,0 +1,94 @@
+"""The files of the public diary, the private one and the dreams."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from datetime import date
+from typing import Any, Literal
+
+from agentlife.errors import AgentlifeError
+from agentlife.memory.edits import with_fields
+from agentlife.memory.view import Library
+from agentlife.store.layout import role
+from agentlife.store.markdown.parse import parse
+from agentlife.store.markdown.splice import add, line_of
+from agentlife.store.records import Record
+
+Book = Literal["public", "private", "dream"]
+_FOLDERS: dict[Book, str] = {"public": "diary", "private": "diary/private", "dream": "diary/dreams"}
+
+
+def is_own(paragraph: Record) -> bool:
+    """The agent wrote it inside a conversation."""
+    return paragraph.get("by") == "agent"
+
+
+def is_snapshot(paragraph: Record) -> bool:
+    return paragraph.get("as") == "snapshot"
+
+
+class DiaryFiles:
+    def __init__(self, library: Library) -> None:
+        self.library, self.store, self.home = library, library.store, library.home
+
+    def _paths(self, book: Book) -> dict[str, str]:
+        """By day, however a person has spelled the name. The shortest name wins over a conflict copy."""
+
+        def by_day() -> dict[str, str]:
+            paths = (f"{_FOLDERS[book]}/{name}" for name in sorted(names, key=len, reverse=True))
+            return {day: path for path in paths if path.lower().endswith(".md") and (day := role(path).day)}
+
+        names = self.store.names(_FOLDERS[book])
+        return self.library.derived(f"days of the {book} diary", by_day, names)
+
+    def days(self, book: Book) -> list[str]:
+        """The newest first."""
+        return sorted(self._paths(book), reverse=True)
+
+    def records(self, book: Book, day: date) -> list[Record] | None:
+        """None if there is no file. One that cannot be read is an entry with nothing in it."""
+        if not (path := self._paths(book).get(str(day))):
+            return None
+        with suppress(AgentlifeError):
+            return self._records_in(path)
+        return []
+
+    def _records_in(self, path: str) -> list[Record]:
+        if path.startswith(_FOLDERS["private"]):  # The store never opens it.
+            return parse(path, (self.store.read(path) or "").encode()).records
+        return self.store.records(path)
+
+    def read(self, book: Book, day: date) -> list[dict[str, Any]]:
+        """What was true on that day stays, even if it has changed since. What was forgotten does not."""
+        path = self._paths(book).get(str(day))
+        return [
+            {
+                "id": record.id,
+                "day": str(day),
+                "text": self.home.mask(record.text).text,
+                "sources": record.ids("from") + record.ids("re"),
+                "project": record.project,
+                "own": is_own(record),
+                "snapshot": is_snapshot(record),
+            }
+            for record in (self._records_in(path) if path else [])
+            if self.library.standing(record) != "forgotten"
+        ]
+
+    def save(self, book: Book, day: date, records: list[Record], *, append: bool = False) -> bool:
+        """Without `append`, a file that is there stays as it is."""
+        with self.home.locked():
+            self.store.refresh(thorough=True)  # Something may have been forgotten while a model wrote.
+            path = self._paths(book).get(str(day), f"{_FOLDERS[book]}/{day}.md")
+            paragraphs = [line_of(record, path, bullet="") for record in self.library.current(records)]
+            if not paragraphs:
+                return False
+            lines, title = "\n\n".join(paragraphs).split("\n"), f"# {day}\n"
+            if append:
+                return self.store.edit(path, lambda text: add(text or title, lines))
+            return self.store.create(path, add(title, lines))
+
+    def restamp(self, record: Record, **fields: str) -> None:
+        """A paragraph that a person has changed is not found, and stays."""
+        old, new = (line_of(r, record.path, bullet="") for r in (record, with_fields(record, **fields)))
+        self.store.edit(record.path, lambda text: text.replace(old, new))

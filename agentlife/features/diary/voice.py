@@ -1,0 +1,54 @@
+"""The wordings and quotations of what is written by rule."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from datetime import date
+
+from agentlife.features.goals.matters import excerpt
+from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.terms import content_terms
+from agentlife.store.records import Record
+from agentlife.text.language import CODES, Language
+from agentlife.text.strings import has_chinese
+
+
+class Voice:
+    """For one project on one day. Its wording varies with both, and is the same on every machine."""
+
+    def __init__(self, language: Language, day: date, project: str) -> None:
+        self.language, self.day, self.project = language, day, project
+        self._seed = day.toordinal() + sum(map(ord, project))
+
+    def say(self, key: str, step: int = 0, **values: object) -> str:
+        """One of the wordings under a key; `step` moves on to the next, so that an entry does not repeat itself."""
+        choices: list[str] = self.language.get(f"diary.plain.{key}")
+        line = choices[(self._seed + step) % len(choices)]
+        if quote := str(values.get("quote", "")):
+            # A quotation that ends the sentence needs its stop, and one that does not must lose it.
+            stop = "" if re.search("{quote}”[，。]", line) else "。" if has_chinese(quote) else "."
+            bare = quote.rstrip(".。")
+            values["quote"] = bare + stop if bare[-1:].isalnum() else quote
+        return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), line)
+
+    def join(self, sentences: Iterable[str]) -> str:
+        return str(self.language.get("diary.gap")).join(filter(None, sentences))
+
+    def spoken(self, day: date) -> str:
+        month = self.language.nth("diary.months", day.month - 1)
+        return self.language.say("diary.day", month=month, day=day.day)
+
+    def quote(self, turn: Record, about: str = "", length: int = 140) -> str:
+        quote = excerpt(turn.text, about or turn.text[:300], self.language, length)
+        asks = any(re.search(self.language.get("diary.asks", code), quote) for code in CODES)
+        return quote + ("？" if has_chinese(quote) else "?") if asks else quote
+
+    def substance(self, words: str) -> set[str]:
+        """Their terms, without greetings, thanks and times of day."""
+        small_talk = " ".join(word_pattern(self.language, "diary.small_talk").found_in(words))
+        return content_terms(words, self.language) - content_terms(small_talk, self.language)
+
+
+def is_question(quote: str) -> bool:
+    return "?" in quote or "？" in quote

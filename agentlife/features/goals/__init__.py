@@ -1,0 +1,1 @@
+"""Things that the agent follows up."""

@@ -1,0 +1,1 @@
+"""How the agent feels, and what drives it."""

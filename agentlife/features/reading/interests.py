@@ -1,0 +1,83 @@
+"""The interests that the agent reads about, and whose turn it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+from random import Random
+
+from msgspec import Struct
+
+from agentlife.memory.profile import standing_claims
+from agentlife.memory.view import Library
+from agentlife.memory.word_patterns import word_pattern
+from agentlife.prompt.persona import build_persona
+from agentlife.store.markdown.outline import outline, split_lines
+from agentlife.store.records import Place, Record
+from agentlife.text.strings import fold, one_line
+
+_REST = timedelta(days=2)
+_FAVOURED, _PICKED_UP = 2, 0.5
+_MOST_PICKED_UP = 5
+
+
+class Interest(Struct, frozen=True):
+    name: str
+    source: str = ""
+    """The memory that it came from, if any."""
+    weight: float = 1
+    is_dear: bool = True
+    """The persona or the user cares about it."""
+
+
+def in_turn(library: Library, searches: list[Record], drive: str, chance: Random) -> list[Interest]:
+    """Those that have rested, drawn by weight, and then the general ones. `searches` are the last month's."""
+    home, settings = library.home, library.home.settings.life.reading
+    # Care and the wish to share turn to the user's interests; curiosity and understanding, to its own.
+    own, theirs = (1, _FAVOURED) if drive in ("care", "sharing") else (_FAVOURED, 1)
+    picked_up = [s for s in searches if s.get("next")][-_MOST_PICKED_UP:]
+    # Of two with one name, the later counts.
+    known = [
+        *(Interest(s.get("next"), s.get("from"), _PICKED_UP, is_dear=False) for s in picked_up),
+        *(Interest(name, source, theirs) for name, source in _of_user(library)),
+        *(Interest(name, weight=own) for name in _of_persona(library)),
+        *(Interest(one_line(name), weight=_FAVOURED) for name in settings.subjects),
+    ]
+    weights = {fold(one_line(name)): weight for name, weight in settings.weights.items()}
+    by_name = {fold(one_line(name)): Interest(one_line(name)) for name in settings.weights}
+    by_name |= {fold(interest.name): interest for interest in known}
+    drawn = []
+    for name, interest in by_name.items():
+        if not (chosen := weights.get(name, 1)):
+            continue
+        uses = [s.at for s in searches if s.at and fold(s.get("within") or s.get("about")) == name]
+        if not uses or (home.now() - max(uses)) / _REST * chosen >= 1:
+            weight = interest.weight * chosen * (1 + 1 / (1 + len(uses)))
+            drawn.append((chance.expovariate(weight), interest))
+    general = [name for name in home.language.get("reading.subjects") if fold(name) not in by_name]
+    return [
+        *(interest for _, interest in sorted(drawn, key=lambda draw: draw[0])),
+        *(Interest(name, is_dear=False) for name in chance.sample(general, len(general))),
+    ]
+
+
+def _of_user(library: Library) -> Iterator[tuple[str, str]]:
+    for claim, record in standing_claims(library, ""):
+        if claim.family == "likes" and library.standing(record) == "current":
+            yield claim.value, record.id
+
+
+def _of_persona(library: Library) -> Iterator[str]:
+    """The items under a heading such as "Interests", and what follows "loves" or "喜欢" elsewhere."""
+    language = library.home.language
+    headings = word_pattern(language, "reading.interest_headings")
+    fond = re.compile("|".join(language.words("reading.fond_of")), re.IGNORECASE)
+    for section in build_persona(library.home, Place()).sections:
+        for block in outline(split_lines(section.text)).blocks:
+            said = [found[found.lastindex or 0] for found in fond.finditer(block.text)]
+            for words in said or ([block.text] if headings.found_in(block.context) else []):
+                parts = (
+                    part.strip(" .。*_") for part in re.split(r"[,;，、；]| and |(?<=..)和(?=..)", words)
+                )
+                yield from (part for part in parts if len(part) <= 40 and len(part.split()) <= 4)

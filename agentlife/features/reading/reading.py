@@ -1,0 +1,138 @@
+"""One round of reading."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from agentlife.errors import AgentlifeError
+from agentlife.features.reading.digest import check, digest, is_empty
+from agentlife.features.reading.formats.apart import PAGE_LIMIT
+from agentlife.features.reading.note_file import ReadingHeader, write_note
+from agentlife.features.reading.subjects import Subject, Subjects
+from agentlife.features.reading.web.extract import Article
+from agentlife.features.reading.web.services import Web
+from agentlife.features.shared.actions import Actions
+from agentlife.llm.models import Models
+from agentlife.store.records import Record
+from agentlife.text.strings import clip, fold
+
+_MONTH = 30
+_CANDIDATES = 8
+_ROUND_SECONDS = 90
+
+
+def site_of(url: str) -> str:
+    try:
+        return clip(urlsplit(url).hostname or "?", 60)
+    except ValueError:
+        return "?"
+
+
+def _names(article: Article) -> set[str]:
+    """A page without a title is named after its site, which tells nothing."""
+    return {fold(article.url), fold(article.title)} - {site_of(article.url)}
+
+
+class Reading:
+    def __init__(self, actions: Actions, models: Models, web: Web) -> None:
+        self.actions, self.models, self.web = actions, models, web
+        self.library, self.store, self.home = actions.library, actions.store, actions.home
+
+    def round(self, drive: str) -> list[Record]:
+        """The actions that it logged: none if there is no subject left."""
+        settings, say = self.home.settings.life.reading, self.home.language.say
+        before = {action.id for action in self.actions.recent()}
+        searches = self.library.current(self.actions.of("search", _MONTH))
+        if not (subject := Subjects(self.library).choose(drive, searches, self.models)):
+            return []
+        search = self._set_out(subject)
+        headers = [page.header for page in self.store.area("reading")]
+        # One article often has several addresses, but then one title.
+        known = {fold(str(header.get(name))) for header in headers for name in ("url", "title")}
+        fresh = (a for a in self._candidates(subject.text, search) if fold(a.url) not in known)
+        deadline, read = time.monotonic() + _ROUND_SECONDS, 0
+        for candidate in islice(fresh, _CANDIDATES):
+            article = self._tried(candidate, search)
+            if article and known.isdisjoint(names := _names(article)):
+                self._keep(article, subject, search)
+                known, read = known | names, read + 1
+            known.add(fold(candidate.url))
+            if read >= settings.pages or time.monotonic() > deadline:
+                break
+        if not read:
+            self.actions.failed(search, say("reading.nothing"), all="1")
+        return [action for action in self.actions.recent() if action.id not in before]
+
+    def _set_out(self, subject: Subject) -> Record:
+        interest, said = subject.interest, self.home.language.say("life.did.search", subject=subject.text)
+        within = interest.name if interest.name != subject.text else ""
+        with self.actions.within_quota("search", self.home.settings.life.reading.rounds_per_day):
+            return self.actions.log(
+                "search", said, sources=filter(None, [interest.source]), own="1", about=subject.text,
+                within=within, next=subject.next_interest,
+            )  # fmt: skip
+
+    def _candidates(self, query: str, attempt: Record) -> Iterator[Article]:
+        """A service is asked only when those before it have not given enough."""
+        # A subject that comes round again goes on where it left off, or it would soon find only what it has read.
+        skip = sum(page.header.get("intent") == query for page in self.store.area("reading"))
+        services: dict[str, Callable[[], list[Article]]] = {
+            "DSH": lambda: [replace(found, text="") for found in self.snippets(query)],  # No page yet.
+            "Wikipedia": lambda: self.web.search_wikipedia(query, skip),
+            "arXiv": lambda: self.web.search_arxiv(query),
+        }
+        for name, search in services.items():
+            try:
+                with self.actions.waiting_for(attempt, name):
+                    found = search()
+            except AgentlifeError:
+                continue
+            yield from found
+
+    def _tried(self, candidate: Article, search: Record) -> Article | None:
+        with suppress(AgentlifeError), self.actions.waiting_for(search, site_of(candidate.url)):
+            return self.read(candidate)
+        return None
+
+    def read(self, candidate: Article) -> Article:
+        language, may_browse = self.home.language, self.home.settings.life.reading.browser
+        if is_empty(article := candidate, language):
+            article = self.web.read(candidate.url, lambda found: may_browse and is_empty(found, language))
+        title = clip(article.title or candidate.title or site_of(article.url), 150)
+        article = Article(article.url, title, article.text[:PAGE_LIMIT])
+        check(article, language)
+        return article
+
+    def _keep(self, article: Article, subject: Subject, search: Record) -> None:
+        made = digest(article, subject, self.models, self.home.language)
+        url, title, summary, feeling = (
+            self.home.mask(text).text for text in (article.url, article.title, made.summary, made.feeling)
+        )
+        with self.home.locked():
+            note = self.library.draft(summary, "reading", source=search, i=str(made.importance))
+            header = ReadingHeader(
+                title, url, note.day, subject.text, feeling, made.interest, made.importance
+            )
+            write_note(self.store, header, note)
+            text = self.home.language.say("life.did.read", subject=subject.text, site=site_of(article.url))
+            self.actions.log(
+                "read",
+                text,
+                sources=[note.id],
+                about=subject.text,
+                interest=str(made.interest),
+                size=str(len(article.text)),
+            )
+
+    def snippets(self, query: str) -> list[Article]:
+        search = self.home.host.search
+        return [
+            Article(found.url, found.title, found.snippet or found.title)
+            for found in (search(query) if search else [])
+        ]

@@ -1,0 +1,1 @@
+"""Reminders, from their words to the moment they fire."""

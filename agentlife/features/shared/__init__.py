@@ -1,0 +1,1 @@
+"""What several features use: the log of actions, the phase of the day, holidays."""

@@ -1,0 +1,95 @@
+"""Public holidays and working days."""
+
+from __future__ import annotations
+
+import re
+from datetime import date
+from functools import lru_cache
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from agentlife.errors import Problem
+from agentlife.memory.room import Offer
+from agentlife.store.home import Home
+from agentlife.store.local_files import Notebook
+
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+
+@lru_cache(maxsize=16)
+def _calendar(region: str, year: int, language: str = "en_US") -> HolidayBase | None:
+    if not region:
+        return None
+    from holidays import country_holidays
+
+    country, _, part = _code(region.strip()).upper().partition("-")
+    try:
+        return country_holidays(country, part or None, (year, year + 1), language=language)
+    except NotImplementedError:
+        return None
+
+
+def _code(region: str) -> str:
+    """Return the code of a country that is given by its name, in either language. A code stays as it is."""
+    if re.fullmatch(r"[A-Za-z]{2,3}(-.*)?", region):
+        return region
+    from babel import Locale
+
+    names = (Locale.parse(locale).territories.items() for locale in ("en", "zh", "zh_Hant"))
+    return next((code for code, name in chain(*names) if name.lower() == region.lower()), region)
+
+
+def unknown_region(region: str, year: int) -> Problem | None:
+    return None if _calendar(region, year) else Problem.of("life.no_holidays", region=region)
+
+
+def is_working_day(day: date, region: str) -> bool:
+    """Return whether people work on a day, make-up days included. With no known region, Monday to Friday."""
+    if (calendar := _calendar(region, day.year)) is None:
+        return day.weekday() < 5
+    # Where only Sunday is a rest day by law, as in Hong Kong, offices close on Saturday too.
+    return calendar.is_working_day(day) and not (calendar.weekend == {6} and day.weekday() == 5)
+
+
+def lacks_make_up_days(region: str, year: int) -> bool:
+    """Return whether the library is without China's schedule for a year. It is announced the autumn before."""
+    calendar = _calendar(region, year)
+    if calendar is None or calendar.country not in ("CN", "CHN"):
+        return False
+    return not any(day.year == year and day.month < 12 for day in calendar.weekend_workdays)
+
+
+class _Table(Struct):
+    made_for: tuple[str, str, int] = ("", "", 0)
+    days: dict[date, str] = {}
+
+
+class Holidays:
+    """A tick looks the holidays up a year ahead, so that no prompt waits for the library."""
+
+    def __init__(self, home: Home) -> None:
+        self.home, self._table = home, Notebook(home.local / "holidays.json", _Table)
+
+    def tick(self) -> None:
+        region, code, year = self.home.settings.life.holidays, self.home.language.code, self.home.now().year
+        if (table := self._current()) and table.made_for == (region, code, year):
+            return
+        if days := dict(_calendar(region, year, "zh_CN" if code == "zh" else "en_US") or {}):
+            self._table.write(_Table((region, code, year), days))
+
+    def offers(self) -> list[Offer]:
+        table = self._current()
+        name = table and table.days.get(self.home.now().date())
+        text = self.home.language.say("life.holiday", name=name)
+        return [Offer("holiday", "now", text, "life.why.holiday")] if name else []
+
+    def problems(self) -> list[Problem]:
+        region, year = self.home.settings.life.holidays, self.home.now().year
+        return [problem] if not self._current() and (problem := unknown_region(region, year)) else []
+
+    def _current(self) -> _Table | None:
+        table = self._table.read()
+        return table if table.days and table.made_for[0] == self.home.settings.life.holidays else None

@@ -1,0 +1,74 @@
+"""The phase of the day, from the clock and from what really happened."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Literal
+
+from agentlife.memory.view import Library
+from agentlife.store.layout import log_path
+from agentlife.store.local_files import Notebook
+
+Phase = Literal["awake", "quiet", "night", "closed", "offline"]
+Stretch = tuple[datetime, datetime]
+_OFFLINE_AFTER = timedelta(minutes=15)
+_SETTLED = timedelta(minutes=10)
+_NOTE_EVERY = timedelta(minutes=1)
+_RUNS_KEPT = 200
+
+
+def night_minutes(night: str) -> tuple[int, int]:
+    """Its start and end, in minutes after midnight."""
+    start, end = (int(hour) * 60 + int(minute or 0) for hour, minute in re.findall(r"(\d+):?(\d*)", night))
+    return start % 1440, end % 1440
+
+
+class Rhythm:
+    def __init__(self, library: Library) -> None:
+        self.library, self.home = library, library.home
+        # When the clock ran is this machine's affair, and noting it in the home would never let a sync rest.
+        self._runs = Notebook(library.store.local / "runs.json", list[Stretch])
+        self.prompted: datetime | None = None
+        """When this process last saw a message. It reaches the log only once the reply is over."""
+
+    def beat(self) -> None:
+        now, runs = self.home.now(), self._runs.read()
+        if runs and runs[-1][1] <= now < runs[-1][1] + _NOTE_EVERY:
+            return
+        runs = [(start, min(end, now)) for start, end in runs if start <= now]
+        start = runs.pop()[0] if runs and now - runs[-1][1] <= _OFFLINE_AFTER else now
+        self._runs.write([*runs[-_RUNS_KEPT:], (start, now)])
+
+    def running_for(self) -> timedelta | None:
+        """How long the clock has been ticking. None if it is not."""
+        now, runs = self.home.now(), self._runs.read()
+        return now - runs[-1][0] if runs and runs[-1][0] <= now <= runs[-1][1] + _OFFLINE_AFTER else None
+
+    def is_settled(self) -> bool:
+        """Not just started, nor a clock that merely looks in."""
+        return (self.running_for() or timedelta()) >= _SETTLED
+
+    def offline(self) -> list[Stretch]:
+        now = self.home.now()
+        between = ((a[1], b[0]) for a, b in pairwise([*self._runs.read(), (now, now)]))
+        return [(start, end) for start, end in between if end - start > _OFFLINE_AFTER]
+
+    def silence(self) -> timedelta:
+        turn = self.library.latest_turn()
+        moments = filter(None, (self.prompted, turn.at if turn else None))
+        return min((abs(self.home.now() - moment) for moment in moments), default=timedelta.max)
+
+    def is_night(self) -> bool:
+        now, (start, end) = self.home.now(), night_minutes(self.home.settings.life.night)
+        return (now.hour * 60 + now.minute - start) % 1440 < (end - start) % 1440
+
+    def phase(self) -> Phase:
+        if log_path((self.home.now().date() + timedelta(1)).isoformat()) in self.library.store.pages:
+            return "closed"  # The clock was put back, or the user flew west.
+        if self.silence() < timedelta(minutes=self.home.settings.life.quiet_minutes):
+            return "awake"
+        if self.running_for() is None:
+            return "offline"
+        return "night" if self.is_night() else "quiet"

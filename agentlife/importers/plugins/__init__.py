@@ -1,0 +1,1 @@
+"""One reader for each program whose data can be imported."""

@@ -1,1 +1,0 @@
-"""Persona, mood, drives, goals, diary, dreams."""

@@ -1,1 +1,0 @@
-"""Rhythm, body, reading, hands, reminders."""

@@ -1,0 +1,1 @@
+"""Moving memories down the clarity ladder, and back up when they are mentioned."""

@@ -1,0 +1,78 @@
+"""The next day on which each file needs a look, so that a tick with nothing due reads no lines."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from agentlife.store.local_files import load_cache, save_cache
+from agentlife.store.records import Page, Record
+from agentlife.system.fair_lock import Turnstile
+
+Item = TypeVar("Item")
+NEVER = "9999"
+_SLICE = 0.015
+_WORTH_CACHING = 2000
+
+
+class _Entry(Struct, array_like=True):
+    digest: str
+    day: str
+
+
+class _Saved(Struct):
+    rules: str = ""
+    entries: dict[str, _Entry] = {}
+
+
+def in_slices(items: Iterable[Item], turnstile: Turnstile) -> Iterator[Item]:
+    """Let other threads in now and then, so that a backlog holds up no prompt. Files may change meanwhile."""
+    since = time.monotonic()
+    for item in list(items):
+        if time.monotonic() - since > _SLICE:
+            with turnstile.aside():
+                pass
+            since = time.monotonic()
+        yield item
+
+
+class Agenda:
+    def __init__(self, cache: Path) -> None:
+        self._cache = cache
+        self._saved: _Saved | None = None
+        self._last_read: dict[str, tuple[int, Record]] = {}
+
+    def due(
+        self, pages: Iterable[Page], today: str, rules: str, day_of: Callable[[Record, Page], str]
+    ) -> list[Page]:
+        """`day_of` gives the ISO day on which a record next changes. `rules` names all else that it depends on."""
+        saved = self._saved = self._saved or load_cache(self._cache, _Saved) or _Saved()
+        if saved.rules != rules:
+            saved.rules, saved.entries = rules, {}
+        found, read = [], 0
+        for page in pages:
+            entry = saved.entries.get(page.path)
+            if not entry or entry.digest != page.digest:
+                count, last = self._last_read.get(page.path, (0, None))
+                # The store keeps the very same records when lines were only added.
+                only_added = entry and 0 < count < len(page.records) and page.records[count - 1] is last
+                start, day = (count, entry.day) if entry and only_added else (0, NEVER)
+                day = min([day, *(day_of(record, page) for record in page.records[start:])])
+                entry = saved.entries[page.path] = _Entry(page.digest, day)
+                read += len(page.records) - start
+                if page.records:
+                    self._last_read[page.path] = len(page.records), page.records[-1]
+            if entry.day <= today:
+                found.append(page)
+        if read > _WORTH_CACHING:
+            save_cache(self._cache, saved)
+        return found
+
+    def postpone(self, page: Page, day: str) -> None:
+        """What is due in it has to wait. Any change to the file brings it up again."""
+        if self._saved:
+            self._saved.entries[page.path] = _Entry(page.digest, day)

@@ -1,0 +1,102 @@
+"""The clarity ladder: where a record stands on a given day. Pure functions of its stamp."""
+
+from __future__ import annotations
+
+from datetime import date, timedelta
+from functools import lru_cache
+from math import log2
+
+from agentlife.memory.word_patterns import word_pattern
+from agentlife.store.records import STAGES, Page, Record, Stage
+from agentlife.system.clock import find_day
+from agentlife.text.language import Language
+
+_STEP_DAYS = (14, 60, 180, 540)
+"""From the latest mention to each step, at importance 50."""
+_LASTING_IMPORTANCE = 90
+_PASSING_CLAIMS = ("", "likes", "dislikes", "plan")
+
+
+def last_mention(record: Record) -> date | None:
+    return _latest(record.day, record.get("seen"))
+
+
+@lru_cache(maxsize=4096)
+def _latest(*days: str) -> date | None:
+    return max(filter(None, map(find_day, days)), default=None)
+
+
+def steps(record: Record, pace: float = 1.0) -> list[date]:
+    """The days on which it becomes clear, hazy, an impression and archived, if nobody mentions it."""
+    start = last_mention(record)
+    if not start or start.year > 9000:
+        return []
+    weight = min(100, max(0, record.number("i", 50))) + min(100, abs(record.number("feel"))) / 4
+    return _steps(start, weight, min(64, max(1, record.number("n", 1))), pace)
+
+
+@lru_cache(maxsize=4096)
+def _steps(start: date, weight: float, mentions: int, pace: float) -> list[date]:
+    stretch = 2 ** ((weight - 50) / 20) * (1 + log2(mentions) / 2) / pace
+    days, found = 0, []
+    for usual in _STEP_DAYS:
+        days = max(days + 1, round(usual * stretch))
+        found.append(start + timedelta(days))
+    return found
+
+
+def stage_on(day: date, record: Record, pace: float = 1.0) -> Stage:
+    return STAGES[sum(step <= day for step in steps(record, pace))]
+
+
+def next_step(record: Record, pace: float = 1.0) -> tuple[date, Stage] | None:
+    ahead = list(zip(steps(record, pace), STAGES[1:], strict=False))[STAGES.index(record.stage) :]
+    return ahead[0] if ahead else None
+
+
+def lapse_day(record: Record) -> date | None:
+    """The day after a plan's, when it goes straight to the archive. Until then it stays vivid."""
+    due = find_day(record.get("due")) if record.kind == "memory" else None
+    is_kept = record.pinned or is_persons(record) or record.path.lower() == "core.md"
+    return due + timedelta(1) if due and due < date.max and not is_kept else None
+
+
+def mentioned_since_fading(record: Record) -> bool:
+    seen, faded = find_day(record.get("seen")), find_day(record.get("faded"))
+    return bool(seen and faded and seen >= faded)
+
+
+def is_wanted_back(record: Record) -> bool:
+    """It was mentioned again, or a person pinned it, moved it to `core.md` or took its marker off."""
+    if record.stage == "vivid":
+        return bool(record.get("faded")) and not (record.typed or mentioned_since_fading(record))
+    is_kept = not record.shelf and (record.pinned or record.path.lower() == "core.md")
+    return is_kept or mentioned_since_fading(record)
+
+
+def is_persons(record: Record) -> bool:
+    """A person wrote it, though the engine may have stamped it since."""
+    return record.typed or record.get("by") == "hand"
+
+
+def why_lasting(full: Record, record: Record, page: Page, language: Language) -> str:
+    """Why it never fades, as a key under `fading.lasting`; empty if it does fade."""
+    wish = str(page.header.get("fade")).lower()
+    if record.kind not in ("memory", "reading") or (record.kind == "reading" and not record.day):
+        return "instruction" if record.kind == "instruction" else "kind"
+    if record.pinned:
+        return "pinned"
+    if page.path.lower() == "core.md":
+        return "core"
+    if wish in ("false", "no", "off") or record.done is False:
+        return "file" if record.done is None else "task"
+    if is_persons(record) and (wish not in ("true", "yes", "on") or record.end > record.line):
+        return "typed"
+    if record.number("i") >= _LASTING_IMPORTANCE:
+        return "important"
+    if record.kind == "memory" and (
+        record.get("is").partition("=")[0].rstrip("!") not in _PASSING_CLAIMS
+        or word_pattern(language, "fading.vital").found_in(full.text)
+    ):
+        return "vital"
+    return ""

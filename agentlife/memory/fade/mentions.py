@@ -1,0 +1,59 @@
+"""Which faded memories a user's turn brings up again."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from agentlife.memory.view import Library
+from agentlife.memory.word_patterns import sentences, word_pattern
+from agentlife.search.query import Query
+from agentlife.search.terms import content_terms
+from agentlife.store.records import Kind, Record
+from agentlife.text.language import Language
+
+_CANDIDATES = 12
+_SENTENCES = 12
+_LEAST_STRENGTH = 0.2
+
+
+def mentioned(library: Library, turn: Record) -> list[Record]:
+    language, said = library.home.language, sentences(turn.text)[:_SENTENCES]
+    # Taking a thing back is not bringing it up. 是不是 and 有没有 only ask.
+    stated = re.sub(r"(.)[不没沒]\1", r"\1", " ".join(said))
+    if not said or word_pattern(language, "fading.denials").found_in(stated):
+        return []
+    kinds = frozenset[Kind](("memory", "reading"))
+    query = Query(" ".join(said), library.home.now(), kinds=kinds, project=turn.project)
+    matches = islice(library.index.search(query), _CANDIDATES)
+    names = dict.fromkeys(match.record.id for match in matches if match.strength >= _LEAST_STRENGTH)
+    return [
+        record
+        for record in filter(None, map(library.get, names))
+        if record.stage != "vivid"
+        and any(brings_up(sentence, library.full(record).text, language) for sentence in said)
+        and library.standing(record) in ("current", "archived")
+    ]
+
+
+def brings_up(sentence: str, memory: str, language: Language) -> bool:
+    """It shares a good part of the memory's subject, or points at one thing in it: "my kayak"."""
+    subject = _subject(memory, language)
+    shared = subject & content_terms(sentence, language)
+    if shared and len(shared) >= max(min(2, len(subject)), min(4, len(subject) / 3)):
+        return True
+    pointers = "|".join(map(re.escape, language.words("fading.pointers")))
+    things = re.findall(rf"(?i)(?<![a-z])(?:{pointers})([a-z]+|[^\W\d]{{2}})", sentence) if shared else []
+    return any(shared & content_terms(thing, language) for thing in things)
+
+
+def _subject(memory: str, language: Language) -> set[str]:
+    terms = content_terms(re.sub(r"\b\d+\b|\d+[年月日号]", " ", memory), language)
+    return terms - _general_terms(language) or terms
+
+
+@lru_cache(maxsize=4)
+def _general_terms(language: Language) -> set[str]:
+    lists = ("forgetting.general_words", "fading.months", "fading.units")
+    return content_terms(" ".join(word for name in lists for word in language.words(name)), language)

@@ -1,0 +1,1 @@
+"""Erasing forgotten words from the files for good."""

@@ -1,0 +1,176 @@
+"""Where a purged memory's words still stand, and erasing them there too."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import count
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from agentlife.errors import AgentlifeError
+from agentlife.memory.edits import with_fields
+from agentlife.memory.forget.decisions import with_derived
+from agentlife.memory.forget.facts import EPISODE, TALK, Fact
+from agentlife.memory.forget.purge.erase import erase, erase_copies, rewrite_passages
+from agentlife.memory.results import Passage
+from agentlife.memory.view import Library
+from agentlife.memory.word_patterns import unusual, word_pattern
+from agentlife.search.terms import content_terms
+from agentlife.store import tree
+from agentlife.store.home import Home
+from agentlife.store.layout import is_private
+from agentlife.store.markdown import splice
+from agentlife.store.markdown.equal_lines import is_unstamped
+from agentlife.store.markdown.lines import STAMP
+from agentlife.store.markdown.outline import split_lines
+from agentlife.store.markdown.parse import FILE_LIMIT, parse
+from agentlife.store.records import Record
+from agentlife.store.state import BrokenState, update_state
+from agentlife.store.tombstones import FORGOTTEN
+from agentlife.text.ids import text_id
+from agentlife.text.strings import HAN, clip, simplified
+
+_ERASED = "[erased]"
+_WORDED_FIELDS = ("was", "under", "raw", "is")
+_TOKEN = re.compile(rf"[{HAN}]+|[^\s{HAN}\"“”「」《》（）()，。；：！？、]+")
+_CODE = re.compile(r"(?!\d{4}(?:-\d\d){0,2}$)(?=.*\d)(?:.*[A-Za-z].*|.*\d{4}.*)")
+_TEXT_FILES = (".md", ".markdown", ".txt")
+
+
+def quoted(home: Home, path: str, line: int, text: str) -> Passage:
+    """The private diary is shown only to someone who asks for it."""
+    return Passage(path, line, "…" if line and is_private(path) else home.mask(text).text)
+
+
+def telling_words(fact: Fact, given: str) -> list[str]:
+    """Return the words that would give the fact away: its values or codes, else the words that the user gave for it,
+    else its last unusual word. A purge names them, since this is a guess."""
+    if fact.memory.get("by") == TALK:
+        return [] if fact.memory.get("as") == EPISODE else [fact.memory.text]
+    general = word_pattern(fact.language, "forgetting.general_words")
+    tokens = [token.strip(".,;:!?'`*") for token in _TOKEN.findall(fact.memory.text)]
+    values = [value for value in fact.values if len(value) > 3 or not value.isdecimal()]
+    if words := values + [token for token in tokens if len(token) > 3 and _CODE.fullmatch(token)]:
+        return list(dict.fromkeys(words))
+    parts = [
+        part for token in tokens for part in ([token] if token.isascii() else general.without(token).split())
+    ]
+    rare = [
+        part for part in parts if unusual(content_terms(general.without(part), fact.language), fact.language)
+    ]
+    return [given] if given else rare[-1:] or [fact.memory.text.rstrip(".。")]
+
+
+def _pattern(words: Sequence[str]) -> re.Pattern[str]:
+    """Whole words in any letter case, also as a stamp spells them."""
+    spellings = sorted({form for word in words for form in (word, simplified(word))}, key=len, reverse=True)
+    choices = "|".join(r"(?:\s+|%20)".join(map(re.escape, word.split())) for word in spellings)
+    return re.compile(
+        rf"(?i)(?:(?<![a-z0-9])|(?<=%[0-9a-f]{{2}})|(?![a-z0-9]))(?:{choices})(?:(?![a-z0-9])|(?<![a-z0-9]))"
+    )
+
+
+def find_mentions(home: Home, words: Sequence[str]) -> list[Passage]:
+    """Search every file of the home, and its name."""
+    if not words:
+        return []
+    pattern, found = _pattern(words), []
+    starts = {form.lower().split()[0] for word in words for form in (word, simplified(word))}
+    for path, about in tree.walk(home.root):
+        if pattern.search(path):
+            found.append(Passage(path, 0, path))
+        text = (home.root / path).read_text("utf-8", "replace") if about.st_size <= FILE_LIMIT else ""
+        if any(map(text.lower().__contains__, starts)):
+            lines = enumerate(map(_words_of_line, split_lines(text)), 1)
+            found += [
+                quoted(home, path, at, _around(hit)) for at, line in lines if (hit := pattern.search(line))
+            ]
+    return found
+
+
+def still_standing(words: Sequence[str], mentions: Sequence[Passage]) -> list[str]:
+    return [word for word in words if any(_pattern([word]).search(mention.text) for mention in mentions)]
+
+
+def _words_of_line(line: str) -> str:
+    """Without the ids, times and field names of its stamp."""
+    kept = tuple(f"{name}:" for name in _WORDED_FIELDS)
+    return STAMP.sub(
+        lambda stamp: " ".join(f.partition(":")[2] for f in stamp[0].split() if f.startswith(kept)), line
+    )
+
+
+def _around(hit: re.Match[str]) -> str:
+    start = max(0, hit.start() - 60)
+    return clip(("…" if start else "") + hit.string[start : hit.end() + 100], 160 + len(hit[0]))
+
+
+def erase_mentions(library: Library, words: Sequence[str], paths: Sequence[str]) -> None:
+    """Put a mark in place of the words in these files of one space, and in their names."""
+    store, pattern = library.store, _pattern(words)
+    blank = partial(pattern.sub, _ERASED)
+    texts = [path for path in paths if path.lower().endswith(_TEXT_FILES)]
+    holding = [
+        r
+        for path in texts
+        for r in store.parsed(path)
+        if not r.is_memory and not r.shelf and pattern.search(r.text)
+    ]
+    _reissue(library, [record for record in holding if not is_unstamped(record)], blank)
+    for path in texts:
+        with suppress(AgentlifeError):  # It is named with the rest that is left.
+            store.edit(path, partial(_without_words, path, pattern))
+            if pattern.search(path):
+                _rename(library, path, pattern.sub("erased", path))
+    with suppress(BrokenState):
+        update_state(store, lambda state: replace(state, note=blank(state.note)))
+    left = store.edits.pending.left
+    erase_copies(
+        library, {name for name, line in left.items() if pattern.search(f"{line.raw} {line.record.path}")}
+    )
+
+
+def _reissue(library: Library, passages: list[Record], blank: Callable[[str], str]) -> None:
+    """Reword passages under new ids and purge the old ones, so that no other machine brings the words back."""
+    store = library.store
+    passages = with_derived(library, passages)  # Those name the old ids.
+    if successors := rewrite_passages(library, passages, {r.id: blank(r.text) for r in passages}, set()):
+        store.add_tombstones(
+            [store.tombstones.entry(FORGOTTEN, successors, store.home.now(), {"purged": "1"})]
+        )
+        erase(library, successors)
+
+
+def _without_words(path: str, pattern: re.Pattern[str], text: str) -> str:
+    def blanked(record: Record) -> Record:
+        fields = {
+            name: pattern.sub("erased" if name == "was" else _ERASED, record.get(name))
+            for name in _WORDED_FIELDS
+        }
+        words = pattern.sub(_ERASED, record.text)
+        return with_fields(
+            replace(record, text=words, key=record.key and text_id(words, record.project)), **fields
+        )
+
+    stamped = [r for r in parse(path, text.encode()).records if r.fields or not is_unstamped(r)]
+    changes = [
+        (old, new) for old in stamped if ((new := blanked(old)).text, new.fields) != (old.text, old.fields)
+    ]
+    page = splice.Text(splice.apply(text, changes))
+    page.lines = [line if STAMP.search(line) else pattern.sub(_ERASED, line) for line in page.lines]
+    return str(page)
+
+
+def _rename(library: Library, old: str, wanted: str) -> None:
+    store, name = library.store, PurePosixPath(wanted)
+    text = (store.data(old) or b"").decode() or "\n"
+    paths = (str(name.with_stem(f"{name.stem}_{number}")) if number > 1 else wanted for number in count(1))
+    next(path for path in paths if store.create(path, text))
+    store.delete(old)
+    with suppress(OSError):  # The words may have been a folder's name.
+        os.removedirs((store.root / old).parent)

@@ -1,0 +1,169 @@
+"""Where a record came from, and what the agent learned, changed and lost. All of it is read from the stamps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from agentlife.memory.fade import ladder
+from agentlife.memory.fade.fading import Fading
+from agentlife.memory.results import shown
+from agentlife.memory.view import Library
+from agentlife.store.layout import role
+from agentlife.store.records import Record
+from agentlife.store.tombstones import RESTORED
+
+Change = Literal["learned", "corrected", "faded", "archived", "revived", "forgotten", "restored"]
+_LISTED = 20
+
+
+class Event(Struct, frozen=True, gc=False):
+    """A change, not yet put into words, since a page shows only a few of many."""
+
+    change: Change
+    id: str
+    when: str
+    """An ISO time, or only a day."""
+    record: Record | None
+    before: Record | None = None
+
+
+class Audit:
+    def __init__(self, library: Library, fading: Fading, *, reveal: bool = False) -> None:
+        """`reveal` shows the wording of what is in the trash. It is for the user's eyes, never the agent's."""
+        self.library, self.store, self.fading, self._reveal = library, library.store, fading, reveal
+
+    def why(self, record: Record) -> dict[str, Any]:
+        names = record.ids("from") + record.ids("re")
+        history = [*self._events(record), *self._replaced_by(record), *self._burials(record.id)]
+        return self._brief(record) | {
+            "full_text": self._text(self.library.full(record)),
+            "typed": ladder.is_persons(record),
+            "by": record.get("by"),
+            "importance": record.number("i", 50) if record.is_memory else None,
+            "sources": [self._brief(r) if (r := self.library.get(name)) else {"id": name} for name in names],
+            "mentions": [self._brief(turn) for turn in self._mentions(record) if turn.id not in names][
+                -_LISTED:
+            ],
+            "gave_rise_to": [self._brief(r) for r in self._derived(record)][:_LISTED],
+            "history": self.worded(sorted(history, key=_order)),
+            **self.fading.outlook(record),
+        }
+
+    def events(self, since: date, project: str | None) -> list[Event]:
+        """Oldest first. What is stamped with a day only counts for that whole day."""
+        day, found = since.isoformat()[:10], list[Event]()
+        for path, page in self.store.pages.items():
+            has_news = role(path).kind in ("memory", "reading") and page.last_day >= day
+            for record in page.records if has_news else ():
+                fields = record.fields or {}
+                is_recent = record.day >= day or record.shelf or "faded" in fields or "revived" in fields
+                if is_recent and self.library.get(record.id) is record:
+                    found += self._events(record)
+        # A correction shows its new wording, which is then not listed as learned as well.
+        told = {event.record.id for event in found if event.change == "corrected" and event.record}
+        return sorted(
+            (
+                event
+                for event in (*found, *self._burials())
+                if (event.when[:10] > day or _is_since(event.when, since))
+                and not (event.change == "learned" and event.id in told)
+                and (project is None or not event.record or event.record.project in ("", project))
+            ),
+            key=_order,
+        )
+
+    def worded(self, events: Iterable[Event]) -> list[dict[str, str]]:
+        """`text` and `before` are empty for what is forgotten."""
+        return [
+            {
+                "change": event.change,
+                "id": event.id,
+                "when": event.when,
+                "text": self._text(event.record),
+                "before": self._text(event.before),
+                "path": event.record.path if event.record else "",
+                "stage": event.record.stage if event.record else "",
+            }
+            for event in events
+        ]
+
+    def _text(self, record: Record | None) -> str:
+        if not record or (not self._reveal and self.library.standing(record) == "forgotten"):
+            return ""
+        return self.library.home.mask(record.text).text
+
+    def _brief(self, record: Record) -> dict[str, Any]:
+        text = self._text(record)
+        more = {"text": text, "time": record.time, "session": record.session}
+        hidden = {} if text else {"context": ""}
+        return shown(self.library, record) | more | hidden | {"standing": self.library.standing(record)}
+
+    def _events(self, record: Record) -> Iterator[Event]:
+        name, full, fields = record.id, self.library.full(record), record.fields or {}
+        if record.is_memory and record.day and fields.get("by") != "hand":
+            yield Event("learned", name, record.time or record.day, full)
+            for beaten in (
+                filter(None, map(self.library.get, record.ids("beats"))) if "beats" in fields else ()
+            ):
+                yield Event("corrected", name, record.time or record.day, record, beaten)
+        if record.shelf == "corrected":
+            yield self._correction(record)
+        elif record.stage == "archived":
+            yield Event("archived", name, record.get("faded"), record)
+        elif record.stage != "vivid":
+            yield Event("faded", name, record.get("faded"), record, full)
+        elif "revived" in fields:
+            yield Event("revived", name, fields["revived"], record)
+        elif "faded" in fields and ladder.mentioned_since_fading(record):  # By `restore` or `remember`.
+            yield Event("revived", name, fields["seen"], record)
+
+    def _correction(self, old: Record) -> Event:
+        new = self.library.get(old.get("now"))
+        when = new.time if new and new.time and new.day == old.get("until")[:10] else old.get("until")
+        return Event("corrected", old.id, when, new and self.library.full(new), old)
+
+    def _replaced_by(self, record: Record) -> list[Event]:
+        pages = (page for path, page in self.store.pages.items() if role(path).shelf == "corrected")
+        return [
+            self._correction(old) for page in pages for old in page.records if old.get("now") == record.id
+        ]
+
+    def _burials(self, only: str = "") -> Iterator[Event]:
+        pages = (page for path, page in self.store.pages.items() if role(path).kind == "tombstone")
+        entries = (
+            entry for page in pages for entry in page.records if entry.get("of") and not entry.get("with")
+        )
+        # A purge adds a second entry for the same memory.
+        for name, word, time in dict.fromkeys((e.ids("of")[0], e.text, e.time) for e in entries):
+            if only in ("", name):
+                change: Change = "restored" if word == RESTORED else "forgotten"
+                yield Event(change, name, time, self.library.get(name))
+        for record in self.library.missing():
+            if only in ("", record.id):
+                noticed = self.store.edits.pending.left[record.id].noticed
+                when = datetime.fromtimestamp(noticed, self.library.home.now().tzinfo).isoformat(
+                    timespec="minutes"
+                )
+                yield Event("forgotten", record.id, when, record)
+
+    def _mentions(self, record: Record) -> list[Record]:
+        return sorted(self.store.giving(record.id), key=lambda turn: (turn.day, turn.path, turn.line))
+
+    def _derived(self, record: Record) -> list[Record]:
+        names = dict.fromkeys([*record.ids("gave"), *(r.id for r in self.store.citing(record.id))])
+        return list(filter(None, map(self.library.get, names)))
+
+
+def _order(event: Event) -> str:
+    """What has no time of day comes last on its day."""
+    return event.when.ljust(11, "~")[:19]
+
+
+def _is_since(when: str, since: date) -> bool:
+    if isinstance(since, datetime) and len(when) > 10:
+        return datetime.fromisoformat(when).timestamp() >= since.timestamp()
+    return when[:10] >= since.isoformat()[:10]

@@ -1,0 +1,94 @@
+"""Turning what was said and done into log records."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from datetime import datetime, timedelta
+
+from agentlife.store.home import Home
+from agentlife.store.records import Record
+from agentlife.store.store import Store
+from agentlife.text.ids import derived_id
+
+MESSAGE_LIMIT = 64 * 1024
+_CODE_LINES = 30
+_REPLY_WITHIN = 8
+_INJECTED = re.compile(r"<memory note=[^\n]{0,400}\n(?:(?!<memory ).*\n)*?</memory>\s*")
+
+
+def _ends(text: str, size: int) -> str:
+    """Its start and its end, within this many bytes."""
+    data = text.encode(errors="surrogatepass") if len(text) * 4 > size else b""
+    if len(data) <= size:
+        return text
+    half = size // 2 - 4
+    return f"{data[:half].decode(errors='ignore')}\n…\n{data[-half:].decode(errors='ignore')}"
+
+
+def _short_code(text: str) -> str:
+    parts = text.split("```")
+    for at in range(1, len(parts) - 1, 2):
+        if len(lines := parts[at].split("\n")) > _CODE_LINES:
+            parts[at] = "\n".join([*lines[:16], "…", *lines[-8:]])
+    return "```".join(parts)
+
+
+def loggable(home: Home, text: str) -> str:
+    # Masked with a margin, so that the final cut cannot leave half of a secret unrecognised.
+    text = _INJECTED.sub("", _ends(text, MESSAGE_LIMIT + 16 * 1024))
+    return _ends(_short_code(home.mask(text).text), MESSAGE_LIMIT).strip()
+
+
+def turn(
+    home: Home, speaker: str, text: str, *, source: str, at: datetime, session: str = "", project: str = "",
+    **fields: str,
+) -> Record:  # fmt: skip
+    """A turn for `Store.log`. Its id follows from `source` and the speaker, so that nothing is logged twice."""
+    time = at.isoformat(timespec="seconds")
+    return Record(
+        derived_id(source, speaker), "turn", loggable(home, text), day=time[:10], time=time, project=project,
+        speaker=speaker, session=session, fields={name: value for name, value in fields.items() if value} or None,
+    )  # fmt: skip
+
+
+def unlogged(store: Store, record: Record) -> bool:
+    """Whether it is new: neither in the log nor purged from it."""
+    return bool(record.text) and not store.find(record.id) and record.id not in store.tombstones.dead
+
+
+def reply_to(store: Store, said: Record) -> Record | None:
+    """It stands within a few lines of the message."""
+    records = store.records(said.path) if said.kind == "turn" and said.path else []
+    at = bisect_right(records, said.line, key=lambda record: record.line)
+    return next(
+        (r for r in records[at : at + _REPLY_WITHIN] if r.kind == "turn" and r.get("re") == said.id), None
+    )
+
+
+def said_lately(
+    store: Store, project: str, session: str | None, until: datetime | None = None
+) -> list[Record]:
+    """The user's messages of the past day in one conversation, in order. None means the latest conversation."""
+    end = until or store.home.now()
+    days = (store.day(str((end - timedelta(back)).date())) for back in (1, 0))
+    said = [
+        r
+        for log in days
+        for r in log
+        if r.speaker == "user" and r.project == project and r.at and r.at <= end
+    ]
+    session = said[-1].session if said and session is None else session
+    return [turn for turn in said if turn.session == session]
+
+
+def latest_user_turn(store: Store, *, live: bool = False) -> Record | None:
+    """`live` leaves out imported turns."""
+    latest: Record | None = None
+    for page in reversed(store.area("log")):
+        said = page.live_turns if live else [record for record in page.records if record.speaker == "user"]
+        if said := [record for record in said if record.time]:
+            if latest and latest.day != said[0].day:
+                break
+            latest = max([*reversed(said), *filter(None, [latest])], key=lambda r: r.at or datetime.min)
+    return latest

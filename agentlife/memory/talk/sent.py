@@ -1,0 +1,79 @@
+"""What each conversation has been sent. It is kept on this machine and survives a restart."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from agentlife.store.local_files import Notebook
+from agentlife.text.ids import derived_id
+
+_KEPT_DAYS = 180
+
+
+class Held(Struct, array_like=True):
+    """One line that the model holds. Checksums stand in for its text, which may be purged later."""
+
+    shown: str
+    handle: str = ""
+    """Empty unless it shows a record."""
+    key: str = ""
+    path: str = ""
+    line: int = 0
+    next_id: str = ""
+
+
+class Conversation(Struct):
+    day: str = ""
+    """Of the latest block. Empty until the first one, and again after a compaction."""
+    held: dict[str, Held] = {}
+    essentials: set[str] = set()
+    """The standing lines as of the latest block, sent or not, so that only changes count as news."""
+    persona_changes: dict[str, str] = {}
+    compacted: float = 0
+    once_held: set[str] = set()
+    """The ids that were withdrawn or compacted away. The model may still know what they said."""
+
+    @property
+    def ever_held(self) -> frozenset[str]:
+        return frozenset(self.once_held.union(key for key, held in self.held.items() if held.handle))
+
+
+class Frozen(Struct):
+    """The system section, as first sent."""
+
+    persona: str | None = None
+    guide: str = ""
+    sections: dict[str, str] = {}
+
+
+class Conversations:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "conversations"
+        self._is_pruned = False
+
+    def record(self, session: str) -> Notebook[Conversation]:
+        return Notebook(self._folder / f"{derived_id(ascii(session))}.json", Conversation)
+
+    def last_block(self, session: str) -> Notebook[list[str]]:
+        """Apart from the rest, because a purge removes these texts."""
+        return Notebook(self._folder / f"{derived_id(ascii(session))}.block", list[str])
+
+    def frozen(self, session: str, space: str) -> Notebook[Frozen]:
+        return Notebook(self._folder / f"{derived_id(ascii(session))}.{derived_id(space)}.system", Frozen)
+
+    def prune(self) -> None:
+        """Drop the conversations that have long been silent, once in a process."""
+        if self._is_pruned:
+            return
+        self._is_pruned = True
+        with suppress(OSError):
+            paths = list(self._folder.iterdir())
+            oldest = time.time() - _KEPT_DAYS * 86400
+            alive = {path.name.partition(".")[0] for path in paths if path.stat().st_mtime > oldest}
+            for path in paths:
+                if path.name.partition(".")[0] not in alive:
+                    path.unlink()

@@ -1,0 +1,75 @@
+"""A person's edits made through the page, which must lose no more than an editor's would."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from agentlife.errors import AgentlifeError
+from agentlife.memory.view import Library
+from agentlife.store.markdown.equal_lines import is_unstamped
+from agentlife.store.markdown.outline import split_lines
+from agentlife.store.markdown.parse import parse
+from agentlife.store.markdown.splice import Text, apply
+from agentlife.store.records import Record
+from agentlife.store.store import Store
+from agentlife.text.ids import digest, text_id
+from agentlife.text.masking.edits import mask_edit
+
+
+class File(Struct, frozen=True):
+    text: str
+    digest: str
+    """Of the version that was read. A save names it, so that a change in between is noticed."""
+    kept: str = ""
+    """After a clashing save: where the other version now lies."""
+
+
+def reword(library: Library, record: Record, text: str, expected: str | None) -> tuple[Record, list[str]]:
+    """Return the line, which is the person's from then on, and the kinds of new secret that were masked."""
+    is_line = record.is_memory and not record.shelf and library.standing(record) != "forgotten"
+    if not is_line or expected not in (None, library.home.mask(record.text).text):
+        raise AgentlifeError("agent.changed_meanwhile")
+    masked = mask_edit(library.full(record).text, "\n".join(split_lines(text)), library.home.mask)
+    key = text_id(masked.text, record.project)
+    name = key if is_unstamped(record) else record.id
+    store = library.store
+    with library.home.locked():
+        if name != record.id and name in store.tombstones.dead:
+            name = library.draft(masked.text).id
+        new = replace(record, id=name, key=key, text=masked.text, typed=True, stage="vivid")
+        _check_shape(store, record, new)
+        if not store.change([(record, new)]):
+            raise AgentlifeError("agent.changed_meanwhile")
+    return next((r for r in store.records(record.path) if r.line == record.line), record), masked.kinds
+
+
+def _check_shape(store: Store, old: Record, new: Record) -> None:
+    """Refuse words that would not stay one memory, such as a code block that is never closed."""
+    text = store.read(old.path) or ""
+    before, after = (parse(old.path, t.encode()) for t in (text, apply(text, [(old, new)])))
+    if after.count != before.count or len(after.problems) > len(before.problems):
+        raise AgentlifeError("agent.breaks_shape")
+
+
+def read_file(store: Store, path: str) -> File:
+    text = "\n".join(Text(store.read(path) or "").lines)
+    return File(text, digest(text.encode()))
+
+
+def save_file(store: Store, path: str, text: str, based_on: str) -> File:
+    """The file keeps its BOM and line ends. Only secrets that are new to it are masked. If it changed
+    meanwhile, that version goes to the archive."""
+    kept = ""
+
+    def change(old: str) -> str:
+        nonlocal kept
+        page = Text(old)
+        if (found := digest("\n".join(page.lines).encode())) != based_on and old:
+            kept = f"archive/conflicts/{path.removesuffix('.md')}.{store.home.now():%Y-%m-%d}-{found[:6]}.md"
+            store.create(kept, old)
+        masked = mask_edit("\n".join(page.lines), "\n".join(Text(text).lines), store.home.mask).text
+        return page.bom + masked.replace("\n", page.usual_ending)
+
+    store.edit(path, change)
+    return replace(read_file(store, path), kept=kept)

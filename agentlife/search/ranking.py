@@ -1,0 +1,118 @@
+"""One search: a rough pass over the lists of terms finds candidates, and the signals order them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from agentlife.search.links import links_from
+from agentlife.search.query import Query
+from agentlife.search.rows.arrays import Array, distinct, find
+from agentlife.search.signals import Batch, Signals, saturated, score
+from agentlife.search.variants import SURE_LIKENESS
+
+LEAST_COSINE = 0.2
+
+_FIRST_BATCH, _LATER_BATCH = 40, 300
+_SEEDS, _LINKED_ROWS = 3, 20
+_QUICK_POSTINGS = 8000
+_RELATIVE = 0.6
+"""How far scores are set against the best match, rather than against a match of the whole query."""
+
+
+class Ranking:
+    def __init__(self, query: Query, signals: Signals) -> None:
+        self.query, self.signals = query, signals
+        self.table, self.intent, self.variants = signals.table, signals.intent, signals.variants
+
+    def batches(self) -> Iterator[Batch]:
+        """Each holds worse candidates than the one before."""
+        if not self.intent.terms:
+            return
+        table, variants = self.table, self.variants
+        counts = table.postings.counts[variants.term]
+        every = np.argsort(
+            -variants.weights[variants.stands_for] * variants.likeness / counts**0.5, kind="stable"
+        )
+        # The commonest terms find no better candidates than the others, and still count when these are weighed.
+        quick = every[: max(1, counts[every].cumsum().searchsorted(max(_QUICK_POSTINGS, table.size // 12)))]
+        is_sure = (variants.makes_match[variants.stands_for] == 1) & (variants.likeness > SURE_LIKENESS)
+        is_cut, every = len(quick) < len(every), every[is_sure[every]]
+        rows, words = self._rough(quick)
+        if len(rows) < _FIRST_BATCH and is_cut:
+            rows, words = self._rough(every)
+        if not len(rows):
+            return
+        whole = variants.weights.sum()
+        scale = (words.max() or whole) ** _RELATIVE * whole ** (1 - _RELATIVE)
+        first = self._first_rows(rows, self._rough_scores(rows, words / scale))
+        yield self.signals.weigh(first, variants.weights / scale)
+
+        rows, words = self._rough(every)
+        rows = rows[table.best(rows, self._rough_scores(rows, words / scale), len(rows))]
+        rows = rows[~find(first, rows)[1]]
+        for at in range(0, len(rows), _LATER_BATCH):
+            yield self.signals.weigh(rows[at : at + _LATER_BATCH], variants.weights / scale)
+
+    def is_hidden(self, row: int) -> bool:
+        return self.query.is_hidden is not None and self.query.is_hidden(self.table.record(row))
+
+    def without_words(self, rows: Array | slice) -> list[Array]:
+        """Masks of the rows that match even with no term of the query."""
+        table, intent, masks = self.table, self.intent, []
+        if intent.days and (intent.is_question or not intent.units):
+            days = table["day"][rows]
+            masks += [(days >= first) & (days <= last) for first, last in intent.days]
+        if intent.speaker and not intent.units:
+            masks.append(table["speaker"][rows] == intent.speaker)
+        if self.signals.cosines is not None:
+            masks.append(self.signals.cosines[rows] > LEAST_COSINE)
+        return masks
+
+    def _rough(self, used: Array) -> tuple[Array, Array]:
+        """The rows that match, and their BM25 by these variants."""
+        table, variants = self.table, self.variants
+        weights = variants.weights[variants.stands_for[used]] * variants.likeness[used]
+        rows, sums = table.postings.sums(variants.term[used], weights)
+        if masks := self.without_words(slice(None)):
+            every = np.zeros(len(table["live"]))
+            every[rows] = sums
+            rows = np.any([every > 0, *masks], axis=0).nonzero()[0]
+            sums = every[rows]
+        is_wanted = self._wanted(rows)
+        return rows[is_wanted], sums[is_wanted] * saturated(table, rows[is_wanted], 1)
+
+    def _rough_scores(self, rows: Array, words: Array) -> Array:
+        return score({"words": words, "context": words} | self.signals.circumstances(rows))
+
+    def _first_rows(self, rows: Array, scores: Array) -> Array:
+        """The best rows, those that they link to, and the turns around them, in ascending order."""
+        table = self.table
+        best = table.best(rows, scores, _FIRST_BATCH)
+        before, after = table["before"][rows[best]], table["after"][rows[best]]
+        found = [rows[best], before, after, table["after"][after]]
+        if self.intent.is_question:
+            seeds = [at for at in best[:_SEEDS] if not self.is_hidden(rows[at])]
+            self.signals.links = links_from(table, rows[seeds], scores[seeds], self.variants.term)
+        if self.signals.links:
+            linked, sums = self.signals.links.rows(table)
+            is_wanted = self._wanted(linked)
+            found.append(linked[is_wanted][table.best(linked[is_wanted], sums[is_wanted], _LINKED_ROWS)])
+        rows = distinct(np.concatenate(found))
+        return rows.compress(self._wanted(rows))
+
+    def _wanted(self, rows: Array) -> Array:
+        table, query = self.table, self.query
+        is_wanted: Array = table["live"][rows]
+        projects = None if query.project is None else ("", query.project)
+        for column, names in (("kind", query.kinds), ("project", projects)):
+            if names is not None:
+                is_named = np.zeros(len(table.names), bool)
+                is_named[[table.numbers[name] for name in names if name in table.numbers]] = True
+                is_wanted &= is_named.take(table[column][rows])
+        if query.since or query.until:
+            days = table["day"][rows]
+            is_wanted &= days >= (query.since.toordinal() if query.since else 1)
+            is_wanted &= days <= query.until.toordinal() if query.until else True
+        return is_wanted

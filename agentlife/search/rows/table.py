@@ -1,0 +1,246 @@
+"""The searchable records of a space, one row each, kept up to date page by page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime
+from functools import lru_cache
+from itertools import pairwise
+from zlib import crc32
+
+import msgspec
+import numpy as np
+
+from agentlife.search.rows.arrays import Array, extended, firsts
+from agentlife.search.rows.postings import Postings
+from agentlife.search.rows.tokens import FIRST_PAIR, FIRST_WORD, LOOSE, Tokenizer
+from agentlife.search.spelling import Spellings
+from agentlife.search.terms import FIRST_PERSON, LIGHT, NAME, SECOND_PERSON, STOP, TIME
+from agentlife.store.layout import role
+from agentlife.store.records import Page, Record
+from agentlife.text.language import CODES, Language
+
+COLUMNS = {
+    "live": bool,
+    # Where the record is, and what its stamp says. Names are numbers in `Table.names`.
+    "page": np.int32, "position": np.int32, "day": np.int32, "kind": np.int32, "project": np.int32,
+    "speaker": np.int32, "before": np.int32, "after": np.int32, "tie": np.int64,
+    # What its text is like.
+    "length": np.int32, "substance": np.int32, "marks": np.uint8, "own": np.float32,
+}  # fmt: skip
+NOTHING = 0
+"""The row that stands where a turn has no neighbour. It is empty and never live."""
+DAY_SHIFT, _TIE_BITS = 31, 47
+
+_CHARACTERS_AT_ONCE = 200_000
+_CHARACTERS_LIKE_A_ROW = 1000
+# Seconds of silence after which a turn no longer follows on from the one before.
+_PAUSE_IN_A_MONOLOGUE, _PAUSE_BEFORE_A_REPLY = 300, 2 * 3600
+EPOCH = date(1970, 1, 1).toordinal()
+
+Texts = tuple[str, str]
+"""A record's own words, and those that merely stand above it."""
+
+
+class _Saved(msgspec.Struct, array_like=True):
+    names: list[str]
+    digests: dict[str, str]
+    spellings: list[str]
+
+
+@lru_cache(maxsize=4096)
+def _ordinal(day: str) -> int:
+    return date.fromisoformat(day).toordinal() if day else 0
+
+
+def _is_searched(record: Record) -> bool:
+    return record.kind not in ("dream", "tombstone") and record.shelf != "trash"
+
+
+def _speaker(record: Record) -> str:
+    """Nobody for a memory, and the agent for whatever else it wrote."""
+    return record.speaker if record.kind == "turn" else "" if record.is_memory else "assistant"
+
+
+def _follows(earlier: Record, later: Record) -> bool:
+    if not (earlier.kind == later.kind == "turn" and earlier.session == later.session):
+        return False
+    pause = _PAUSE_IN_A_MONOLOGUE if earlier.speaker == later.speaker else _PAUSE_BEFORE_A_REPLY
+    times = [datetime.fromisoformat(turn.time).timestamp() for turn in (earlier, later) if turn.time]
+    return len(times) < 2 or abs(times[1] - times[0]) <= pause
+
+
+class Table:
+    def __init__(self, language: Language, saved: Mapping[str, Array] | None = None) -> None:
+        self.language, self.tokenizer = language, Tokenizer(language)
+        self._claims = {
+            key: " ".join(language.get("search.claims", code).get(key, "") for code in CODES)
+            for key in language.get("search.claims")
+        }
+        rest = msgspec.msgpack.decode(saved["rest"].data, type=_Saved) if saved else _Saved([""], {}, [])
+        self.names = rest.names
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        self.spellings = Spellings(rest.spellings)
+        self.postings = Postings(saved)
+        self.columns = {name: saved[name] if saved else np.zeros(0, dtype) for name, dtype in COLUMNS.items()}
+        self.changes = 0
+        """The work done since it was made or loaded, in rows added or dropped."""
+        self._digests = rest.digests
+        self._pages: dict[str, Page] = {}
+        if not saved:
+            self._add([("", "")])
+            self["live"][NOTHING] = False
+        self._take_stock()
+        self.speakers = set(np.bincount(self["speaker"]).nonzero()[0].tolist()) - {0}
+
+    def __getitem__(self, column: str) -> Array:
+        return self.columns[column]
+
+    def saved(self) -> dict[str, Array]:
+        rest = msgspec.msgpack.encode(_Saved(self.names, self._digests, self.spellings.ordered))
+        return self.columns | self.postings.saved() | {"rest": np.frombuffer(rest, np.uint8)}
+
+    def record(self, row: int) -> Record:
+        return self._pages[self.names[self["page"][row]]].records[int(self["position"][row])]
+
+    def rows_with(self, term: int) -> Array:
+        rows = self.postings.sums(np.array([term]), np.ones(1))[0]
+        live: Array = rows[self["live"][rows]]
+        return live
+
+    def having(self, words: str) -> Iterator[Record]:
+        tokens = self.tokenizer([words])
+        terms = self.postings.terms(tokens.code[tokens.marks & (STOP | LOOSE) == 0])
+        if len(terms) and terms.min() >= 0:
+            yield from map(self.record, self.rows_with(terms[self.postings.counts[terms].argmin()]))
+
+    def best(self, rows: Array, scores: Array, most: int) -> Array:
+        """Places in `rows`, best first."""
+        keys = -((scores * 256).astype(np.int64) << _TIE_BITS | self["tie"][rows])
+        places = keys.argpartition(most)[:most] if len(keys) > most else np.arange(len(keys))
+        ordered: Array = places[keys[places].argsort()]
+        return ordered
+
+    def update(self, pages: Mapping[str, Page]) -> None:
+        digests = self._digests
+        changed = sorted(path for path, page in pages.items() if page.digest != digests.get(path))
+        if len(digests) + sum(path not in digests for path in changed) > len(pages):
+            changed += sorted(digests.keys() - pages.keys())
+        new: list[Texts] = []
+        placed = [(path, *self._reuse(path, pages.get(path), new)) for path in changed]
+        self._add(new)
+        for path, start, rows in placed:
+            if rows:
+                self._place(pages[path], start, rows)
+            if path in pages:
+                digests[path] = pages[path].digest
+            else:
+                del digests[path]
+        self._pages = dict(pages)
+        if changed:
+            self._take_stock()
+        if self.postings.tail > 2:
+            self.postings.invert()
+
+    def _take_stock(self) -> None:
+        self.size = int(np.count_nonzero(self["live"]))
+        self.usual_length = max(1.0, int(self["length"].sum()) / max(1, self.size))
+
+    def _number(self, name: str) -> int:
+        if name not in self.numbers:
+            self.numbers[name] = len(self.names)
+            self.names.append(name)
+        return self.numbers[name]
+
+    def texts(self, record: Record) -> Texts:
+        if record.kind == "turn":
+            return record.text, ""
+        place = role(record.get("was") or record.path)
+        above = [record.context or record.get("under"), place.name if place.area == "topics" else ""]
+        above.append(self._claims.get(record.get("is").partition("=")[0], ""))
+        return record.text, " ".join(above)
+
+    def _reuse(self, path: str, page: Page | None, new: list[Texts]) -> tuple[int, list[int]]:
+        """Find a row for each record from the first changed one on, adding to `new` the texts that have none."""
+        old = self._pages[path].records if path in self._pages else []
+        records = page.records if page else []
+        start = len(old) if records[: len(old)] == old else 0
+        spare: dict[Texts | None, list[int]] = {}
+        if path in self._digests and not start:
+            held = ((self["page"] == self._number(path)) & self["live"]).nonzero()[0]
+            for row, position in zip(held.tolist(), self["position"][held].tolist(), strict=True):
+                spare.setdefault(self.texts(old[position]) if old else None, []).append(row)
+        rows, first_new = [], len(self["live"])
+        for record in filter(_is_searched, records[start:]):
+            texts = self.texts(record)
+            if spare and spare.get(texts):
+                rows.append(spare[texts].pop())
+            else:
+                rows.append(first_new + len(new))
+                new.append(texts)
+        if dropped := [row for left in spare.values() for row in left]:
+            self["live"][dropped] = self["length"][dropped] = 0
+            self.postings.drop(np.array(dropped))
+            self.changes += len(dropped)
+        return start, rows
+
+    def _add(self, new: list[Texts]) -> None:
+        if not new:
+            return
+        first = len(self["live"])
+        for name, dtype in COLUMNS.items():
+            self.columns[name] = extended(self[name], np.zeros(len(new), dtype))
+        self["live"][first:] = True
+        ends = np.cumsum([len(own) + len(above) for own, above in new])
+        for start, stop in pairwise([*firsts(ends // _CHARACTERS_AT_ONCE).nonzero()[0].tolist(), len(new)]):
+            self._read(new[start:stop], first + start)
+        self.spellings.add(self.tokenizer.spellings)
+        self.tokenizer.spellings = set()
+        self.changes += len(new) + int(ends[-1]) // _CHARACTERS_LIKE_A_ROW
+
+    def _read(self, texts: list[Texts], first: int) -> None:
+        tokens = self.tokenizer([text for pair in texts for text in pair])
+        rows, owner, is_own = slice(first, first + len(texts)), tokens.text >> 1, tokens.text & 1 == 0
+
+        def count(is_counted: Array) -> Array:
+            return np.bincount(owner[is_counted], minlength=len(texts))
+
+        is_term, is_stated = tokens.marks & STOP == 0, is_own & ~tokens.asked
+        is_pair = (tokens.code >= FIRST_PAIR) & (tokens.code < FIRST_WORD)
+        # A Chinese word is about two characters long.
+        telling = is_stated & (tokens.marks & (STOP | LIGHT) == 0) & ~is_pair
+        self["substance"][rows] = count(telling) - count(telling & (tokens.code < FIRST_PAIR)) // 2
+        self["length"][rows] = count(is_term & is_own & ~is_pair)
+        for mark in (TIME, NAME):
+            self["marks"][rows] |= (count(is_own & (tokens.marks & mark > 0)) > 0) * np.uint8(mark)
+        mine, yours = (count(is_own & (tokens.marks & mark > 0)) for mark in (FIRST_PERSON, SECOND_PERSON))
+        self["own"][rows] = (mine - yours) / (1 + mine + yours)
+        self.postings.add(tokens.code[is_term], ~is_stated[is_term], count(is_term))
+
+    def _place(self, page: Page, start: int, rows: list[int]) -> None:
+        """Note where these rows' records now stand, and link each turn to the one before."""
+        positions = [at for at in range(start, len(page.records)) if _is_searched(page.records[at])]
+        records = [page.records[at] for at in positions]
+        at, number = np.array(rows), self._number
+        self["page"][at], self["position"][at] = number(page.path), positions
+        self["day"][at] = [_ordinal(record.day) for record in records]
+        self["kind"][at] = [number(record.kind) for record in records]
+        self["project"][at] = [number(record.project) for record in records]
+        self["speaker"][at] = speakers = [number(_speaker(record)) for record in records]
+        self.speakers.update(filter(None, speakers))
+        # Among equals the fresher comes first, and a point of feeling is worth a day. Row numbers never decide.
+        feel = np.array([min(100, abs(record.number("feel"))) if record.fields else 0 for record in records])
+        fresh = np.clip(self["day"][at] - EPOCH, 0, 60_000) + feel
+        self["tie"][at] = fresh << DAY_SHIFT | (crc32(page.path.encode()) >> 2) + np.array(positions)
+        self["before"][at] = self["after"][at] = NOTHING
+        chain = list(zip(rows, records, strict=True))
+        if start:
+            is_last = (self["page"] == number(page.path)) & (self["position"] < start) & self["live"]
+            earlier = is_last.nonzero()[0]
+            for row in earlier[self["position"][earlier].argsort()][-1:].tolist():
+                chain.insert(0, (row, page.records[self["position"][row]]))
+        links = np.array(
+            [(a, b) for (a, earlier), (b, later) in pairwise(chain) if _follows(earlier, later)], int
+        )
+        if len(links):
+            self["after"][links[:, 0]], self["before"][links[:, 1]] = links[:, 1], links[:, 0]

@@ -1,0 +1,159 @@
+"""Many texts at once into arrays of terms.
+
+A term is a stem, a Chinese character, or two Chinese characters in a row. Its code is a number that follows
+from the term alone, so that the index, its cache and the embedding model agree without a shared dictionary.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from hashlib import blake2b
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from agentlife.search.rows.arrays import Array, find
+from agentlife.search.terms import LIGHT, NAME, STOP, TIME, WORD, words_of
+from agentlife.text.language import Language
+from agentlife.text.strings import simplified
+
+FIRST_PAIR, FIRST_WORD = 1 << 21, 1 << 50
+"""Codes of characters lie below those of pairs, and those below the codes of words."""
+LOOSE = 128
+"""The mark of a pair with a stop character in it, which is seldom a word."""
+
+_END, _QUESTION, _SPACE = 1, 2, 32
+_SIGNS = {"?": _QUESTION, "'": ord("'"), "’": ord("'")} | dict.fromkeys(".!。\n", _END)
+# From here on letters are written without spaces, or take endings that no stemmer here knows.
+_FIRST_IDEOGRAPH, _FIRST_WIDE_LETTER = 0x3040, 0xFF00
+_LONGEST_WORD = 64
+_REMEMBERED_WORDS = 200_000
+_folded = np.zeros(0x110000, np.uint32)
+
+
+class Tokens(NamedTuple):
+    """One entry for each occurrence of a term, stop words included, in the order of the texts."""
+
+    code: Array
+    marks: Array
+    text: Array
+    """Which text it is in."""
+    start: Array
+    """Its place in the texts, joined by line breaks."""
+    sentence: Array
+    asked: Array
+    """It stands in a question."""
+
+
+def word_code(stem: str) -> int:
+    return FIRST_WORD | int.from_bytes(blake2b(stem.encode(), digest_size=6).digest())
+
+
+def span(text: str, start: int, code: int) -> tuple[int, int]:
+    """Where a term stands in a text."""
+    if code < FIRST_WORD or not (word := WORD.search(text, start)):
+        return start, start + 1 + (code >= FIRST_PAIR)
+    ideographs = (at for at in range(*word.span()) if _FIRST_IDEOGRAPH <= ord(text[at]) < _FIRST_WIDE_LETTER)
+    return word.start(), word.end() if word[0].isascii() else next(ideographs, word.end())
+
+
+def written(text: str, start: int, code: int) -> str:
+    return text[slice(*span(text, start, code))]
+
+
+def _fold_character(point: int) -> int:
+    plain = unicodedata.normalize("NFKC", chr(point))
+    plain = plain if len(plain) == 1 else chr(point)
+    if plain.isalnum() or (unicodedata.category(plain)[0] == "M" and point < _FIRST_IDEOGRAPH):
+        return ord(simplified(plain)[0])
+    return _SIGNS.get(plain, _SPACE)
+
+
+def _fold(text: str) -> Array:
+    """Character for character, so that a place in the result is a place in the text."""
+    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    folded = _folded.take(points)
+    if not folded.all():
+        for point in set(points[folded == 0].tolist()):
+            _folded[point] = _fold_character(point)
+        folded = _folded.take(points)
+    return folded
+
+
+class Tokenizer(dict[str, int]):
+    """As a mapping, it remembers the code and marks of each word as written."""
+
+    def __init__(self, language: Language) -> None:
+        self.words = words_of(language)
+        self.spellings: set[str] = set()
+        """Plain spellings and stems, collected for whoever takes them away."""
+        listed: dict[int, int] = {}
+        for word, marks in self.words.listed.items():
+            points = [point for point in map(ord, word) if point >= _FIRST_IDEOGRAPH]
+            pairs = [a * FIRST_PAIR + b for a, b in pairwise(points)]
+            listed |= dict.fromkeys(pairs or points, marks)
+        self._listed = np.array(sorted(listed), np.int64)
+        self._marks = np.array([listed[code] for code in sorted(listed)], np.uint8)
+
+    def __missing__(self, word: str) -> int:
+        plain, stem, marks = self.words.read(word[:_LONGEST_WORD])
+        if not marks & STOP and plain.isalpha() and len(plain) > 2:
+            self.spellings.update((plain, stem))
+        self[word] = packed = word_code(stem) << 8 | (marks or (NAME if word.istitle() else 0))
+        return packed
+
+    def code(self, word: str) -> int:
+        """Of a word in the language data. A longer Chinese word is known by its last two characters."""
+        if ord(word[-1]) < _FIRST_IDEOGRAPH:
+            return word_code(self.words.read(word)[1])
+        return ord(word[-1]) + (ord(word[-2]) * FIRST_PAIR if len(word) > 1 else 0)
+
+    def __call__(self, texts: Sequence[str]) -> Tokens:
+        if len(self) > _REMEMBERED_WORDS:
+            self.clear()
+        points = _fold("\n".join(texts) + "\n\n")
+        is_ideograph = points >= _FIRST_IDEOGRAPH
+        is_letter = (points > _SPACE) & ~is_ideograph
+        parts = self._words(points, is_letter), *self._ideographs(points, is_ideograph)
+        start, code, marks = (np.concatenate(columns) for columns in zip(*parts, strict=True))
+        order = start.argsort(kind="stable")
+        start = start[order]
+        bounds = np.cumsum([len(text) + 1 for text in texts]) - 1
+        # The dot in utils.py ends no sentence.
+        is_end = (points[:-1] < _SPACE) & ~is_letter[1:]
+        is_end[bounds] = True
+        ends = is_end.nonzero()[0]
+        sentence = ends.searchsorted(start)
+        asked = points[ends][sentence] == _QUESTION
+        return Tokens(code[order], marks[order], bounds.searchsorted(start), start, sentence, asked)
+
+    def _words(self, points: Array, is_letter: Array) -> tuple[Array, Array, Array]:
+        words = np.where(is_letter, points, _SPACE).astype("<u4").tobytes().decode("utf-32-le").split()
+        packed = np.fromiter(map(self.__getitem__, words), np.int64, len(words))
+        is_first = is_letter.copy()
+        is_first[1:] &= ~is_letter[:-1]
+        start, marks = is_first.nonzero()[0], packed.astype(np.uint8)
+        # A capital shows a name only inside a phrase, and "Thanks Ann" tells nothing about Ann.
+        is_inside = is_letter[start - 2] & (points[start - 1] == _SPACE)
+        is_inside[1:] &= marks[:-1] & LIGHT == 0
+        marks[~is_inside] &= 255 - NAME
+        return start, packed >> 8, marks
+
+    def _ideographs(self, points: Array, is_ideograph: Array) -> list[tuple[Array, Array, Array]]:
+        start = is_ideograph.nonzero()[0]
+        if not len(start):
+            return []
+        left = is_ideograph[start + 1].nonzero()[0]
+        singles = points[start].astype(np.int64)
+        pairs = singles[left] * FIRST_PAIR + singles[left + 1]
+        places, is_listed = find(self._listed, np.concatenate((singles, pairs)))
+        marks = self._marks[places] * is_listed
+        single_marks, pair_marks = marks[: len(start)], marks[len(start) :]
+        inherited = pair_marks & (STOP | LIGHT | TIME)
+        single_marks[left] |= inherited
+        single_marks[left + 1] |= inherited
+        first, second = single_marks[left], single_marks[left + 1]
+        pair_marks |= (first & second & (STOP | LIGHT)) | ((first | second) & STOP) * LOOSE
+        return [(start, singles, single_marks), (start[left], pairs, pair_marks)]

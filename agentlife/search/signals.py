@@ -1,0 +1,200 @@
+"""The few signals whose weighted sum orders the candidates of a search."""
+
+from __future__ import annotations
+
+import numpy as np
+from msgspec import Struct
+
+from agentlife.search.intent import Intent
+from agentlife.search.links import Links
+from agentlife.search.rows.arrays import Array, distinct, find
+from agentlife.search.rows.table import DAY_SHIFT, EPOCH, Table
+from agentlife.search.terms import NAME, TIME
+from agentlife.search.variants import MEANING, SMALL_SAMPLE, Variants
+
+WEIGHTS = {
+    "words": 1.0,
+    "context": 4.9,
+    "answer": 2.0,
+    "thread": 1.3,
+    "phrase": 0.8,
+    "meaning": 2.2,
+    "linked": 2.7,
+    "speaker": 3.0,
+    "date": 2.9,
+    "time": 1.8,
+    "name": 1.4,
+    "detail": 4.0,
+    "voice": 0.5,
+    "sentence": 4.0,
+    "fresh": 0.1,
+}
+"""Fitted by `tools/fit_weights.py`. `docs/search.md` says what each signal is."""
+
+ITSELF = 2
+"""A row's place in its window."""
+
+# Someone who types keywords wants the lines that have them.
+_FOR_QUESTIONS, _FOR_KEYWORDS = ("answer", "meaning", "detail"), 0.25
+# How much of a neighbour's match counts for a turn: two before, one before, one after, two after.
+_REACH = {0: 0.7, 1: 0.8, 3: 0.55, 4: 0.4}
+_K1, _B = 0.9, 0.5
+_IN_A_QUESTION, _IN_A_HEADING = 0.5, 0.7
+_HALF_LIFE_DAYS = 180
+_THREADS = 8
+_TOLD_LATER = 8
+"""Days after which "last week" may still tell of a day."""
+
+
+class Batch(Struct):
+    rows: Array
+    signals: dict[str, Array]
+    scores: Array
+    window: Array
+    """The row two before each, the one before, itself, and the two after."""
+    places: Array
+    """Where each row of `window` is in `matched`. The batch's own rows come first there."""
+    matched: Array
+    """For each place and each term of the query, how well the one has the other."""
+    hits: tuple[Array, Array]
+    """Places in ascending order, and a variant found there."""
+    links: Array
+    """For each row and each link, whether the one has the other."""
+
+
+def score(signals: dict[str, Array]) -> Array:
+    scores: Array = np.array([WEIGHTS[name] for name in signals]) @ np.array(list(signals.values()))
+    return scores
+
+
+def saturated(table: Table, rows: Array, counts: Array | int) -> Array:
+    """BM25's worth of a term that occurs so often in a row of that length."""
+    damping = _K1 * (1 - _B) + _K1 * _B / table.usual_length * table["length"][rows]
+    worth: Array = counts * (_K1 + 1) / (counts + damping)
+    return worth
+
+
+class Signals(Struct):
+    table: Table
+    intent: Intent
+    variants: Variants
+    cosines: Array | None
+    """For every row, from the sentence encoder."""
+    links: Links | None = None
+
+    def circumstances(self, rows: Array) -> dict[str, Array]:
+        """The signals that need no look at a row's terms."""
+        table, intent, signals = self.table, self.intent, {}
+        if intent.speaker:
+            speakers = table["speaker"][rows]
+            signals["speaker"] = (speakers == intent.speaker) + 0.5 * (speakers == 0)
+        elif intent.side:
+            speakers = table["speaker"][rows]
+            is_memory = (speakers == 0) & (intent.side == "user")
+            signals["speaker"] = 0.5 * (is_memory | (speakers == table.numbers.get(intent.side, -1)))
+        if intent.days:
+            days, tells_time = table["day"][rows], table["marks"][rows] & TIME > 0
+            signals["date"] = np.zeros(len(rows))
+            for _, last in intent.days:
+                signals["date"][(days > last) & (days <= last + _TOLD_LATER) & tells_time] = 0.6
+            for first, last in intent.days:
+                signals["date"][(days >= first) & (days <= last)] = 1
+        if self.cosines is not None:
+            signals["sentence"] = self.cosines[rows]
+        return signals
+
+    def weigh(self, rows: Array, weights: Array) -> Batch:
+        """`weights` are those of the query's terms."""
+        table, size = self.table, len(rows)
+        window, seen, places = self._windows(rows)
+        owners, entries = table.postings.entries(seen)
+        hits, variants = table.postings.among(self.variants.term, entries >> 1)
+        hit_owners, own = owners[hits], slice(owners.searchsorted(size))
+        stated, asked, meant = self._bm25(seen, hit_owners, variants, entries[hits] & 1)
+        in_a_heading = np.where(table["speaker"][seen], 1, _IN_A_HEADING)[:, None]
+        matched = np.maximum(np.maximum(stated, asked * in_a_heading), meant)
+        context = matched[:size].copy()
+        for side, reach in _REACH.items():
+            np.maximum(context, matched.take(places[side], axis=0) * reach, out=context)
+        links, linked = self._linked(rows, owners[own], entries[own])
+        is_dialogue = (window[ITSELF - 1] | window[ITSELF + 1]) > 0
+        signals = self.circumstances(rows) | self._traits(rows)
+        signals |= {
+            "words": np.maximum(stated[:size], asked[:size] * _IN_A_QUESTION) @ weights,
+            "context": context @ weights,
+            "answer": (asked @ weights)[places[ITSELF - 1]],
+            "meaning": meant[:size] @ weights,
+            "phrase": _phrases(size, hits, hit_owners, self.variants.stands_for[variants], weights),
+            # In a dialogue the turns around say what a turn is about; a statement has only its links.
+            "linked": np.where(is_dialogue, linked / 2, linked),
+            "detail": self._detail(size, owners[own], entries[own]),
+        }
+        if self.intent.is_question:
+            signals["thread"] = self._thread(rows, is_dialogue, score(signals))
+        else:
+            signals |= {name: signals[name] * _FOR_KEYWORDS for name in _FOR_QUESTIONS}
+        scores = np.round(score(signals), 4)
+        return Batch(rows, signals, scores, window, places, matched, (hit_owners, variants), links)
+
+    def _windows(self, rows: Array) -> tuple[Array, Array, Array]:
+        """The window of each row; all rows in any window, these first; and where in those each one is."""
+        before, after = self.table["before"], self.table["after"]
+        window = np.array([before[before[rows]], before[rows], rows, after[rows], after[after[rows]]])
+        others = distinct(window.ravel())
+        seen = np.concatenate((rows, others[~find(np.sort(rows), others)[1]]))
+        return window, seen, seen.argsort()[others.searchsorted(window)]
+
+    def _bm25(self, rows: Array, owners: Array, hits: Array, is_asked: Array) -> Array:
+        """For each row and each term of the query, its best variant: stated, asked, and by meaning."""
+        variants, width = self.variants, len(self.variants.terms)
+        keys = np.sort((owners * 2 + is_asked) << 16 | hits)
+        counts = keys.searchsorted(keys, "right") - keys.searchsorted(keys)
+        row, variant = keys >> 17, keys & 0xFFFF
+        values = saturated(self.table, rows[row], counts) * variants.likeness[variant]
+        layer = np.where(variants.way[variant] == MEANING, 2, keys >> 16 & 1)
+        layers = np.zeros(3 * len(rows) * width)
+        np.maximum.at(layers, (layer * len(rows) + row) * width + variants.stands_for[variant], values)
+        return layers.reshape(3, len(rows), width)
+
+    def _linked(self, rows: Array, owners: Array, entries: Array) -> tuple[Array, Array]:
+        if not self.links:
+            return np.zeros((len(rows), 0)), np.zeros(len(rows))
+        has = np.zeros((len(rows), len(self.links.terms)))
+        found, link = self.table.postings.among(self.links.terms, entries >> 1)
+        has[owners[found], link] = 1
+        return has, (has @ self.links.weights * (rows[:, None] != self.links.seeds)).max(axis=1)
+
+    def _traits(self, rows: Array) -> dict[str, Array]:
+        table, intent, marks = self.table, self.intent, self.table["marks"][rows]
+        age = np.maximum(0, intent.today - EPOCH - (table["tie"][rows] >> DAY_SHIFT))
+        return {
+            "time": (marks & TIME > 0) * (intent.wants_time + 0.5 * bool(intent.days)),
+            "name": (marks & NAME > 0) * float(intent.wants_name),
+            "voice": np.where(table["speaker"][rows], table["own"][rows] * intent.is_question, 1.0),
+            "fresh": 0.5 ** (age / _HALF_LIFE_DAYS),
+        }
+
+    def _detail(self, size: int, owners: Array, entries: Array) -> Array:
+        """How unusual the words are that a row states: "Wow, great!" answers nothing."""
+        is_stated = entries & 1 == 0
+        owners, counts = owners[is_stated], self.table.postings.counts.take(entries[is_stated] >> 1)
+        lengths = np.bincount(owners, minlength=size)
+        commonness = np.bincount(owners, np.log(counts, dtype=np.float32), size)
+        detail: Array = (lengths - commonness / np.log(self.table.size + SMALL_SAMPLE)) / (lengths + 2)
+        return detail
+
+    def _thread(self, rows: Array, is_dialogue: Array, scores: Array) -> Array:
+        """How close a turn was said to one of the best. A subject often outlasts the words that began it."""
+        best = self.table.best(rows, scores, _THREADS)[:, None]
+        pages, positions = self.table["page"][rows], self.table["position"][rows]
+        apart = np.abs(positions[best] - positions)
+        is_beside = (pages[best] == pages) & (apart > 0) & is_dialogue[best] & is_dialogue
+        closeness: Array = is_beside * np.exp((scores[best] - scores.max()) / 2 - apart / 6)
+        return np.asarray(closeness.max(axis=0))
+
+
+def _phrases(size: int, hits: Array, owners: Array, terms: Array, weights: Array) -> Array:
+    """The weight of the terms that follow another in a row as they do in the query."""
+    follows = (hits[1:] - hits[:-1] <= 2) & (owners[1:] == owners[:-1]) & (terms[1:] - terms[:-1] == 1)
+    pairs = distinct(owners[1:][follows] << 16 | terms[1:][follows])
+    return np.bincount(pairs >> 16, weights[pairs & 0xFFFF], size)[:size]

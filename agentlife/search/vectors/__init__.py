@@ -1,0 +1,1 @@
+"""Embedding models: finding, converting and using them."""

@@ -1,0 +1,161 @@
+"""The chosen embedding model, readied without making anyone wait."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from agentlife.errors import AgentlifeError
+from agentlife.search.vectors.conversion import Conversion
+from agentlife.search.vectors.hub import (
+    DEFAULT_MEGABYTES,
+    DEFAULT_MODEL,
+    HUB_NAME,
+    first_line,
+    identity,
+    is_encoder,
+    locate,
+)
+from agentlife.settings import Settings
+from agentlife.system.folders import cache_folder
+from agentlife.text.language import Language
+
+if TYPE_CHECKING:
+    from agentlife.search.vectors.lexicon import Lexicon
+    from agentlife.search.vectors.sentences import Encoder
+
+State = Literal["missing", "loading", "ready", "failed"]
+_LOOK_AGAIN_SECONDS = 5
+_LEXICON_FORMAT = 2
+
+
+def chosen_model(settings: Settings) -> str | None:
+    name = (os.environ.get("AGENTLIFE_EMBEDDINGS") or settings.search.embeddings).strip()
+    return None if name.lower() in ("", "off") else name
+
+
+def open_embeddings(settings: Settings) -> Embeddings | None:
+    name = chosen_model(settings)
+    return Embeddings(name) if name else None
+
+
+def status(embeddings: Embeddings | None, language: Language) -> dict[str, str | None]:
+    name, state = (embeddings.name, embeddings.state) if embeddings else (None, "off")
+    fault = embeddings.fault() if embeddings else None
+    message = language.explain(fault) if fault else language.say(f"search.model.{state}", name=name)
+    mode = "hybrid" if state == "ready" else "lexical"
+    return {"mode": mode, "model": name, "state": state, "message": message}
+
+
+class Embeddings:
+    """One per process. It never touches the network."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._folder: Path | None = None
+        self._looked = -float("inf")
+        self._lexicon: Lexicon | None = None
+        self._encoder: Encoder | None = None
+        self._conversion: Conversion | None = None
+        self._loading: threading.Thread | None = None
+        self._fault: AgentlifeError | None = None
+
+    @property
+    def state(self) -> State:
+        """It opens nothing, so that `status` stays quick, but it starts a conversion that is due."""
+        if not self._find():
+            return "missing"
+        is_converted = self._conversion and self._conversion.is_done
+        if self._conversion and (self._fault or not is_converted):
+            self._start()
+        if self._fault:
+            return "failed"
+        return "ready" if self._lexicon or self._encoder or is_converted else "loading"
+
+    def fault(self) -> AgentlifeError | None:
+        """Why search goes without it, if that will not pass by itself."""
+        if self.state != "missing":
+            return self._fault
+        if self.name == DEFAULT_MODEL:
+            return AgentlifeError("search.model.default_missing", name=self.name, size=DEFAULT_MEGABYTES)
+        return AgentlifeError(
+            f"search.model.{'missing' if HUB_NAME.fullmatch(self.name) else 'no_folder'}", name=self.name
+        )
+
+    def lexicon(self) -> Lexicon | None:
+        self._start()
+        return self._lexicon
+
+    def encoder(self) -> Encoder | None:
+        self._start()
+        return self._encoder
+
+    def wait(self, *, retry: bool = False) -> bool:
+        """Until it is ready, or known not to be coming. With `retry`, a conversion that failed is made again."""
+        self._looked = -float("inf")
+        if self._find() and self._conversion and retry:
+            self._conversion.forget_failure()
+        self._start()
+        if self._loading:
+            self._loading.join()
+        elif self._conversion and not self._lexicon and not self._fault:
+            self._conversion.wait()
+            self._start()
+        return self.state == "ready"
+
+    def similarity(self, a: str, b: str) -> float | None:
+        """The cosine of two texts. None while there is no model, or if it knows no word of one."""
+        model = self.lexicon() or self.encoder()
+        first, second = (model.vector(a), model.vector(b)) if model else (None, None)
+        return None if first is None or second is None else float(first @ second)
+
+    def _find(self) -> Path | None:
+        """Another process may fetch the model at any moment."""
+        if not self._folder and time.monotonic() - self._looked >= _LOOK_AGAIN_SECONDS:
+            self._looked, self._folder = time.monotonic(), locate(self.name)
+            if self._folder and not is_encoder(self._folder):
+                target = cache_folder() / "models" / f"{identity(self._folder)}-{_LEXICON_FORMAT}"
+                self._conversion = Conversion(self._folder, target)
+        return self._folder
+
+    def _start(self) -> None:
+        if self._lexicon or self._loading or not (folder := self._find()):
+            return
+        if not self._conversion:
+            self._loading = threading.Thread(target=self._load_encoder, args=[folder], daemon=True)
+            self._loading.start()
+            return
+        try:
+            self._fault = self._open_or_convert(self._conversion)
+        except OSError as error:
+            self._fault = self._unusable(first_line(error))
+
+    def _open_or_convert(self, conversion: Conversion) -> AgentlifeError | None:
+        from agentlife.search.vectors.lexicon import Lexicon
+
+        if conversion.is_done:
+            try:
+                self._lexicon = Lexicon(conversion.target)
+                return None
+            except (FileNotFoundError, ValueError, EOFError):
+                conversion.discard()
+        conversion.start()
+        if (cause := conversion.failure()) is None:
+            return None
+        return self._unusable(cause) if cause else AgentlifeError("search.model.killed", name=self.name)
+
+    def _load_encoder(self, folder: Path) -> None:
+        from agentlife.search.vectors.sentences import Encoder
+
+        try:
+            self._encoder = Encoder(folder, identity(folder))
+        except ModuleNotFoundError:
+            self._fault = AgentlifeError("search.model.no_extra", name=self.name)
+        except Exception as error:  # A folder can hold anything.
+            self._fault = self._unusable(first_line(error))
+
+    def _unusable(self, cause: str) -> AgentlifeError:
+        return AgentlifeError("search.model.failed", name=self.name, cause=cause)

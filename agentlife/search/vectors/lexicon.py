@@ -1,0 +1,88 @@
+"""A model2vec model as a vector for each term, in files that open at once and stay on disk."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from agentlife.search.rows.arrays import Array, find
+from agentlife.search.rows.postings import Postings
+from agentlife.search.rows.tokens import Tokenizer
+from agentlife.text.language import Language
+
+BITS = 256
+SCALE = 127 * 3
+"""Unit vectors are kept as bytes, multiplied by this."""
+# Sketches of unrelated words differ in 128 ± 8 bits.
+_MOST_DIFFERING_BITS = 112
+_SPAN = 1.4
+"""Models differ in scale. Words that mean the same lie about this many floors above the floor."""
+
+
+class Lexicon:
+    def __init__(self, folder: Path) -> None:
+        """Raises OSError or ValueError if the files are missing or cut."""
+        self.codes, self.sketches, self.vectors, floor = (
+            np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+            for name in ("codes", "sketches", "vectors", "floor")
+        )
+        self.floor = float(floor[0])
+        """The cosine that unrelated words hardly ever reach."""
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(Language("en"))
+
+    def vector(self, text: str) -> Array | None:
+        entries, is_known = find(self.codes, self._tokenizer([text]).code)
+        total: Array = self.vectors[entries[is_known]].sum(axis=0)
+        return total / np.linalg.norm(total) if total.any() else None
+
+
+class Thesaurus:
+    """Finds the terms of one home that mean about the same as a term of the query."""
+
+    def __init__(self, lexicon: Lexicon, postings: Postings) -> None:
+        self.lexicon, self._postings = lexicon, postings
+        self._read = 0
+        self._found: dict[int, tuple[int, Array, Array]] = {}
+        self._terms, self._entries = np.zeros(0, np.intp), np.zeros(0, np.intp)
+        self._sketches = np.zeros((BITS // 64, 0), np.uint64)
+
+    def _catch_up(self) -> None:
+        entries, is_known = find(self.lexicon.codes, self._postings.codes[self._read :])
+        if is_known.any():
+            self._terms = np.concatenate((self._terms, self._read + is_known.nonzero()[0]))
+            self._entries = np.concatenate((self._entries, entries[is_known]))
+            self._sketches = np.ascontiguousarray(
+                np.hstack((self._sketches, self.lexicon.sketches[entries[is_known]].T))
+            )
+        self._read = len(self._postings.codes)
+
+    def related(self, entry: int, most: int) -> tuple[Array, Array]:
+        """The closest live terms to an entry of the lexicon, with closeness from 0 to 1."""
+        if self._read < len(self._postings.codes):
+            self._catch_up()
+        compared, places, closeness = self._found.get(entry) or (0, self._terms[:0], np.zeros(0))
+        if compared < len(self._terms):
+            more, their_closeness = self._compare(entry, compared)
+            places, closeness = np.concatenate((places, more)), np.concatenate((closeness, their_closeness))
+            order = np.lexsort((self._entries[places], -closeness))
+            places, closeness = places[order], closeness[order]
+            self._found[entry] = len(self._terms), places, closeness
+        best = self._postings.counts[self._terms[places]].nonzero()[0][:most]
+        return self._terms[places[best]], np.minimum(1, closeness[best])
+
+    def _compare(self, entry: int, first: int) -> tuple[Array, Array]:
+        lexicon = self.lexicon
+        # Counting differing signs rules out nearly all words, ten times faster than cosines would.
+        differing = np.bitwise_count(self._sketches[:, first:] ^ lexicon.sketches[entry][:, None])
+        places = first + (differing.sum(axis=0, dtype=np.uint8) <= _MOST_DIFFERING_BITS).nonzero()[0]
+        entries = self._entries[places]
+        # Sums of whole numbers are exact, so the answer does not depend on the order of the words.
+        products = lexicon.vectors.take(entries, axis=0).astype(np.float32) @ lexicon.vectors[entry]
+        closeness = (products / SCALE**2 - lexicon.floor) / (_SPAN * lexicon.floor)
+        is_kept = (closeness > 0) & (entries != entry)
+        return places[is_kept], closeness[is_kept]

@@ -1,0 +1,1 @@
+"""The parsed pages in memory and in the cache folder."""

@@ -1,0 +1,1 @@
+"""Noticing which files changed, and which lines people deleted or put back."""

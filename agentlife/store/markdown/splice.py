@@ -1,0 +1,124 @@
+"""Changing some lines of a text and no other byte."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from agentlife.store.layout import role
+from agentlife.store.markdown.header import read_header
+from agentlife.store.markdown.lines import PIN, render
+from agentlife.store.markdown.outline import BULLET, FENCE, Block, outline
+from agentlife.store.markdown.parse import TASK
+from agentlife.store.markdown.rewording import reworded
+from agentlife.store.records import Record
+
+_LINE_END = re.compile(r"(\r\n|\r|\n)")
+_AFTER_TEXT = re.compile(r"(?:<!--[^<>]*-->|[\s|])*")
+
+
+class Text:
+    """A file's lines, each with its own ending, so that putting them together gives the same bytes."""
+
+    def __init__(self, text: str) -> None:
+        self.bom = "\ufeff" if text.startswith("\ufeff") else ""
+        body = text[len(self.bom) :]
+        parts = _LINE_END.split(body) if "\r" in body else None
+        self.lines = parts[::2] if parts else body.split("\n")
+        self.endings = [*parts[1::2], ""] if parts else ["\n"] * (len(self.lines) - 1) + [""]
+        self.usual_ending = self.endings[0] or "\n"
+
+    def __str__(self) -> str:
+        return self.bom + "".join(map(str.__add__, self.lines, self.endings))
+
+    def of(self, record: Record) -> list[str]:
+        return self.lines[record.line - 1 : record.end]
+
+    def blocks(self) -> dict[int, Block]:
+        """By first line."""
+        return {block.line: block for block in outline(self.lines, read_header("", self.lines)[1]).blocks}
+
+    def put(self, start: int, stop: int, lines: list[str]) -> None:
+        """Like assigning to a slice. A text without a last newline stays without one."""
+        endings = self.endings[start:stop]
+        if len(endings) != len(lines):
+            endings = [self.usual_ending] * len(lines)
+        if start == len(self.lines):
+            self.endings[-1] = self.usual_ending
+        self.lines[start:stop], self.endings[start:stop] = lines, endings
+        if self.endings:
+            self.endings[-1] = ""
+
+
+def line_of(record: Record, path: str, bullet: str = "- ") -> str:
+    file = role(path)
+    return bullet + render(record, file.kind, file.project)
+
+
+def add(text: str, lines: list[str], heading: str = "") -> str:
+    """Add items at the end, or at the end of the section with this heading, which is made if missing."""
+    if not heading and text.endswith(" -->\n") and "\r" not in text:
+        return text + "\n".join(lines) + "\n"
+    page = Text(text)
+    stop = len(page.lines)
+    if heading:
+        headings = outline(page.lines, read_header("", page.lines)[1]).headings
+        ours = next((h for h in headings if h.text.casefold() == heading.casefold()), None)
+        if ours:
+            stop = next((h.line - 1 for h in headings if h.line > ours.line), stop)
+        else:
+            lines = [f"## {heading}", "", *lines]
+    at = next((at for at in range(stop, 0, -1) if page.lines[at - 1].strip()), 0)
+    if stop == len(page.lines):
+        at = max(at, stop - (page.lines[-1] == ""))
+    above = page.lines[at - 1] if at else ""
+    if above.strip() and not (BULLET.match(above) and BULLET.match(lines[0])):
+        lines = ["", *lines]
+    page.put(at, at, lines)
+    return str(page)
+
+
+def apply(text: str, changes: Iterable[tuple[Record, Record | None]]) -> str:
+    """Rewrite or remove records, given as they stand in this text."""
+    page = Text(text)
+    ordered = sorted(changes, key=lambda change: -change[0].line)
+    are_items = all(
+        old.line == old.end and BULLET.match(page.lines[old.line - 1]) for old, new in ordered if new
+    )
+    blocks = {} if are_items else page.blocks()
+    for old, new in ordered:
+        page.put(
+            old.line - 1, old.end, _rewritten(page.of(old), old, new, blocks.get(old.line)) if new else []
+        )
+    return str(page)
+
+
+def _rewritten(lines: list[str], old: Record, new: Record, block: Block | None) -> list[str]:
+    bullet = BULLET.match(lines[0])
+    if replace(old, pinned=new.pinned, done=new.done) == new and (old.done is None) == (new.done is None):
+        # Only a marker changes, so a person's own spacing and wrapping can stay.
+        if new.done != old.done and bullet:
+            box = TASK.sub("[x] " if new.done else "[ ] ", lines[0][bullet.end() :], count=1)
+            lines = [bullet[0] + box, *lines[1:]]
+        return (
+            lines
+            if new.pinned == old.pinned
+            else _pinned(lines)
+            if new.pinned
+            else [PIN.sub("", x) for x in lines]
+        )
+    return reworded(lines, old, new, block)
+
+
+def _pinned(lines: list[str]) -> list[str]:
+    at = 0 if FENCE.match(lines[-1]) else len(lines) - 1
+    line = lines[at]
+    cut = next(cut for cut in range(len(line) + 1) if _AFTER_TEXT.fullmatch(line, cut))
+    return [*lines[:at], f"{line[:cut]} #pin{line[cut:]}", *lines[at + 1 :]]
+
+
+def placed(record: Record, where: Record) -> Record:
+    """The record at another's position, since lines shift whenever something above them changes."""
+    return replace(record, line=where.line, end=where.end, context=where.context)

@@ -1,0 +1,1 @@
+"""Which project and which space a working folder belongs to."""

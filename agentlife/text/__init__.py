@@ -1,0 +1,1 @@
+"""Text in either language: wording, word lists, dates, ids and masking."""

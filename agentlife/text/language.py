@@ -1,0 +1,107 @@
+"""Wording, prompts and word lists, from `lang/<code>/<subject>.toml`."""
+
+from __future__ import annotations
+
+import locale
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from agentlife.errors import AgentlifeError, Problem
+
+Code = Literal["en", "zh"]
+CODES: tuple[Code, ...] = ("en", "zh")
+_FOLDER = Path(__file__).parent / "lang"
+LIST = re.compile(r"(?<!\?P)<([a-z_]+)>")
+"""A word list's name in a pattern."""
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def system_language() -> Code:
+    names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+    name = next(filter(None, names), None) or locale.getlocale()[0] or ""
+    # Windows calls it "Chinese (Simplified)_China".
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+@cache
+def shipped(code: Code, subject: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / code / f"{subject}.toml").read_text("utf-8"))
+
+
+def subjects() -> list[str]:
+    return sorted(file.stem for file in _FOLDER.glob("en/*.toml"))
+
+
+def phrases(words: str) -> list[str]:
+    """Split a word list, in which _ stands for a space inside a phrase."""
+    return [word.replace("_", " ") for word in words.split()]
+
+
+def with_word_lists(pattern: str, lists: Mapping[str, str]) -> str:
+    """Return the pattern with each `<name>` as a choice of that list's words. Raises KeyError for an unknown one."""
+
+    def any_of(found: re.Match[str]) -> str:
+        words = sorted(phrases(lists[found[1]]), key=len, reverse=True)
+        return f"(?:{'|'.join(map(re.escape, words)) or '(?!)'})"
+
+    return LIST.sub(any_of, pattern)
+
+
+class Language:
+    """The user's language. The home makes a new one when an override changes, so it can key a cache."""
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.problems: list[Problem] = []
+        self.overridden: dict[tuple[Code, str], dict[str, Any]] = {}
+
+    def data(self, subject: str, code: Code | None = None) -> dict[str, Any]:
+        code = code or self.code
+        return self.overridden.get((code, subject)) or shipped(code, subject)
+
+    def get(self, key: str, code: Code | None = None) -> Any:
+        """The value at a dotted key, whose first part is the subject."""
+        subject, *names = key.split(".")
+        value: Any = self.data(subject, code)
+        for name in names:
+            value = value[name]
+        return value
+
+    def say(self, key: str, code: Code | None = None, /, **values: object) -> str:
+        """Fill in a message. Braces in the values, and unknown ones in the message, stay text."""
+
+        def fill(found: re.Match[str]) -> str:
+            value = str(values.get(found[1], found[0]))
+            # Windows ends its causes with a full stop of its own.
+            is_stop_next = found[1] == "cause" and found.string.startswith(tuple(".。"), found.end())
+            return value.rstrip(".。") if is_stop_next else value
+
+        return _PLACEHOLDER.sub(fill, self.get(key, code))
+
+    def nth(self, key: str, position: int) -> str:
+        """Of a list whose order has a meaning, such as the weekdays. An override may give only its start."""
+        own = self.get(key)
+        return str((own if position < len(own) else Language(self.code).get(key))[position])
+
+    def words(self, key: str) -> list[str]:
+        """A word list in every language at once, since people mix them."""
+        return [word for code in CODES for word in self.get(key, code)]
+
+    def pattern(self, key: str) -> str:
+        """A list of regular expressions in every language, as one."""
+        return "|".join(self.words(key))
+
+    def table(self, key: str) -> dict[str, Any]:
+        """A table in every language at once."""
+        return {name: value for code in CODES for name, value in self.get(key, code).items()}
+
+    def explain(self, fault: AgentlifeError | Problem) -> str:
+        message = self.say(fault.key, **fault.values)
+        if isinstance(fault, Problem) and fault.path:
+            return f"{fault.path}:{fault.line}: {message}" if fault.line else f"{fault.path}: {message}"
+        return message
