@@ -123,7 +123,7 @@ class Space:
     def leads(self) -> bool:
         """Only the machine that logged the latest user turn works in the background, or two would clash."""
         latest = latest_user_turn(self.store, live=True)
-        return latest is None or latest.get("on") == self.store.home.machine
+        return latest is None or latest.machine == self.store.home.machine
 
     def tick(self, clock: WrongClock) -> list[str]:
         done: list[str] = self.each([self.transfer], "tick")

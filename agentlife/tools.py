@@ -141,7 +141,7 @@ def _read(agent: Agent, asked: MemoryRead, caller: Caller) -> str:
         record = library.full(meant(library, _target(agent, asked.id, caller), place.project, to_read=True))
         if library.standing(record) == "forgotten":
             raise AgentlifeError("agent.no_match", target=asked.id)
-        sources = filter(None, map(library.get, record.ids("from")))
+        sources = filter(None, map(library.get, record.sources))
         return _within_limit(
             agent, [line(r) for r in (record, *sources) if library.standing(r) != "forgotten"]
         )

@@ -88,9 +88,15 @@ def _local_zone(home: Home) -> tzinfo:
 
 
 def move_in(
-    name: str, folder: Path, home: Home, learner_of: Callable[[str], Learner], *, zone: tzinfo | None = None,
-    dry_run: bool = False, progress: Progress = iter,
-) -> Report:  # fmt: skip
+    name: str,
+    folder: Path,
+    home: Home,
+    learner_of: Callable[[str], Learner],
+    *,
+    zone: tzinfo | None = None,
+    dry_run: bool = False,
+    progress: Progress = iter,
+) -> Report:
     """`folder` is what `locate` gave, and `learner_of` gives a space's learner by the space's name."""
     from agentlife.importers.destination import Destination
     from agentlife.importers.report import Report

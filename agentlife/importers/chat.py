@@ -12,7 +12,7 @@ import msgspec
 from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.arrivals import Arrivals
 from agentlife.memory.talk.exchange import with_memories
-from agentlife.memory.talk.log import turn, unlogged
+from agentlife.memory.talk.log import new_turn, unlogged
 from agentlife.memory.talk.off_record import Transcript
 from agentlife.store.home import Home
 from agentlife.store.records import Record
@@ -65,9 +65,10 @@ def read_chat(home: Home, lines: Iterable[bytes], name: str, project: str) -> li
             str(at.date()) if line.session == _NO_SESSION else line.session, speaker, line.text
         )
         turns.append(
-            turn(home, speaker, kept, source=source, at=at, session=line.session, project=project,
-                 src=str(line.id), re=answers)
-        )  # fmt: skip
+            new_turn(
+                home, speaker, kept, source=source, at=at, session=line.session, project=project
+            ).stamped(imported_id=str(line.id), reply_to=answers)
+        )
     return turns
 
 
@@ -82,7 +83,7 @@ def import_turns(
         with store.home.locked():
             store.refresh(thorough=True)
             dead = store.tombstones.dead
-            new = list({t.id: t for t in batch if unlogged(store, t) and t.get("re") not in dead}.values())
+            new = list({t.id: t for t in batch if unlogged(store, t) and t.reply_to not in dead}.values())
             learned = learner.learn_many(new)
             store.log([with_memories(t, learned.get(t.id, [])) for t in new])
         logged, skipped = logged + len(new), skipped + len(batch) - len(new)

@@ -63,7 +63,7 @@ class Destination:
         library = self.library(space)
         if not (self._dead or library.missing()):
             return False
-        if any(name in self._dead for name in record.ids("from") + record.ids("re")):
+        if any(name in self._dead for name in record.rests_on):
             return True
         if record.kind != "turn":
             keys = {record.key, text_id(record.text)}

@@ -123,10 +123,11 @@ class Documents:
         if line not in document.evidence:
             return STAMP.sub(lambda found: escape(found[0]), line)
         (words, names), file = document.evidence[line], role(document.path)
-        sources = ",".join(self._lines.cited(names))
+        sources = self._lines.cited(names)
         text = self._home.mask(words).text
-        fields = {"from": sources} if sources else None
-        record = Record(derived_id(document.path, text), file.kind, text, day=file.day, fields=fields)
+        record = Record(derived_id(document.path, text), file.kind, text, day=file.day).stamped(
+            sources=sources
+        )
         return splice.line_of(record, document.path)
 
     def _gives_away(self, text: str, path: str) -> bool:
@@ -136,7 +137,7 @@ class Documents:
         destination = self._destination
         return (
             self._lines.leaks.gives_away(record)
-            or any(name in self._lines.withheld for name in record.ids("from"))
+            or any(name in self._lines.withheld for name in record.sources)
             or destination.library(space).is_dead(record.id)
             or destination.has_forgotten(record, space)
         )

@@ -10,6 +10,7 @@ from msgspec import Struct
 from agentlife.features.reading.note_file import ReadingHeader
 from agentlife.importers.report import What
 from agentlife.store.records import Kind, Place, Shelf, Stage
+from agentlife.store.stamp import Stamp
 from agentlife.store.state import State
 from agentlife.text.ids import derived_id
 from agentlife.text.strings import well_formed
@@ -34,19 +35,20 @@ class Entry(Struct, kw_only=True):
     space: str = ""
     project: str = ""
     speaker: str = ""
+    action: str = ""
     session: str = ""
     stage: Stage = "vivid"
     shelf: Shelf = ""
     pinned: bool = False
     done: bool | None = None
-    fields: dict[str, str] = {}
+    fields: Stamp = {}
     about_user: bool = True
     """False keeps a memory out of the profile."""
     header: ReadingHeader | None = None
 
     @property
     def id(self) -> str:
-        return derived_id(well_formed(self.ref), self.speaker)
+        return derived_id(well_formed(self.ref), self.speaker or self.action)
 
 
 class Document(Struct, kw_only=True):

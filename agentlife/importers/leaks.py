@@ -64,7 +64,12 @@ class Leaks:
 
     def _note(self, record: Record, when: datetime, found: Belongings, home: Home) -> list[str]:
         def keep(text: str, claims: str, *, is_fact: bool) -> str:
-            memory = Record("", "memory", text, key=text_id(text), fields={"is": claims})
+            memory = Record(
+                "",
+                "memory",
+                text,
+                key=text_id(text),
+            ).stamped(claims=claims)
             days = () if is_fact else (record.day, str((when + _QUOTED_FOR).date()))
             self._secrets[memory.key] = _Secret(memory, when, is_fact, *days)
             return memory.key
@@ -74,9 +79,12 @@ class Leaks:
             words = record.text
             for name in found.user_names:  # A chat does not name the user as a memory does.
                 words = words.replace(name, " ")
-            keep(words, record.get("is"), is_fact=True)
+            keep(words, record.claims, is_fact=True)
             return [record.key]
-        for words in (record.text, *(a.value for a in found.assertions if a.turn.where == record.get("src"))):
+        for words in (
+            record.text,
+            *(a.value for a in found.assertions if a.turn.where == record.imported_id),
+        ):
             keep(home.mask(words).text, "", is_fact=False)
         return [keep(fact.text, stamp_field(fact.claims), is_fact=True) for fact in findings_in(record, home)]
 

@@ -16,7 +16,6 @@ from agentlife.importers.leaks import Leaks
 from agentlife.importers.records import findings_in, signatures
 from agentlife.importers.report import Fate, Report, What
 from agentlife.memory.archive import shelve
-from agentlife.memory.edits import with_fields
 from agentlife.memory.forget.forgetting import Forgetting
 from agentlife.store.layout import TOMBSTONES
 from agentlife.store.records import Kind, Record, Shelf
@@ -25,9 +24,14 @@ from agentlife.text.ids import derived_id, text_id
 from agentlife.text.strings import clip, fold
 
 _WHAT: dict[Kind, What] = {
-    "memory": "memories", "turn": "turns", "action": "actions", "summary": "summaries", "goal": "goals",
-    "reading": "readings", "note": "trash",
-}  # fmt: skip
+    "memory": "memories",
+    "turn": "turns",
+    "action": "actions",
+    "summary": "summaries",
+    "goal": "goals",
+    "reading": "readings",
+    "note": "trash",
+}
 Pair = tuple[Entry, Record]
 
 
@@ -67,8 +71,11 @@ class Lines:
             elif fate != "here":
                 self.destination.take(record.id)
             if fate == "brought":
-                links = {name: ",".join(self.cited(record.ids(name))) for name in ("from", "re")}
-                self._new[record.id] = entry, with_fields(record, **links)
+                reply_to = "".join(self.cited([record.reply_to] if record.reply_to else []))
+                self._new[record.id] = (
+                    entry,
+                    record.stamped(sources=self.cited(record.sources), reply_to=reply_to),
+                )
 
     def cited(self, names: list[str]) -> list[str]:
         return [self.twins.get(name, name) for name in names]
@@ -78,7 +85,7 @@ class Lines:
             return "forgotten"
         if fate := self.destination.fate_of(record.id):
             return fate
-        if any(name in self.withheld for name in record.ids("from") + record.ids("re")):
+        if any(name in self.withheld for name in record.rests_on):
             return "forgotten"
         if self.destination.has_forgotten(record, entry.space):
             return "forgotten"
@@ -113,9 +120,7 @@ class Lines:
             and again.day > first.day
             and "archived" not in (first.stage, again.stage)
         ):
-            first = with_fields(
-                first, seen=max(first.get("seen"), again.day), n=str(first.number("n", 1) + 1)
-            )
+            first = first.stamped(last_seen=max(first.last_seen, again.day), mentions=first.mentions + 1)
         self._new[name] = entry, replace(first, pinned=first.pinned or again.pinned)
 
     def judge(self, assertion: Assertion) -> None:
@@ -198,7 +203,7 @@ class Lines:
         twin = self._twin("", record) if record.kind == "turn" else None
         for library in self.destination.libraries:
             if known := library.get(twin or record.id):
-                for name in (*known.ids("gave"), known.id):
+                for name in (*known.taught, known.id):
                     if (found := library.get(name)) and not (found.typed or library.is_dead(name)):
                         forgetting = Forgetting(library)
                         forgetting.forget(forgetting.with_plain_statements(forgetting.about(found)))

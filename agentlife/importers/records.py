@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from agentlife.importers.imported_data import Entry
 from agentlife.memory.claims import stamp_field
-from agentlife.memory.edits import with_fields
 from agentlife.memory.learn.filing import importance_of
 from agentlife.memory.rules.findings import Finding
 from agentlife.memory.rules.given import read_given
@@ -31,15 +30,28 @@ def record_of(entry: Entry, home: Home, user_names: list[str]) -> Record:
     time = entry.at.isoformat(timespec="seconds" if is_spoken else "minutes") if entry.at else ""
     key = "" if is_spoken else text_id(text, entry.project)
     record = Record(
-        entry.id, entry.kind, text, entry.path, context=escape(one_line(home.mask(entry.heading).text)),
-        key=key, typed=not time, day=time[:10], time=time, project=entry.project, stage=entry.stage,
-        shelf=entry.shelf, pinned=entry.pinned, done=entry.done, speaker=entry.speaker,
+        entry.id,
+        entry.kind,
+        text,
+        entry.path,
+        context=escape(one_line(home.mask(entry.heading).text)),
+        key=key,
+        typed=not time,
+        day=time[:10],
+        time=time,
+        project=entry.project,
+        stage=entry.stage,
+        shelf=entry.shelf,
+        pinned=entry.pinned,
+        done=entry.done,
+        speaker=entry.speaker,
+        action=entry.action,
         session=well_formed(entry.session),
-    )  # fmt: skip
-    record = with_fields(record, **entry.fields)
+    )
+    record = record.stamped(**entry.fields)
     if entry.kind != "memory" or not entry.at:
         return record
-    record = with_fields(record, by="import")
+    record = record.stamped(author="import")
     return _with_claims(record, entry.at, home, user_names) if entry.about_user and text else record
 
 
@@ -55,8 +67,8 @@ def _with_claims(memory: Record, at: datetime, home: Home, user_names: list[str]
         finding = Finding(said)  # What was always in the prompt does not lapse.
     if finding.kind == "instruction" and memory.stage != "archived":
         memory = replace(memory, kind="instruction", stage="vivid")
-    fields = {"i": memory.get("i") or str(importance_of(finding)), "is": stamp_field(finding.claims)}
-    return with_fields(memory, **fields, due=finding.due)
+    importance = memory.importance if memory.has_importance else importance_of(finding)
+    return memory.stamped(importance=importance, claims=stamp_field(finding.claims), due=finding.due)
 
 
 def findings_in(turn: Record, home: Home) -> list[Finding]:
@@ -70,4 +82,4 @@ def findings_in(turn: Record, home: Home) -> list[Finding]:
 def signatures(turn: Record) -> list[str]:
     """Names for one message as any program may have logged it, cut short or a moment apart. Its own is first."""
     spell, start = int(turn.at.timestamp() // _SPELL) if turn.at else 0, text_id(turn.text[:200])
-    return [derived_id(turn.speaker, start, spell + off) for off in (0, -1, 1)]
+    return [derived_id(turn.label, start, spell + off) for off in (0, -1, 1)]

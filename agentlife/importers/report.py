@@ -10,10 +10,31 @@ from agentlife.text.language import Language
 from agentlife.text.strings import well_formed
 
 What = Literal[
-    "personas", "settings", "memories", "archived", "facts", "turns", "actions", "summaries", "logs", "diaries",
-    "private_diaries", "dreams", "goals", "threads", "notes", "trash", "readings", "books", "moods", "mood_notes",
-    "rhythm", "conversations", "rows", "files",
-]  # fmt: skip
+    "personas",
+    "settings",
+    "memories",
+    "archived",
+    "facts",
+    "turns",
+    "actions",
+    "summaries",
+    "logs",
+    "diaries",
+    "private_diaries",
+    "dreams",
+    "goals",
+    "threads",
+    "notes",
+    "trash",
+    "readings",
+    "books",
+    "moods",
+    "mood_notes",
+    "rhythm",
+    "conversations",
+    "rows",
+    "files",
+]
 Fate = Literal["brought", "here", "duplicate", "forgotten", "untrusted", "left", "unreadable"]
 _PLACES_SHOWN = 3
 

@@ -72,7 +72,11 @@ def _is_wanted(item: Entry | Document, what: What, report: Report) -> bool:
 def _on_the_record(entries: list[Entry], language: Language, report: Report) -> Iterator[Entry]:
     transcript = Transcript(language)
     for entry in entries:
-        if entry.at and entry.speaker in ("user", "assistant", "tools") and entry.text.strip():
+        if (
+            entry.at
+            and (entry.speaker in ("user", "assistant") or entry.action == "tools")
+            and entry.text.strip()
+        ):
             entry.text = transcript.kept(entry.session or str(entry.at.date()), entry.speaker, entry.text)
             if not entry.text:
                 report.count(what_of(entry), "left", entry.where, "off_record")

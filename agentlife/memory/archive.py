@@ -5,27 +5,32 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
+from typing import Unpack
 
 from msgspec.structs import replace
 
-from agentlife.memory.edits import with_fields
 from agentlife.store.layout import INBOX
 from agentlife.store.records import Record, Shelf
+from agentlife.store.stamp import Stamp
 from agentlife.store.store import Store
 
 _FILE_LINES = 200
 
 
-def shelve(store: Store, records: Sequence[Record], shelf: Shelf, **fields: str) -> None:
+def shelve(store: Store, records: Sequence[Record], shelf: Shelf, **values: Unpack[Stamp]) -> None:
     """Copy records to a shelf, in place of earlier copies there. Remove the lines afterwards."""
     by_path: dict[str, list[Record]] = defaultdict(list)
     places: dict[str, Iterator[str]] = {}
     for record in records:
-        origin = {} if record.shelf else {"was": record.path, "under": record.context}
-        earlier = next((copy.path for copy in store.find(record.id) if copy.shelf == shelf), "")
+        copy = (
+            record
+            if record.shelf
+            else record.stamped(archived_from=record.path, archived_under=record.context)
+        )
+        earlier = next((old.path for old in store.find(record.id) if old.shelf == shelf), "")
         month = record.day[:7] or "undated"
         path = earlier or next(places.setdefault(month, _free_places(store, f"archive/{shelf}/{month}")))
-        by_path[path].append(replace(with_fields(record, **origin | fields), shelf=shelf, path=path))
+        by_path[path].append(replace(copy.stamped(**values), shelf=shelf, path=path))
     with store.home.locked():
         for path, copies in by_path.items():
             store.change((old, new) for new in copies for old in store.find(new.id) if old.path == path)
@@ -42,5 +47,5 @@ def _free_places(store: Store, stem: str) -> Iterator[str]:
 
 def unshelved(record: Record) -> tuple[str, Record]:
     """The file that a shelved record came from, and the record as it was there."""
-    line = with_fields(record, was="", under="", gone="", raw="", cut="")
-    return record.get("was") or INBOX, replace(line, shelf="")
+    line = record.stamped(archived_from="", archived_under="", forgotten_at="", raw_lines="", cut_place="")
+    return record.archived_from or INBOX, replace(line, shelf="")

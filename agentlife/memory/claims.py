@@ -39,10 +39,10 @@ def line_of(record: Record) -> Line:
 
 def claims_of(record: Record, language: Language) -> tuple[Claim, ...]:
     """From the stamp; but from the text if a person typed or reworded it, or if it came without one."""
-    if not record.typed and (field := record.get("is")):
+    if not record.typed and (field := record.claims):
         return parse_field(field)
-    if record.get("due") and record.get("is").startswith("plan="):
-        (plan, *_) = parse_field(record.get("is"))
+    if record.due and record.claims.startswith("plan="):
+        (plan, *_) = parse_field(record.claims)
         return (plan if plan.value in record.text else Claim("plan", record.text.strip(" .。")),)
     known, line = lines_read(language), line_of(record)
     if line not in known:
@@ -134,7 +134,7 @@ def slots(claim: Claim, project: str, language: Language) -> list[Slot]:
 
 def age_of(record: Record) -> tuple[str, datetime, str]:
     """Sorts from the statement made longest ago to the latest, the same way on every machine."""
-    return max(record.get("seen"), record.day), record.at or _LONG_AGO, record.id
+    return max(record.last_seen, record.day), record.at or _LONG_AGO, record.id
 
 
 def losses(rivals: Sequence[Claiming], language: Language) -> list[tuple[Claim, Record, Record]]:
@@ -143,7 +143,7 @@ def losses(rivals: Sequence[Claiming], language: Language) -> list[tuple[Claim, 
     Among the engine's lines the latest statement wins. A person's line has no date: it wins, unless the
     engine's line was learned over it and names it in `beats`. Two of a person's lines both stand.
     """
-    beaten = {key for _, record in rivals for key in record.ids("beats")}
+    beaten = {key for _, record in rivals for key in record.overrules}
     learned = [rival for rival in rivals if not rival[1].typed]
     learned.sort(key=lambda rival: (rival[1].key not in beaten, age_of(rival[1])), reverse=True)
     lost, latest = [], dict[Claim, Record]()
@@ -154,7 +154,7 @@ def losses(rivals: Sequence[Claiming], language: Language) -> list[tuple[Claim, 
             latest.setdefault(claim, record)
     for typed, line in (rival for rival in rivals if rival[1].typed):
         for claim, record in learned:
-            if line.key not in record.ids("beats"):
+            if line.key not in record.overrules:
                 if line.key not in beaten and overrules(typed, claim, language):
                     lost.append((claim, record, line))
             elif overrules(claim, typed, language) or len(claims_of(line, language)) == 1:

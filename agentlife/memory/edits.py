@@ -5,19 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
-from msgspec.structs import replace
-
 from agentlife.store.markdown import splice
 from agentlife.store.markdown.outline import BULLET, split_lines
 from agentlife.store.records import Record
 from agentlife.store.store import Store
 from agentlife.text.strings import clip
-
-
-def with_fields(record: Record, **fields: str) -> Record:
-    """An empty value takes the field out."""
-    named = {name: value for name, value in ((record.fields or {}) | fields).items() if value}
-    return replace(record, fields=named or None)
 
 
 def joined(held: str, more: str) -> str:

@@ -37,13 +37,13 @@ class Audit:
         self.library, self.store, self.fading, self._reveal = library, library.store, fading, reveal
 
     def why(self, record: Record) -> dict[str, Any]:
-        names = record.ids("from") + record.ids("re")
+        names = record.rests_on
         history = [*self._events(record), *self._replaced_by(record), *self._burials(record.id)]
         return self._brief(record) | {
             "full_text": self._text(self.library.full(record)),
             "typed": ladder.is_persons(record),
-            "by": record.get("by"),
-            "importance": record.number("i", 50) if record.is_memory else None,
+            "by": record.author,
+            "importance": record.importance if record.is_memory else None,
             "sources": [self._brief(r) if (r := self.library.get(name)) else {"id": name} for name in names],
             "mentions": [self._brief(turn) for turn in self._mentions(record) if turn.id not in names][
                 -_LISTED:
@@ -59,8 +59,7 @@ class Audit:
         for path, page in self.store.pages.items():
             has_news = role(path).kind in ("memory", "reading") and page.last_day >= day
             for record in page.records if has_news else ():
-                fields = record.fields or {}
-                is_recent = record.day >= day or record.shelf or "faded" in fields or "revived" in fields
+                is_recent = record.day >= day or record.shelf or record.faded_on or record.revived_on
                 if is_recent and self.library.get(record.id) is record:
                     found += self._events(record)
         # A correction shows its new wording, which is then not listed as learned as well.
@@ -103,42 +102,40 @@ class Audit:
         return shown(self.library, record) | more | hidden | {"standing": self.library.standing(record)}
 
     def _events(self, record: Record) -> Iterator[Event]:
-        name, full, fields = record.id, self.library.full(record), record.fields or {}
-        if record.is_memory and record.day and fields.get("by") != "hand":
+        name, full = record.id, self.library.full(record)
+        if record.is_memory and record.day and record.author != "hand":
             yield Event("learned", name, record.time or record.day, full)
-            for beaten in (
-                filter(None, map(self.library.get, record.ids("beats"))) if "beats" in fields else ()
-            ):
+            for beaten in filter(None, map(self.library.get, record.overrules)):
                 yield Event("corrected", name, record.time or record.day, record, beaten)
         if record.shelf == "corrected":
             yield self._correction(record)
         elif record.stage == "archived":
-            yield Event("archived", name, record.get("faded"), record)
+            yield Event("archived", name, record.faded_on, record)
         elif record.stage != "vivid":
-            yield Event("faded", name, record.get("faded"), record, full)
-        elif "revived" in fields:
-            yield Event("revived", name, fields["revived"], record)
-        elif "faded" in fields and ladder.mentioned_since_fading(record):  # By `restore` or `remember`.
-            yield Event("revived", name, fields["seen"], record)
+            yield Event("faded", name, record.faded_on, record, full)
+        elif record.revived_on:
+            yield Event("revived", name, record.revived_on, record)
+        elif record.faded_on and ladder.mentioned_since_fading(record):  # By `restore` or `remember`.
+            yield Event("revived", name, record.last_seen, record)
 
     def _correction(self, old: Record) -> Event:
-        new = self.library.get(old.get("now"))
-        when = new.time if new and new.time and new.day == old.get("until")[:10] else old.get("until")
+        new = self.library.get(old.replaced_by)
+        when = new.time if new and new.time and new.day == old.until[:10] else old.until
         return Event("corrected", old.id, when, new and self.library.full(new), old)
 
     def _replaced_by(self, record: Record) -> list[Event]:
         pages = (page for path, page in self.store.pages.items() if role(path).shelf == "corrected")
         return [
-            self._correction(old) for page in pages for old in page.records if old.get("now") == record.id
+            self._correction(old) for page in pages for old in page.records if old.replaced_by == record.id
         ]
 
     def _burials(self, only: str = "") -> Iterator[Event]:
         pages = (page for path, page in self.store.pages.items() if role(path).kind == "tombstone")
         entries = (
-            entry for page in pages for entry in page.records if entry.get("of") and not entry.get("with")
+            entry for page in pages for entry in page.records if entry.hides and not entry.with_subject
         )
         # A purge adds a second entry for the same memory.
-        for name, word, time in dict.fromkeys((e.ids("of")[0], e.text, e.time) for e in entries):
+        for name, word, time in dict.fromkeys((e.hides[0], e.text, e.time) for e in entries):
             if only in ("", name):
                 change: Change = "restored" if word == RESTORED else "forgotten"
                 yield Event(change, name, time, self.library.get(name))
@@ -154,7 +151,7 @@ class Audit:
         return sorted(self.store.giving(record.id), key=lambda turn: (turn.day, turn.path, turn.line))
 
     def _derived(self, record: Record) -> list[Record]:
-        names = dict.fromkeys([*record.ids("gave"), *(r.id for r in self.store.citing(record.id))])
+        names = dict.fromkeys([*record.taught, *(r.id for r in self.store.citing(record.id))])
         return list(filter(None, map(self.library.get, names)))
 
 

@@ -30,7 +30,7 @@ def standing_claims(library: Library, project: str) -> list[tuple[Claim, Record]
 
     today, store = library.home.now().date().isoformat(), library.store
     held = library.derived("held", gather, (store.memory_version, store.edits.pending))
-    return [pair for pair in held if pair[1].project in ("", project) and not "" < pair[1].get("due") < today]
+    return [pair for pair in held if pair[1].project in ("", project) and not "" < pair[1].due < today]
 
 
 def people(library: Library) -> list[Person]:
@@ -49,8 +49,8 @@ def opening_lines(library: Library, project: str) -> list[Offer]:
             families[claim.family].append((claim, record))
     offers: dict[str, Offer] = {}
     for family, held in families.items():
-        held.sort(key=lambda pair: max(pair[1].get("seen"), pair[1].day), reverse=True)
-        held.sort(key=lambda pair: pair[1].get("due"))
+        held.sort(key=lambda pair: max(pair[1].last_seen, pair[1].day), reverse=True)
+        held.sort(key=lambda pair: pair[1].due)
         for claim, record in held[: _IN_BLOCK[family]]:
             key, text = record.id, record.text
             if record.id in library.superseded():

@@ -31,8 +31,8 @@ class NoMatch(AgentlifeError):
 
 def only_quotes(record: Record) -> bool:
     """Put together by rule from other lines, which a search finds by themselves."""
-    is_derived = record.kind in ("summary", "diary", "goal") and bool(record.get("from"))
-    return is_derived and not (record.typed or record.get("by"))
+    is_derived = record.kind in ("summary", "diary", "goal") and bool(record.sources)
+    return is_derived and not (record.typed or record.author)
 
 
 def recall(library: Library, query: Query, k: int, project: str | None) -> list[Hit]:

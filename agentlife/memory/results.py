@@ -89,6 +89,6 @@ def shown(library: Library, record: Record) -> dict[str, Any]:
         "day": record.day,
         "project": record.project,
         "context": contexts[record.context],
-        "speaker": record.speaker,
-        "source_id": record.get("src") or None,
+        "speaker": record.label,
+        "source_id": record.imported_id or None,
     }

@@ -79,15 +79,15 @@ class Filter:
         if record.kind in ("diary", "dream", "goal", "tombstone"):
             return False  # They quote other lines, which would double those and undo their fading.
         if record.kind == "turn":
-            source = self.get(record.get("re")) if record.get("re") else record
-            if source and (source.get("gave") or any(r.is_memory for r in self.store.citing(source.id))):
+            source = self.get(record.reply_to) if record.reply_to else record
+            if source and (source.taught or any(r.is_memory for r in self.store.citing(source.id))):
                 return False
         elif record.kind == "summary":
             if not all(
-                self.is_volunteered(r) for r in map(self.get, record.ids("from")) if r and r.kind == "turn"
+                self.is_volunteered(r) for r in map(self.get, record.sources) if r and r.kind == "turn"
             ):
                 return False
-        elif record.is_memory and "" < record.get("due") < self.home.now().date().isoformat():
+        elif record.is_memory and "" < record.due < self.home.now().date().isoformat():
             return False
         return self.standing(record) == "current"
 
@@ -99,12 +99,12 @@ class Filter:
 
     def _is_overruled(self, entry: Record, record_id: str) -> bool:
         pending = self.store.edits.pending
-        if not pending.back and entry.get("by") not in (HAND, MISSING):
+        if not pending.back and entry.chosen_by not in (HAND, MISSING):
             return False
         known: dict[str, set[str]] = self.derived("put back", dict, (self.store.version, pending))
         if (subject := subject_of(entry)) not in known:
             known[subject] = self._put_back(subject)
-        return record_id in known[subject] if entry.get("purged") else bool(known[subject])
+        return record_id in known[subject] if entry.purged else bool(known[subject])
 
     def _put_back(self, subject: str) -> set[str]:
         """The ids under which a person has put a forgotten line into a file again."""
@@ -114,12 +114,10 @@ class Filter:
         entry, back = store.tombstones.entry_for(subject), store.edits.pending.back
         if subject in back and subject in store.edits.pending.reworded:
             return {subject}
-        retyped = (
-            r for key in entry.ids("of")[:2] for r in store.saying(key) if is_unstamped(r) and r.is_memory
-        )
+        retyped = (r for key in entry.hides[:2] for r in store.saying(key) if is_unstamped(r) and r.is_memory)
         lines = [record for record in (*store.find(subject), *retyped) if not record.shelf]
         # After a request the line may still stand because its file is late, so it must have been seen to return.
-        if entry.get("by") not in (HAND, MISSING):
+        if entry.chosen_by not in (HAND, MISSING):
             lines = [
                 r
                 for r in lines
@@ -129,19 +127,19 @@ class Filter:
 
     def _may_be_stale(self, line: Record, entry: Record) -> bool:
         """Whether another machine may have written it before it heard of the tombstone."""
-        if entry.get("by") == MISSING:
+        if entry.chosen_by == MISSING:
             return False
         # A person pastes the line that was deleted. One that was sorted otherwise, or not yet, is another version.
-        as_deleted = {copy.get("sorted") for copy in self.store.find(line.id) if copy.shelf == "trash"}
-        if as_deleted and line.get("sorted") not in as_deleted and (line.get("sorted") or self._is_shared()):
+        as_deleted = {copy.sorted_by for copy in self.store.find(line.id) if copy.shelf == "trash"}
+        if as_deleted and line.sorted_by not in as_deleted and (line.sorted_by or self._is_shared()):
             return True
         original = self.derived("in conflict", self._in_conflict).get(line.path)
-        return original is not None and entry.get("left") in ("", file_mark(original))
+        return original is not None and entry.left_file in ("", file_mark(original))
 
     def _is_shared(self) -> bool:
         """Whether the user has talked on another machine lately."""
         recent = (turn for page in self.store.area("log")[-30:] for turn in page.live_turns)
-        return any(turn.get("on") != self.home.machine for turn in recent)
+        return any(turn.machine != self.home.machine for turn in recent)
 
     def _in_conflict(self) -> dict[str, str]:
         """Each conflict copy and each file that has one, with the name of the latter."""
@@ -169,12 +167,12 @@ class Filter:
 
     @staticmethod
     def _is_archived(copy: Record) -> bool:
-        return copy.shelf == "faded" and (copy.stage == "archived" or not copy.get("was"))
+        return copy.shelf == "faded" and (copy.stage == "archived" or not copy.archived_from)
 
     def _passage_standing(self, passage: Record, depth: int) -> Standing:
         """What rests on something forgotten is hidden too, since it may have been written after the tombstone."""
-        sources, deleted = passage.ids("from") + passage.ids("re"), self._deleted()
-        links = [*sources, *passage.ids("gave")]
+        sources, deleted = passage.rests_on, self._deleted()
+        links = [*sources, *passage.taught]
         if passage.id in deleted or not deleted.isdisjoint(links):
             return "forgotten"
         if any(map(self.is_dead, links)) and not self.store.tombstones.was_restored_alone(passage.id):
@@ -191,7 +189,7 @@ class Filter:
 
     def learned_from(self, turn: Record) -> list[Record]:
         """The memories that a turn gave rise to or restated, whatever their standing."""
-        found = [*filter(None, map(self.get, turn.ids("gave"))), *self.store.citing(turn.id)]
+        found = [*filter(None, map(self.get, turn.taught)), *self.store.citing(turn.id)]
         return list({memory.id: memory for memory in found if memory.is_memory}.values())
 
     def was_said_anew(self, memory: Record) -> bool:
@@ -225,4 +223,4 @@ class Filter:
     def _deleted(self) -> set[str]:
         """The ids of the missing lines, and of the turns that they came from."""
         missing = self.missing()
-        return self.derived("deleted", lambda: {n for r in missing for n in (r.id, *r.ids("from"))}, missing)
+        return self.derived("deleted", lambda: {n for r in missing for n in (r.id, *r.sources)}, missing)

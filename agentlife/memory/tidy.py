@@ -10,7 +10,7 @@ from itertools import islice
 from msgspec import Struct
 
 from agentlife.llm.models import Models
-from agentlife.memory.edits import anchored, as_it_stands, with_fields
+from agentlife.memory.edits import anchored, as_it_stands
 from agentlife.memory.fade.ladder import is_persons
 from agentlife.memory.view import Library
 from agentlife.memory.word_patterns import word_pattern
@@ -73,7 +73,7 @@ class Tidying:
 
     def _by_rule(self, record: Record, topics: list[_Topic], known: dict[str, str]) -> str:
         language, text = self.home.language, self.library.full(record).text
-        claim = record.get("is").partition("=")[0].partition(".")[0]
+        claim = record.claims.partition("=")[0].partition(".")[0]
         # A faded line would stay vague for ever in core.md.
         if record.stage == "vivid" and (claim in _CORE_CLAIMS or record.kind == "instruction"):
             return CORE
@@ -130,7 +130,7 @@ class Tidying:
             ]
             by_path = defaultdict(list)
             for move in moves:
-                by_path[move.path].append(with_fields(move.record, sorted=self.home.machine))
+                by_path[move.path].append(move.record.stamped(sorted_by=self.home.machine))
             arrived: dict[str, Record] = {}
             try:
                 for path, records in by_path.items():

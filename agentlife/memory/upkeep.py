@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
 from agentlife.llm.models import Models
-from agentlife.memory.edits import as_diff, joined, with_fields
+from agentlife.memory.edits import as_diff, joined
 from agentlife.memory.fade.due_pages import in_slices
 from agentlife.memory.room import Moment, Offer, Room, Tool
 from agentlife.memory.view import Library
@@ -104,7 +104,7 @@ class Upkeep(Room):
                 raise AgentlifeError("upkeep.cannot_pin", id=record.id)
             today = self.home.now().date().isoformat()
             self.store.change(
-                (old, replace(old if pinned or old.typed else with_fields(old, seen=today), pinned=pinned))
+                (old, replace(old if pinned or old.typed else old.stamped(last_seen=today), pinned=pinned))
                 for old in self.store.find(record.id)
                 if not old.shelf and old.pinned != pinned
             )

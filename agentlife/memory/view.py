@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from agentlife.memory.standing import Filter, Standing, precedence
 from agentlife.memory.talk.log import latest_user_turn
 from agentlife.search.query import Query
 from agentlife.store.records import Kind, Record
+from agentlife.store.stamp import Stamp
 from agentlife.store.store import Store
 from agentlife.text.ids import derived_id, text_id
 
@@ -133,7 +134,7 @@ class Library(Filter):
         *,
         project: str = "",
         source: Record | None = None,
-        **fields: str,
+        **fields: Unpack[Stamp],
     ) -> Record:
         """A new record for `Store.add`, dated like its source turn or else now. The text must be masked."""
         at = (source.at if source else None) or self.home.now()
@@ -141,9 +142,9 @@ class Library(Filter):
         name = derived_id(kind, project, source.id if source else time, text)
         while name in self.store.tombstones.dead or self.store.find(name):
             name = derived_id(name)
-        named = {"from": source.id, "src": source.get("src")} | fields if source else fields
-        given = {field: value for field, value in named.items() if value}
-        key = text_id(text, project)
-        return Record(
-            name, kind, text, key=key, day=time[:10], time=time, project=project, fields=given or None
+        record = Record(
+            name, kind, text, key=text_id(text, project), day=time[:10], time=time, project=project
         )
+        if source:
+            record = record.stamped(sources=[source.id], imported_id=source.imported_id)
+        return record.stamped(**fields)

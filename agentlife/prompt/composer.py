@@ -53,7 +53,7 @@ class Composer:
         # A plan that is on the agent's mind need not stand in the profile as well.
         on_its_mind = filter(None, (self.library.get(line.key) for line in offered if line.part == "mind"))
         self.draft.said.update(
-            r.key for goal in on_its_mind for name in goal.ids("from") if (r := self.library.get(name))
+            r.key for goal in on_its_mind for name in goal.sources if (r := self.library.get(name))
         )
 
         def of_rooms(part: Part) -> list[Offer]:
@@ -207,9 +207,7 @@ class Composer:
         """The model heard the user say it in this very conversation."""
         if not memory or memory.typed or self.moment.opening:
             return False
-        return any(
-            self.draft.was_said_here(turn) for turn in map(self.library.get, memory.ids("from")) if turn
-        )
+        return any(self.draft.was_said_here(turn) for turn in map(self.library.get, memory.sources) if turn)
 
     def _best_first(self, records: list[Record], query: Query) -> Iterator[Record]:
         """A file too large for the budget gives its closest lines, however weak the match, and then its newest."""

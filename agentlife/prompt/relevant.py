@@ -86,13 +86,13 @@ class _Gate:
 
 
 def _may_be_offered(record: Record) -> bool:
-    is_routine = record.kind == "action" and record.speaker in _ROUTINE_ACTIONS
+    is_routine = record.kind == "action" and record.action in _ROUTINE_ACTIONS
     return record.kind in _KINDS and not is_routine and not only_quotes(record)
 
 
 def _volunteered(library: Library, found: Record) -> list[Record]:
     """The record as it now stands or, for a turn that taught something, the memories that it gave."""
-    names = [found.id, *found.ids("gave")] if found.kind == "turn" else [found.id]
+    names = [found.id, *found.taught] if found.kind == "turn" else [found.id]
     return [record for name in names if (record := library.get(name)) and library.is_volunteered(record)]
 
 

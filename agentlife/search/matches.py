@@ -101,9 +101,7 @@ class _Matches:
             reasons.append(self._say("linked", self._as_written(record, set(codes.tolist()))))
         for name, least in (("sentence", LEAST_COSINE), ("speaker", 0.5), ("date", 0)):
             if name in signals and signals[name][at] > least:
-                reasons.append(
-                    self._language.say(f"search.why.{name}", speaker=record.speaker, day=record.day)
-                )
+                reasons.append(self._language.say(f"search.why.{name}", speaker=record.label, day=record.day))
         return str(self._wording["separator"]).join(reasons)
 
     def _found(self, place: int) -> dict[int, int]:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agentlife.errors import Problem
+from agentlife.store.stamp import Stamp, StampFields, with_values
 
 Kind = Literal[
     "memory", "instruction", "turn", "action", "summary", "diary", "dream", "goal", "reminder", "reading", "note",
@@ -26,7 +28,7 @@ IGNORED = "_ignored"
 """The space of the folders that have no memory. Nothing is ever written to it."""
 
 
-class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+class Record(Struct, StampFields, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """One list item, paragraph, table row or code block. `docs/files.md` describes its line."""
 
     id: str
@@ -55,20 +57,21 @@ class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False)
     """None unless it is a task item."""
     shelf: Shelf = ""
     speaker: str = ""
+    """Who said a turn."""
     session: str = ""
     fields: dict[str, str] | None = None
-    """The other fields of its stamp, unknown ones included."""
+    """The other fields of its stamp as they are on disk, unknown ones included. `StampFields` names them."""
+    action: str = ""
+    """What the agent did, such as `read` or `tools`. Only a record of the kind `action` has one."""
 
-    def get(self, name: str, default: str = "") -> str:
-        return self.fields.get(name, default) if self.fields else default
+    def stamped(self, **values: Unpack[Stamp]) -> Record:
+        """Return a copy with these fields in its stamp. An empty value takes its field out."""
+        return replace(self, fields=with_values(self.fields, values))
 
-    def ids(self, name: str) -> list[str]:
-        """A field that lists ids, such as `from`."""
-        return value.split(",") if (value := self.get(name)) else []
-
-    def number(self, name: str, default: int = 0) -> int:
-        value = self.get(name)
-        return int(value) if value.removeprefix("-").isdecimal() else default
+    @property
+    def label(self) -> str:
+        """What its line in the log starts with: a turn's speaker, or the name of an action."""
+        return self.speaker or self.action
 
     @property
     def is_memory(self) -> bool:
@@ -112,7 +115,7 @@ class Page:
     @cached_property
     def live_turns(self) -> list[Record]:
         """The user's turns that a machine logged as they were said. Imported ones name no machine."""
-        return [record for record in self.records if record.speaker == "user" and record.get("on")]
+        return [record for record in self.records if record.speaker == "user" and record.machine]
 
 
 class Place(Struct, frozen=True):

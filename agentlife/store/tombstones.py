@@ -6,12 +6,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
+from typing import Unpack
 
 from agentlife.store.layout import folded
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp, with_values
 from agentlife.text.ids import checksum, derived_id
 
 FORGOTTEN, RESTORED = "forgotten", "restored"
@@ -21,7 +23,7 @@ ASKED, PART, SEARCH, HAND, MISSING, UPGRADE = "ask", "part", "search", "hand", "
 
 def subject_of(entry: Record) -> str:
     """The id of the memory or passage that the entry is about, by which it is restored."""
-    return entry.get("with") or entry.get("of").partition(",")[0]
+    return entry.with_subject or next(iter(entry.hides), "")
 
 
 def file_mark(path: str) -> str:
@@ -36,7 +38,7 @@ def conversation_mark(session: str, day: str) -> str:
 
 def _rank(entry: Record) -> tuple[int, bool, str]:
     # Entries are counted, not timed, because clocks disagree. In a tie, forgetting wins.
-    return entry.number("n"), entry.text != RESTORED, entry.id
+    return entry.sequence, entry.text != RESTORED, entry.id
 
 
 class Tombstones:
@@ -45,14 +47,14 @@ class Tombstones:
         self._latest: dict[str, Record] = {}
         listed: dict[str, list[Record]] = {}
         for entry in self.entries:
-            for name in entry.ids("of"):
+            for name in entry.hides:
                 self._latest[name] = entry
                 if entry.text == RESTORED:
                     listed.pop(name, None)
                 else:
                     listed.setdefault(name, []).append(entry)
         # An entry lapses with its subject, so that one written on another machine meanwhile cannot outlast a restore.
-        lapsed = {e.id for e in self.entries if subject_of(e) not in listed and not e.get("purged")}
+        lapsed = {e.id for e in self.entries if subject_of(e) not in listed and not e.purged}
         self.hiding = {
             name: standing
             for name, found in listed.items()
@@ -63,11 +65,11 @@ class Tombstones:
         """The same, with the latest entry."""
 
     def is_purged(self, name: str) -> bool:
-        return any(entry.get("purged") for entry in self.hiding.get(name, ()))
+        return any(entry.purged for entry in self.hiding.get(name, ()))
 
     def was_restored_alone(self, name: str) -> bool:
         """Whether a person wanted this passage back, although what it rests on is still forgotten."""
-        return name in self._latest and bool(self._latest[name].get("alone"))
+        return name in self._latest and bool(self._latest[name].restored_alone)
 
     @cached_property
     def by_subject(self) -> dict[str, list[Record]]:
@@ -86,7 +88,7 @@ class Tombstones:
         return {
             subject_of(entry): entry
             for entry in entries
-            if entry.get("by", ASKED) == ASKED and not (entry.get("with") or entry.get("purged"))
+            if entry.chosen_by in ("", ASKED) and not (entry.with_subject or entry.purged)
         }
 
     @cached_property
@@ -102,14 +104,14 @@ class Tombstones:
         """The entries in force, by each conversation that had their subject."""
         found: dict[str, list[Record]] = defaultdict(list)
         for entry in (entry for entries in self.by_subject.values() for entry in entries):
-            for conversation in entry.ids("in"):
+            for conversation in entry.conversations:
                 found[conversation].append(entry)
         return dict(found)
 
     def entry_for(self, subject: str) -> Record:
         """The latest entry that forgot the subject itself, rather than passages with it."""
         entries = self.by_subject.get(subject) or self.hiding[subject]
-        return next((entry for entry in reversed(entries) if not entry.get("with")), entries[-1])
+        return next((entry for entry in reversed(entries) if not entry.with_subject), entries[-1])
 
     def along_with(self, subject: str) -> list[str]:
         """The other memories that were forgotten because this was."""
@@ -119,20 +121,15 @@ class Tombstones:
     def _along(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = defaultdict(list)
         for name in self.by_subject:
-            if main := self.entry_for(name).get("along"):
+            if main := self.entry_for(name).along_subject:
                 found[main].append(name)
         return found
 
-    def entry(
-        self, word: str, names: Iterable[str], now: datetime, fields: Mapping[str, str] | None = None
-    ) -> Record:
+    def entry(self, word: str, names: Iterable[str], now: datetime, **values: Unpack[Stamp]) -> Record:
         """Make the entry that overrules every earlier one for these ids."""
         unique = list(dict.fromkeys(filter(None, names)))
-        count = 1 + max(
-            (self._latest[name].number("n") for name in unique if name in self._latest), default=0
-        )
-        given = {"of": ",".join(unique), "n": str(count), **(fields or {})}
-        named = {name: value for name, value in given.items() if value}
+        count = 1 + max((self._latest[name].sequence for name in unique if name in self._latest), default=0)
+        named = with_values(None, {"hides": unique, "sequence": count, **values}) or {}
         time = now.isoformat(timespec="seconds" if now.second else "minutes")
         return Record(
             derived_id(word, *named.values()), "tombstone", word, day=time[:10], time=time, fields=named

@@ -52,9 +52,7 @@ def _counts(old: Files, new: Files) -> dict[str, int]:
         if name in had:
             counts["changed"] += record.text != had[name].text
         elif record.kind == "tombstone":
-            counts["forgotten"] += record.text == FORGOTTEN and not (
-                record.get("purged") or record.get("with")
-            )
+            counts["forgotten"] += record.text == FORGOTTEN and not (record.purged or record.with_subject)
         else:
             counts["learned"] += record.is_memory
     return counts

@@ -130,12 +130,10 @@ class Transfer(Room):
 
     def _rivals(self) -> list[Problem]:
         pages = self.store.area("core", "inbox", "topics", "projects", "goals", "reminders")
-        marked = self.library.current(
-            r for page in pages for r in page.records if r.fields and "rival" in r.fields
-        )
+        marked = self.library.current(r for page in pages for r in page.records if r.fields and r.rival)
         return [
             Problem.of("sync.rivals", record.path, record.line, other=f"{other.path}:{other.line}")
             for record in marked
-            for other in self.library.current(self.store.find(record.get("rival")))
+            for other in self.library.current(self.store.find(record.rival))
             if not other.shelf
         ]

@@ -29,10 +29,13 @@ def _next_day(before: list[BodyDay], day: date, settings: BodySettings, morning:
     least_sleep, most_sleep, most_awake, least_gap, most_gap = (
         round(60 * hours)
         for hours in (
-            settings.least_sleep, settings.most_sleep, settings.most_awake, settings.least_between_meals,
+            settings.least_sleep,
+            settings.most_sleep,
+            settings.most_awake,
+            settings.least_between_meals,
             settings.most_between_meals,
         )
-    )  # fmt: skip
+    )
     chance, week = Random(f"{settings.seed} {day}"), before[-_HABIT_DAYS:]
     number = week[-1].number + 1 if week else 0
     wake = week[-1].bed + week[-1].sleep - _DAY if week else morning

@@ -54,10 +54,10 @@ class Initiative:
     def announce(self, done: list[Record]) -> list[str]:
         """Notify of the most interesting page of a round, if it was interesting enough. Say how it went."""
         settings, outbox = self.home.settings.life.notify, self.life.deliveries
-        read = [r for r in done if r.speaker == "read" and r.number("interest") >= settings.from_interest]
+        read = [r for r in done if r.action == "read" and r.interest >= settings.from_interest]
         if not read or self.rhythm.phase() != "quiet" or self.actions.count("notify") >= settings.per_day:
             return []
-        matter = self._reading(max(read, key=lambda action: action.number("interest")))
+        matter = self._reading(max(read, key=lambda action: action.interest))
         return [outbox.outcome(outbox.send(self._draft("notify", settings.per_day, matter).id))]
 
     def offers(self) -> list[Offer]:
@@ -120,31 +120,36 @@ class Initiative:
 
     def _read_since(self, turn: Record) -> Iterator[Matter]:
         fresh = self.library.current(r for r in self.actions.recent(2) if r.at and turn.at and r.at > turn.at)
-        pages = [action for action in fresh if action.speaker == "read"]
+        pages = [action for action in fresh if action.action == "read"]
         if pages:
-            yield self._reading(max(pages, key=lambda action: action.number("interest")))
-        passages = [action for action in fresh if action.speaker == "book" and action.get("own")]
+            yield self._reading(max(pages, key=lambda action: action.interest))
+        passages = [action for action in fresh if action.action == "book" and action.unprompted]
         if passages and (book := read_own(self.library.store).book):
             yield Matter("book", derived_id(book), self._say("book", title=title_of(book)), passages[-1].id)
 
     def _reading(self, read: Record) -> Matter:
-        text = self._say("reading", subject=read.get("about"))
-        return Matter("reading", derived_id(read.get("about")), text, read.get("from"))
+        text = self._say("reading", subject=read.subject)
+        return Matter("reading", derived_id(read.subject), text, read.source)
 
     def _is_new(self, matter: Matter) -> bool:
         earlier = (*self.actions.recent(_WEEK), *self.library.store.citing(matter.source))
         lately = self.actions.recent(_DAYS_BETWEEN.get(matter.reason, 0))
-        return all(action.get("matter") != matter.key for action in earlier) and all(
-            action.get("reason") != matter.reason for action in lately
+        return all(action.matter_key != matter.key for action in earlier) and all(
+            action.matter_reason != matter.reason for action in lately
         )
 
     def _draft(self, deed: Deed, quota: int, matter: Matter, name: str = "", session: str = "") -> Record:
         text = self.home.language.say("life.did.notify", text=matter.text)
         with self.actions.within_quota(deed, quota):
             action = self.actions.log(
-                deed, text, sources=[matter.source], name=name, project=matter.project, matter=matter.key,
-                reason=matter.reason,
-            )  # fmt: skip
+                deed,
+                text,
+                sources=[matter.source],
+                name=name,
+                project=matter.project,
+                matter_key=matter.key,
+                matter_reason=matter.reason,
+            )
             self.life.deliveries.add(action.id, session)
         return action
 

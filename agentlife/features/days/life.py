@@ -186,9 +186,9 @@ class Life(Room):
             *(holidays.problems() if (holidays := self._holidays()) else []),
         ]
         rounds = [
-            action for action in self.actions.recent(2) if action.speaker == "read" or action.get("all")
+            action for action in self.actions.recent(2) if action.action == "read" or action.round_failed
         ]
-        if self.home.settings.life.reading.enabled and rounds and rounds[-1].get("all"):
+        if self.home.settings.life.reading.enabled and rounds and rounds[-1].round_failed:
             found.append(Problem.of("reading.failing", rounds[-1].path, rounds[-1].line))
         return found
 

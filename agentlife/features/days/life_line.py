@@ -32,7 +32,7 @@ def hours(stretch: dict[str, Any]) -> str:
 
 def evidence(library: Library, event: Record) -> list[Record]:
     """What an event rests on. A dream may be spoken of, but shows nothing."""
-    return [source for source in map(library.get, event.ids("from")) if source and source.kind != "dream"]
+    return [source for source in map(library.get, event.sources) if source and source.kind != "dream"]
 
 
 def life_line(library: Library, day: str) -> list[Block]:
@@ -43,12 +43,12 @@ def life_line(library: Library, day: str) -> list[Block]:
         if library.standing(record) != "forgotten"
     ]
     logged.sort(key=lambda timed: timed[0])
-    talk = [(at, r) for at, r in logged if r.kind == "turn" or r.speaker == "tools"]
+    talk = [(at, r) for at, r in logged if r.kind == "turn" or r.action == "tools"]
     blocks = [_talk(run, library.home.language) for run in _runs(talk)]
     blocks += [
-        Block(at, at, r.speaker, r.text, [r.id, *(source.id for source in evidence(library, r))])
+        Block(at, at, r.action, r.text, [r.id, *(source.id for source in evidence(library, r))])
         for at, r in logged
-        if r.kind == "action" and r.speaker != "tools"
+        if r.kind == "action" and r.action != "tools"
     ]
     for block in blocks:
         block.text = library.home.mask(block.text).text

@@ -68,7 +68,7 @@ def lately_read(library: Library) -> list[Offer]:
     days = (today - _RECENT).isoformat(), today.isoformat()
     pages = library.derived("reading pages", lambda: library.store.area("reading"))
     notes = library.current(r for page in pages for r in page.records[:1] if days[0] <= r.day <= days[1])
-    notes.sort(key=lambda note: (note.number("i"), note.time), reverse=True)
+    notes.sort(key=lambda note: (note.importance if note.has_importance else 0, note.time), reverse=True)
     return [
         Offer(note.id, "reading", f"{note.day} {clip(note.text, 160)}", "life.why.read")
         for note in notes

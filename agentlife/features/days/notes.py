@@ -76,9 +76,9 @@ class Notes:
         content = self._content(path, project)
         text = "\n".join([role(path).name, *(record.text for record in self.store.records(path))])
         entry = replace(self.library.draft(text, "note", project=project), path=path)
-        shelve(self.store, [entry], "trash", gone=entry.time, by="file", raw=content)
+        shelve(self.store, [entry], "trash", forgotten_at=entry.time, author="file", raw_lines=content)
         self.store.add_tombstones(
-            [self.store.tombstones.entry(FORGOTTEN, [entry.id], self.home.now(), {"by": "file"})]
+            [self.store.tombstones.entry(FORGOTTEN, [entry.id], self.home.now(), chosen_by="file")]
         )
         self._remove(path, content)
         return entry.id

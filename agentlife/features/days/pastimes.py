@@ -24,7 +24,7 @@ def pass_time(life: Life, *, forced: bool = False) -> list[Record]:
     settings, now = life.home.settings.life, life.home.now()
     if life.store.space or not (life.phase() != "closed" if forced else life.is_at_leisure()):
         return []
-    own = (action.at for action in life.actions.recent(2) if action.get("own"))
+    own = (action.at for action in life.actions.recent(2) if action.unprompted)
     if any(at and now - at < timedelta(hours=settings.pastime_hours) for at in own):
         return []
     # What nobody turned on is done only in a home that is in use, and not by a clock that merely looks in.
@@ -47,8 +47,8 @@ def _is_tired(life: Life) -> bool:
     """The more it read in the latest round, the longer it waits for the next."""
     read = 0
     for action in reversed(life.actions.recent(3)):
-        read += action.number("size")
-        if action.speaker == "search" and action.at:
+        read += action.characters_read
+        if action.action == "search" and action.at:
             rest = life.home.settings.life.pastime_hours + read // _AN_HOURS_REST
             return life.home.now() - action.at < timedelta(hours=rest)
     return False
@@ -67,7 +67,7 @@ def _read_web(life: Life) -> list[Record]:
 
 def _read_book(life: Life) -> list[Record]:
     path = life.books.current()
-    return [life.books.read_on(path, own="1")[0]] if path else []
+    return [life.books.read_on(path, unprompted=True)[0]] if path else []
 
 
 def _reread(life: Life) -> list[Record]:
@@ -75,11 +75,11 @@ def _reread(life: Life) -> list[Record]:
     entry = life.library.current(life.store.records(f"diary/{day}.md"))
     read = [record.id for record in entry if record.kind == "diary" and not record.project][:_LEAVES]
     said = life.home.language.say("life.did.reread", day=day)
-    return [life.actions.log("reread", said, sources=read, own="1")] if read else []
+    return [life.actions.log("reread", said, sources=read, unprompted=True)] if read else []
 
 
 def _leaf(life: Life) -> list[Record]:
     memories = [record.id for record in life.library.memories()]
     chosen = Random(life.home.now().isoformat()).sample(memories, min(_LEAVES, len(memories)))
     said = life.home.language.say("life.did.leaf")
-    return [life.actions.log("leaf", said, sources=chosen, own="1")] if chosen else []
+    return [life.actions.log("leaf", said, sources=chosen, unprompted=True)] if chosen else []

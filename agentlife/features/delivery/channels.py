@@ -53,10 +53,14 @@ def to_desktop(title: str, text: str) -> None:
         raise AgentlifeError("reminders.no_program", program=program)
     try:
         subprocess.run(
-            [found, *arguments], env=os.environ | {"AGENTLIFE_TITLE": title, "AGENTLIFE_TEXT": text},
-            stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE, check=True,
+            [found, *arguments],
+            env=os.environ | {"AGENTLIFE_TITLE": title, "AGENTLIFE_TEXT": text},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=PATIENCE,
+            check=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )  # fmt: skip
+        )
     except subprocess.TimeoutExpired as error:
         raise Uncertain("reminders.no_answer", channel=program) from error
     except (subprocess.CalledProcessError, OSError) as error:

@@ -104,7 +104,7 @@ class Outbox:
     def missed(self) -> list[Record]:
         """The reminders that surely did not arrive, and that no block has mentioned yet."""
         failed = (d.id for d in self._book.read().values() if d.state == "failed" and not d.told)
-        return [action for action in map(self._action, failed) if action and action.speaker == "reminder"]
+        return [action for action in map(self._action, failed) if action and action.action == "reminder"]
 
     def told(self, action_ids: list[str]) -> None:
         with self.home.locked():
@@ -114,7 +114,7 @@ class Outbox:
     def shown(self) -> list[dict[str, Any]]:
         """Newest first."""
         return [
-            {"id": d.id, "time": d.time.isoformat(timespec="seconds"), "kind": action.speaker}
+            {"id": d.id, "time": d.time.isoformat(timespec="seconds"), "kind": action.action}
             | {
                 "text": self.home.mask(action.text).text,
                 "state": d.state,
@@ -144,11 +144,11 @@ class Outbox:
     def _has_lapsed(self, delivery: Delivery, action: Record) -> bool:
         """A reminder is better late than never. A message of its own accord is for its moment."""
         age = self._age(delivery)
-        if action.speaker == "initiative" and (
+        if action.action == "initiative" and (
             self.rhythm.silence() <= age or not self.home.settings.life.initiative.enabled
         ):
             return True
-        return action.speaker != "reminder" and (age > _DRAFT_LASTS or self.rhythm.is_night())
+        return action.action != "reminder" and (age > _DRAFT_LASTS or self.rhythm.is_night())
 
     def _say(self, key: str, **values: object) -> str:
         return self.home.language.say(f"reminders.{key}", **values)
@@ -166,7 +166,7 @@ class Outbox:
             self.home.language.say("life.did.notify", text="")
         )
         if (wake := self.home.host.wake) and self._may_wake(delivery):
-            key = "reminders.wake" if action.speaker == "reminder" else "life.initiative.wake"
+            key = "reminders.wake" if action.action == "reminder" else "life.initiative.wake"
             try:
                 if wake(delivery.session, self.home.language.say(key, text=text, id=action.id)):
                     return replace(delivery, state="sent", channel="conversation")
@@ -175,7 +175,7 @@ class Outbox:
             delivery = replace(delivery, declined=[*delivery.declined, self.wakers.name])
             if self._is_for_others(delivery):
                 return delivery
-        return self._notify(delivery, action.speaker, text)
+        return self._notify(delivery, action.action, text)
 
     def _notify(self, delivery: Delivery, kind: str, text: str) -> Delivery:
         from agentlife.features.delivery.channels import Uncertain, to_desktop

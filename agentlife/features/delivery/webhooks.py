@@ -19,9 +19,14 @@ from agentlife.text.strings import clip
 _ANSWER_BYTES = 4096
 _SHORTEST_TOKEN = 8
 _NEVER_SENT = (
-    ValueError, httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.ProxyError, httpx.ConnectError,
-    httpx.ConnectTimeout, OSError,
-)  # fmt: skip
+    ValueError,
+    httpx.InvalidURL,
+    httpx.UnsupportedProtocol,
+    httpx.ProxyError,
+    httpx.ConnectError,
+    httpx.ConnectTimeout,
+    OSError,
+)
 
 
 class _Chat(NamedTuple):

@@ -17,6 +17,7 @@ from agentlife.llm.models import Job, Models
 from agentlife.store.layout import role
 from agentlife.store.local_files import Notebook
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 from agentlife.text.ids import derived_id
 
 Evidence = dict[str, list[Record]]
@@ -50,7 +51,7 @@ class Diary:
                 if str(today - REMEMBERED) <= role(page.path).day < str(today):
                     day = date.fromisoformat(role(page.path).day)
                     is_recent = (today - day).days <= _MISSED_DAYS
-                    if any(r.get("on") or (is_recent and is_event(r)) for r in page.records):
+                    if any(r.machine or (is_recent and is_event(r)) for r in page.records):
                         days.add(day)
             return sorted(days)[-_MISSED_DAYS:]
 
@@ -86,7 +87,7 @@ class Diary:
         for book in books:
             if not _is_open(earlier := self._files.records(book, day)):
                 continue
-            if until := max((r.get("until") for r in earlier or []), default=""):
+            if until := max((r.until for r in earlier or []), default=""):
                 evidence = {name: [r for r in found if r.time > until] for name, found in events.items()}
             else:
                 evidence = {name: found + self._threads(day, name, events) for name, found in events.items()}
@@ -106,8 +107,8 @@ class Diary:
         """Those that were open at any time on that day."""
 
         def was_open(goal: Record) -> bool:
-            ended = (goal.get("closed") or goal.get("lapsed")) if is_done(goal) else str(last_day(goal))
-            return "" < goal.day <= str(day) <= ended and goal.get("lapsed") != str(day)
+            ended = (goal.closed_on or goal.lapsed_on) if is_done(goal) else str(last_day(goal))
+            return "" < goal.day <= str(day) <= ended and goal.lapsed_on != str(day)
 
         return list(filter(was_open, self._goals.all()))
 
@@ -116,11 +117,11 @@ class Diary:
         no project end the entry."""
 
         def is_worth_telling(goal: Record) -> bool:
-            if str(day) in (goal.day, goal.get("closed"), goal.get("due")):
+            if str(day) in (goal.day, goal.closed_on, goal.due):
                 return True
             told = (r for name in _names(goal) for r in self.store.citing(name) if r.kind == "diary")
             is_fresh = not any(str(day - _SOON) <= paragraph.day < str(day) for paragraph in told)
-            return is_fresh and goal.get("due") <= str(day + _SOON)
+            return is_fresh and goal.due <= str(day + _SOON)
 
         projects = (project, "") if project == list(events)[-1] else (project,)
         return [goal for goal in self._open_goals(day) if goal.project in projects and is_worth_telling(goal)]
@@ -130,18 +131,17 @@ class Diary:
         language, everything = self.home.language, [r for found in events.values() for r in found]
         counts = {
             "messages": sum(record.speaker == "user" for record in everything),
-            "learned": len({name for record in everything for name in record.ids("gave")}),
+            "learned": len({name for record in everything for name in record.taught}),
             "deeds": sum(record.kind == "action" for record in everything),
-            "goals": sum(goal.get("closed") != str(day) for goal in self._open_goals(day)),
+            "goals": sum(goal.closed_on != str(day) for goal in self._open_goals(day)),
         }
         parts = [language.say(f"diary.snapshot.{name}", count=n) for name, n in counts.items() if n]
         if self.home.settings.mood.enabled and (feeling := self._feelings.at_end_of(day)):
             parts.insert(0, language.say("diary.snapshot.feeling", **feeling))
         text = language.say("diary.snapshot.line", parts=" · ".join(parts))
         last = [record for record in everything if record.speaker != "assistant"][-1]
-        fields = {"from": last.id, "as": "snapshot"}
-        return Record(
-            derived_id("snapshot", day), "diary", text, day=str(day), project=last.project, fields=fields
+        return Record(derived_id("snapshot", day), "diary", text, day=str(day), project=last.project).stamped(
+            sources=[last.id], form="snapshot"
         )
 
     def _dream(self, day: date) -> bool:
@@ -208,25 +208,23 @@ class Diary:
         return failed and abs(now - since[job]) < _PATIENCE
 
     def _record(self, book: Book, day: date, project: str, at: int, passage: Passage) -> Record:
-        fields = {"from": ",".join(dict.fromkeys(name for r in passage.sources for name in _names(r)))}
+        fields: Stamp = {"sources": dict.fromkeys(name for r in passage.sources for name in _names(r))}
         if passage.by_model:
-            fields["by"] = "model"
+            fields["author"] = "model"
         if day >= self._goals.today:
             fields["until"] = self.home.now().isoformat(timespec="seconds")
         name = derived_id(book, day, project, at)
         kind: Literal["dream", "diary"] = "dream" if book == "dream" else "diary"
-        return Record(
-            name, kind, self.home.mask(passage.text).text, day=str(day), project=project, fields=fields
+        return Record(name, kind, self.home.mask(passage.text).text, day=str(day), project=project).stamped(
+            **fields
         )
 
 
 def _is_open(entry: list[Record] | None) -> bool:
     """There is none, or no person has touched it and all of it was written before its day was over."""
-    return entry is None or (
-        bool(entry) and all(not r.typed and (is_own(r) or r.get("until")) for r in entry)
-    )
+    return entry is None or (bool(entry) and all(not r.typed and (is_own(r) or r.until) for r in entry))
 
 
 def _names(source: Record) -> list[str]:
     """A goal may be deleted, and what it grew from stays."""
-    return source.ids("from") if source.kind == "goal" and source.get("from") else [source.id]
+    return source.sources if source.kind == "goal" and source.sources else [source.id]

@@ -38,7 +38,7 @@ class Passage(NamedTuple):
 def happened(library: Library, day: str) -> dict[str, list[Record]]:
     """A day's talk and actions, by project and in order, without what was forgotten or corrected since."""
     by_project, log = defaultdict[str, list[Record]](list), library.store.day(day)
-    failed = {name for record in log if record.speaker == "failure" for name in record.ids("from")}
+    failed = {name for record in log if record.action == "failure" for name in record.sources}
     for record in log:
         if is_event(record) and record.id not in failed and library.standing(record) == "current":
             by_project[record.project].append(record)
@@ -47,7 +47,7 @@ def happened(library: Library, day: str) -> dict[str, list[Record]]:
 
 
 def is_event(record: Record) -> bool:
-    return record.kind == "turn" or (record.kind == "action" and record.speaker in _DEEDS)
+    return record.kind == "turn" or (record.kind == "action" and record.action in _DEEDS)
 
 
 def drawn_on(text: str, evidence: Iterable[Record], language: Language) -> list[Record]:
@@ -59,7 +59,7 @@ def drawn_on(text: str, evidence: Iterable[Record], language: Language) -> list[
 
 def _line(library: Library, record: Record) -> str:
     labels = library.home.language.get("diary.labels")
-    label = labels.get(record.speaker if record.kind == "turn" else record.kind, record.speaker)
+    label = labels.get(record.speaker if record.kind == "turn" else record.kind, record.label)
     when = "" if record.kind == "goal" else f"{record.time[11:16]} "
     return f"[{record.id}] {when}{label}: {clip(record.text, 120 if record.speaker == 'assistant' else 300)}"
 
@@ -67,9 +67,7 @@ def _line(library: Library, record: Record) -> str:
 def _chosen(library: Library, evidence: Sequence[Record]) -> dict[str, str]:
     """The lines that fit, by id and in their order. What taught something goes in first, and replies last."""
     lines, room = {}, _INPUT
-    for record in sorted(
-        evidence, key=lambda r: (r.speaker == "assistant", r.kind == "turn", not r.get("gave"))
-    ):
+    for record in sorted(evidence, key=lambda r: (r.speaker == "assistant", r.kind == "turn", not r.taught)):
         if (room := room - len(line := _line(library, record))) < 0:
             break
         lines[record.id] = line

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.edits import with_fields
 from agentlife.memory.view import Library
 from agentlife.store.layout import role
 from agentlife.store.markdown.parse import parse
 from agentlife.store.markdown.splice import add, line_of
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 
 Book = Literal["public", "private", "dream"]
 _FOLDERS: dict[Book, str] = {"public": "diary", "private": "diary/private", "dream": "diary/dreams"}
@@ -20,11 +20,11 @@ _FOLDERS: dict[Book, str] = {"public": "diary", "private": "diary/private", "dre
 
 def is_own(paragraph: Record) -> bool:
     """The agent wrote it inside a conversation."""
-    return paragraph.get("by") == "agent"
+    return paragraph.author == "agent"
 
 
 def is_snapshot(paragraph: Record) -> bool:
-    return paragraph.get("as") == "snapshot"
+    return paragraph.form == "snapshot"
 
 
 class DiaryFiles:
@@ -66,7 +66,7 @@ class DiaryFiles:
                 "id": record.id,
                 "day": str(day),
                 "text": self.home.mask(record.text).text,
-                "sources": record.ids("from") + record.ids("re"),
+                "sources": record.rests_on,
                 "project": record.project,
                 "own": is_own(record),
                 "snapshot": is_snapshot(record),
@@ -88,7 +88,7 @@ class DiaryFiles:
                 return self.store.edit(path, lambda text: add(text or title, lines))
             return self.store.create(path, add(title, lines))
 
-    def restamp(self, record: Record, **fields: str) -> None:
+    def restamp(self, record: Record, **fields: Unpack[Stamp]) -> None:
         """A paragraph that a person has changed is not found, and stays."""
-        old, new = (line_of(r, record.path, bullet="") for r in (record, with_fields(record, **fields)))
+        old, new = (line_of(r, record.path, bullet="") for r in (record, record.stamped(**fields)))
         self.store.edit(record.path, lambda text: text.replace(old, new))

@@ -43,9 +43,9 @@ class OwnWords:
         events, records = happened(self.library, str(today)).get(project, []), []
         for paragraph in dict.fromkeys(map(one_line, re.split(r"\n\s*\n", self.home.mask(text).text))):
             if paragraph and paragraph not in earlier:
-                sources = {"from": ",".join(r.id for r in drawn_on(paragraph, events, self.home.language))}
+                sources = [r.id for r in drawn_on(paragraph, events, self.home.language)]
                 draft = self.library.draft(
-                    paragraph, "diary", project=project, source=None, by="agent", **sources
+                    paragraph, "diary", project=project, author="agent", sources=sources
                 )
                 records.append(replace(draft, id=derived_id(book, draft.id), session=caller.session))
         with self.home.locked():
@@ -65,7 +65,7 @@ class OwnWords:
                         of_others[record.id] = book
                     elif record.at and record.at > start:
                         with suppress(AgentlifeError):  # It must not stop the mood.
-                            self._files.restamp(record, re=turn.id)
+                            self._files.restamp(record, reply_to=turn.id)
             self._unlinked.write(of_others)
 
     def offers(self, project: str) -> list[Offer]:

@@ -41,7 +41,7 @@ class PlainDiary:
     def _threads(self, table: str, goals: Sequence[Record]) -> Iterator[Passage]:
         day = self.voice.day
         for at, goal in enumerate(goals):
-            key = "closed" if goal.get("closed") == str(day) else phase(goal, day)
+            key = "closed" if goal.closed_on == str(day) else phase(goal, day)
             text = re.sub("[.。](?=”?$)", "", goal.text)
             if when := due(goal):
                 text = text.replace(str(when), self.voice.spoken(when))
@@ -56,20 +56,20 @@ class PlainDiary:
             yield self._talk(talk, telling)
         yield from self._look_back(telling)
         teaching = [turn for turn in self.said if turn.id in taught]
-        weightiest = sorted(teaching, key=lambda turn: -taught[turn.id][0].number("i", 50))[: _QUOTES + 1]
+        weightiest = sorted(teaching, key=lambda turn: -taught[turn.id][0].importance)[: _QUOTES + 1]
         used = Counter[str]()
         for turn in (turn for turn in teaching if turn in weightiest):
             memory = taught[turn.id][0]
-            key = "asked_to" if memory.kind == "instruction" else "plan" if memory.get("due") else "learned"
+            key = "asked_to" if memory.kind == "instruction" else "plan" if memory.due else "learned"
             text = self.voice.say(key, used[key], quote=self.voice.quote(turn, memory.text))
             used[key] += 1
             yield Passage(text, [turn, *taught[turn.id]])
-        deeds = [action for action in self.actions if action.speaker != "search"] or self.actions
+        deeds = [action for action in self.actions if action.action != "search"] or self.actions
         if done := list({action.text: action for action in deeds}.values())[: _QUOTES + 1]:
             things = self.voice.join(clip(action.text, 120) for action in done)
             yield Passage(self.voice.say("did", things=things), done)
         told = {turn.id for turn in telling} | {memory.id for t in weightiest for memory in taught[t.id]}
-        untold = [goal for goal in self.goals if told.isdisjoint(goal.ids("from"))]
+        untold = [goal for goal in self.goals if told.isdisjoint(goal.sources)]
         yield from self._threads("threads", untold[:_QUOTES])
 
     def _talk(self, talk: Sequence[Record], telling: Sequence[Record]) -> Passage:
@@ -126,11 +126,11 @@ class PlainDiary:
             yield Passage(voice.say(f"felt.{cue}", quote=voice.quote(moments[cue], words)), [moments[cue]])
         if not felt:
             yield self._even_day()
-        yield from self._threads("hopes", sorted(self.goals, key=lambda goal: goal.get("due") or "~")[:1])
+        yield from self._threads("hopes", sorted(self.goals, key=lambda goal: goal.due or "~")[:1])
 
     def _even_day(self) -> Passage:
         voice, talk = self.voice, self.said or self.others
-        if not voice.project and (telling := self._telling([t for t in self.said if not t.get("gave")])):
+        if not voice.project and (telling := self._telling([t for t in self.said if not t.taught])):
             quote = voice.quote(telling[0])
             return Passage(
                 voice.say("felt.asked" if is_question(quote) else "felt.told", quote=quote), telling[:1]

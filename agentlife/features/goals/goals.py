@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
 from agentlife.features.shared.raised_items import Ledger
-from agentlife.memory.edits import with_fields
 from agentlife.memory.room import Offer
 from agentlife.memory.view import Library
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 from agentlife.store.state import Drives
 from agentlife.system.clock import find_day
 from agentlife.text.language import Language
@@ -29,13 +29,13 @@ _REST = timedelta(3)
 
 
 def due(goal: Record) -> date | None:
-    return find_day(goal.get("due"))
+    return find_day(goal.due)
 
 
 def phase(goal: Record, day: date) -> Phase:
     if when := due(goal):
         return "passed" if when < day else "ahead"
-    return "unsolved" if goal.get("why") == "unsolved" else "open"
+    return "unsolved" if goal.goal_reason == "unsolved" else "open"
 
 
 def is_done(goal: Record) -> bool:
@@ -44,7 +44,7 @@ def is_done(goal: Record) -> bool:
 
 def is_users(goal: Record) -> bool:
     """Typed, reworded or opened again by a person: no rule closes it."""
-    return goal.typed or (not goal.done and bool(goal.get("closed") or goal.get("lapsed")))
+    return goal.typed or (not goal.done and bool(goal.closed_on or goal.lapsed_on))
 
 
 def last_day(goal: Record) -> date:
@@ -54,7 +54,7 @@ def last_day(goal: Record) -> date:
     return start + (_ADDED_LASTS if phase(goal, start) == "open" else _PATIENCE)
 
 
-def dated(text: str, first: date, last: date, language: Language) -> tuple[str, dict[str, str]]:
+def dated(text: str, first: date, last: date, language: Language) -> tuple[str, Stamp]:
     """A goal's text and fields. "Next month" must not read as that month's last day."""
     if first == last:
         return language.say("goals.dated", text=text, day=last), {"due": str(last)}
@@ -89,13 +89,11 @@ class Goals:
 
     def _on_day_of_plan(self, goal: Record) -> Record:
         """Return the goal with the day of the plan that it grew from, if a person has changed that."""
-        plan = (
-            self.library.get(goal.get("from")) if goal.get("due") and not (goal.typed or goal.done) else None
-        )
-        if not (plan and plan.typed and plan.get("due")) or plan.get("due") == goal.get("due"):
+        plan = self.library.get(goal.source) if goal.due and not (goal.typed or goal.done) else None
+        if not (plan and plan.typed and plan.due) or plan.due == goal.due:
             return goal
-        moved = replace(goal, text=goal.text.replace(goal.get("due"), plan.get("due")))
-        return with_fields(moved, due=plan.get("due"), earliest="")
+        moved = replace(goal, text=goal.text.replace(goal.due, plan.due))
+        return moved.stamped(due=plan.due, earliest="")
 
     def open(self, project: str | None = None) -> list[Record]:
         today = self.today
@@ -106,10 +104,10 @@ class Goals:
             "id": goal.id,
             "text": self.home.mask(goal.text).text,
             "done": is_done(goal) or self.today > last_day(goal),
-            "due": goal.get("due"),
+            "due": goal.due,
             "day": goal.day,
             "project": goal.project,
-            "closed": (goal.get("closed") or goal.get("lapsed")) if goal.done else "",
+            "closed": (goal.closed_on or goal.lapsed_on) if goal.done else "",
             "typed": goal.typed,
         }
 
@@ -128,7 +126,7 @@ class Goals:
         ready = [goal for goal in goals if self._may_come_up(goal, raised.get(goal.id, ""))]
         # Among equals, the one that has waited longest; those raised today stay for today's other conversations.
         ready.sort(
-            key=lambda g: (-pull[phase(g, today)], g.get("due"), raised.get(g.id, "").replace(str(today), ""))
+            key=lambda g: (-pull[phase(g, today)], g.due, raised.get(g.id, "").replace(str(today), ""))
         )
         offers, room = list[Offer](), _ROOM
         for goal in ready:
@@ -173,7 +171,7 @@ class Goals:
         spans = find_dates(text, self.home.now(), self.home.language, prefer="future")
         if spans and (when := spans[-1].last) >= self.today:
             with_day, fields = dated(text, spans[-1].first, when, self.home.language)
-            goal = replace(goal, text=text if str(when) in text else with_day, fields=fields)
+            goal = replace(goal, text=text if str(when) in text else with_day).stamped(**fields)
         return next((g for g in self.open(project) if g.text == goal.text), None) or self.write([goal])[0]
 
     def meant(self, target: str, project: str | None) -> Record:
@@ -187,10 +185,12 @@ class Goals:
 
     def close(self, goal: Record, how: Literal["closed", "lapsed"], day: date) -> Record:
         """A person's own line gets its tick and nothing more."""
-        fields = goal.fields if goal.typed else (goal.fields or {}) | {how: str(day)}
-        self.store.change(
-            [(self.library.get(goal.id) or goal, closed := replace(goal, done=True, fields=fields))]
-        )
+        closed = replace(goal, done=True)
+        if not goal.typed:
+            closed = (
+                closed.stamped(closed_on=str(day)) if how == "closed" else closed.stamped(lapsed_on=str(day))
+            )
+        self.store.change([(self.library.get(goal.id) or goal, closed)])
         return closed
 
     def lapse(self) -> int:

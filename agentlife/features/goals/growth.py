@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
+from typing import Unpack
 
 from agentlife.features.goals import matters
 from agentlife.features.goals.goals import GOALS, Goals, dated, due
@@ -13,6 +14,7 @@ from agentlife.memory.claims import claims_of
 from agentlife.memory.rules.plans import OPEN_PLAN
 from agentlife.store.layout import log_path
 from agentlife.store.records import Exchange, Record
+from agentlife.store.stamp import Stamp
 from agentlife.system.clock import find_day
 from agentlife.text.ids import derived_id
 from agentlife.text.strings import has_chinese
@@ -35,7 +37,7 @@ class Growth:
         """Plans that came by another way than talk, and the problems that a conversation ended on."""
 
         def plans() -> list[Record]:
-            return [memory for memory in self.library.marked() if memory.get("due") >= str(today)]
+            return [memory for memory in self.library.marked() if memory.due >= str(today)]
 
         today = self.goals.today
         ahead = self.library.derived("plans ahead", plans, (self.store.memory_version, today))
@@ -43,12 +45,21 @@ class Growth:
         left = [goal for last, goal in hanging if self.home.now().timestamp() - last >= _LEFT_AFTER]
         return self._grow([*filter(None, map(self._from_plan, ahead)), *left])
 
-    def _goal(self, text: str, source: Record, **fields: str) -> Record:
+    def _goal(self, text: str, source: Record, **fields: Unpack[Stamp]) -> Record:
         name = derived_id("goal", source.id, fields.get("due", ""))
-        return Record(
-            name, "goal", text, day=source.day, time=source.time, project=source.project, done=False,
-            fields={"from": source.id} | fields,
-        )  # fmt: skip
+        return (
+            Record(
+                name,
+                "goal",
+                text,
+                day=source.day,
+                time=source.time,
+                project=source.project,
+                done=False,
+            )
+            .stamped(sources=[source.id])
+            .stamped(**fields)
+        )
 
     def _dated(self, what: str, first: date, last: date, source: Record) -> Record:
         what = re.sub(self.home.language.get("goals.lead", "zh" if has_chinese(what) else "en"), "", what)
@@ -74,13 +85,15 @@ class Growth:
         language, said = self.home.language, defaultdict[str, list[Record]](list)
         for back in (3, 2, 1, 0):
             for turn in self.store.records(log_path(str(self.goals.today - timedelta(back)))):
-                if turn.speaker == "user" and turn.get("on"):
+                if turn.speaker == "user" and turn.machine:
                     said[f"{turn.day} {turn.project} {turn.session}"].append(turn)
         for turns in said.values():
             for turn in reversed(turns[-_LAST_WORDS:]):
                 if problem := matters.unsolved(turn.text, language):
                     later = (t for others in said.values() for t in others if t.time > turn.time)
-                    goal = self._goal(language.say("goals.unsolved", text=problem), turn, why="unsolved")
+                    goal = self._goal(
+                        language.say("goals.unsolved", text=problem), turn, goal_reason="unsolved"
+                    )
                     if not (self._is_answered(turn) or any(self._settles(other, goal) for other in later)):
                         yield (turns[-1].at or self.home.now()).timestamp(), goal
                     break
@@ -89,7 +102,7 @@ class Growth:
 
     def _is_answered(self, turn: Record) -> bool:
         """At work people seldom say that it is fixed: the agent does, and they leave."""
-        replies = (r for r in self.store.records(turn.path) if r.get("re") == turn.id)
+        replies = (r for r in self.store.records(turn.path) if r.reply_to == turn.id)
         return any(matters.says_solved(reply.text, self.home.language) for reply in replies)
 
     def _settles(self, turn: Record, goal: Record) -> bool:
@@ -111,13 +124,13 @@ class Growth:
         if new:
             self.goals.write(new)
         names = ((name, goal) for goal in fresh for name in (f"goal {goal.id}", self._matter(goal)))
-        self.goals.ledger.note({name: goal.get("due") or goal.day for name, goal in names})
+        self.goals.ledger.note({name: goal.due or goal.day for name, goal in names})
         return len(new)
 
     def _matter(self, goal: Record) -> str:
         """The same when the user brings the thing up again."""
         subject = sorted(matters.subject_of(goal.text, self.home.language))
-        return f"matter {derived_id(goal.project, goal.get('due'), *subject)}"
+        return f"matter {derived_id(goal.project, goal.due, *subject)}"
 
     def _rivals(self, goal: Record) -> list[Record]:
         return self.goals.all(goal.project) if due(goal) else self.goals.open(goal.project)

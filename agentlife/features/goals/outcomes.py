@@ -22,7 +22,7 @@ def close_settled(goals: Goals, turn: Record) -> None:
     is_solved = matters.says_solved(turn.text, language)
 
     def could_end(goal: Record) -> bool:
-        if not (when := find_day(goal.get("earliest")) or due(goal)):
+        if not (when := find_day(goal.earliest) or due(goal)):
             return is_solved
         return is_off or (is_told and (when <= day or matters.tells_verdict(turn.text, goal.text, language)))
 
@@ -37,8 +37,8 @@ def close_settled(goals: Goals, turn: Record) -> None:
 
 
 def _origins(library: Library, goal: Record) -> list[str]:
-    sources = filter(None, map(library.get, goal.ids("from")))
-    return [name for source in sources for name in (source.id, *source.ids("from"))]
+    sources = filter(None, map(library.get, goal.sources))
+    return [name for source in sources for name in (source.id, *source.sources)]
 
 
 def _question_before(store: Store, turn: Record) -> str:

@@ -87,7 +87,7 @@ class Books:
             return None
         own, broken = (
             read_own(self.store),
-            {action.get("book") for action in self.actions.recent(_PASSED_OVER_DAYS)},
+            {action.book for action in self.actions.recent(_PASSED_OVER_DAYS)},
         )
         unfinished = [p for p in paths if p not in broken and own.bookmarks.get(_name(p), 0) < _FINISHED]
         return min(unfinished, key=lambda path: _name(path) != own.book, default=None)
@@ -119,7 +119,7 @@ class Books:
         with self.home.turnstile.aside():
             return catalogue.matches(wanted)
 
-    def read_on(self, path: str, **fields: str) -> tuple[Record, str]:
+    def read_on(self, path: str, *, unprompted: bool = False) -> tuple[Record, str]:
         """The action, and the passage after the bookmark."""
         name, say, text = _name(path), self.home.language.say, self._text_or_failure(path)
         with self.actions.within_quota("book", self.home.settings.life.hands.passages_per_day):
@@ -133,7 +133,7 @@ class Books:
             save_own(self.store, book=name, bookmarks=marks, lengths=own.lengths | {name: len(text)})
             said = say("life.did.book", path=path, start=start, end=end, total=len(text))
             said += say("life.did.finished") if is_over else ""
-            return self.actions.log("book", said, **fields), self.home.mask(passage.strip()).text
+            return self.actions.log("book", said, unprompted=unprompted), self.home.mask(passage.strip()).text
 
     def _text_or_failure(self, path: str) -> str:
         """A book that does not open must not keep it from the others, nor be tried at every tick."""

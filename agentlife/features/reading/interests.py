@@ -36,10 +36,10 @@ def in_turn(library: Library, searches: list[Record], drive: str, chance: Random
     home, settings = library.home, library.home.settings.life.reading
     # Care and the wish to share turn to the user's interests; curiosity and understanding, to its own.
     own, theirs = (1, _FAVOURED) if drive in ("care", "sharing") else (_FAVOURED, 1)
-    picked_up = [s for s in searches if s.get("next")][-_MOST_PICKED_UP:]
+    picked_up = [s for s in searches if s.next_interest][-_MOST_PICKED_UP:]
     # Of two with one name, the later counts.
     known = [
-        *(Interest(s.get("next"), s.get("from"), _PICKED_UP, is_dear=False) for s in picked_up),
+        *(Interest(s.next_interest, s.source, _PICKED_UP, is_dear=False) for s in picked_up),
         *(Interest(name, source, theirs) for name, source in _of_user(library)),
         *(Interest(name, weight=own) for name in _of_persona(library)),
         *(Interest(one_line(name), weight=_FAVOURED) for name in settings.subjects),
@@ -51,7 +51,7 @@ def in_turn(library: Library, searches: list[Record], drive: str, chance: Random
     for name, interest in by_name.items():
         if not (chosen := weights.get(name, 1)):
             continue
-        uses = [s.at for s in searches if s.at and fold(s.get("within") or s.get("about")) == name]
+        uses = [s.at for s in searches if s.at and fold(s.within_interest or s.subject) == name]
         if not uses or (home.now() - max(uses)) / _REST * chosen >= 1:
             weight = interest.weight * chosen * (1 + 1 / (1 + len(uses)))
             drawn.append((chance.expovariate(weight), interest))

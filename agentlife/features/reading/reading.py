@@ -66,7 +66,7 @@ class Reading:
             if read >= settings.pages or time.monotonic() > deadline:
                 break
         if not read:
-            self.actions.failed(search, say("reading.nothing"), all="1")
+            self.actions.failed(search, say("reading.nothing"), round_failed=True)
         return [action for action in self.actions.recent() if action.id not in before]
 
     def _set_out(self, subject: Subject) -> Record:
@@ -74,9 +74,14 @@ class Reading:
         within = interest.name if interest.name != subject.text else ""
         with self.actions.within_quota("search", self.home.settings.life.reading.rounds_per_day):
             return self.actions.log(
-                "search", said, sources=filter(None, [interest.source]), own="1", about=subject.text,
-                within=within, next=subject.next_interest,
-            )  # fmt: skip
+                "search",
+                said,
+                sources=filter(None, [interest.source]),
+                unprompted=True,
+                subject=subject.text,
+                within_interest=within,
+                next_interest=subject.next_interest,
+            )
 
     def _candidates(self, query: str, attempt: Record) -> Iterator[Article]:
         """A service is asked only when those before it have not given enough."""
@@ -115,7 +120,7 @@ class Reading:
             self.home.mask(text).text for text in (article.url, article.title, made.summary, made.feeling)
         )
         with self.home.locked():
-            note = self.library.draft(summary, "reading", source=search, i=str(made.importance))
+            note = self.library.draft(summary, "reading", source=search, importance=made.importance)
             header = ReadingHeader(
                 title, url, note.day, subject.text, feeling, made.interest, made.importance
             )
@@ -125,9 +130,9 @@ class Reading:
                 "read",
                 text,
                 sources=[note.id],
-                about=subject.text,
-                interest=str(made.interest),
-                size=str(len(article.text)),
+                subject=subject.text,
+                interest=made.interest,
+                characters_read=len(article.text),
             )
 
     def snippets(self, query: str) -> list[Article]:

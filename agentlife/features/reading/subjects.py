@@ -56,7 +56,7 @@ class Subjects:
     def choose(self, drive: str, searches: list[Record], models: Models) -> Subject | None:
         """One unlike the last week's. `searches` are those of the last month."""
         now = self.home.now()
-        recent = [s.get("about") for s in searches if s.day >= str(now.date() - _WEEK)]
+        recent = [s.subject for s in searches if s.day >= str(now.date() - _WEEK)]
         interests = in_turn(self.library, searches, drive, Random(now.isoformat()))
         # Without this to fall back on, a model that has no idea would be asked at every tick.
         if not (plain := next((i for i in interests if self._will_do(i.name, recent)), None)):

@@ -98,9 +98,9 @@ class Reminders:
         if not record.typed:
             return record.at
         name = self._logged_as(record)
-        notes = [r for r in self.store.citing(name) if r.get("key") in (record.key, name)]
+        notes = [r for r in self.store.citing(name) if r.reminder_key in (record.key, name)]
         with suppress(ValueError):
-            return max(datetime.fromisoformat(note.get("written")) for note in notes)
+            return max(datetime.fromisoformat(note.written_at) for note in notes)
         return None
 
     def _saved(self, record: Record) -> datetime:
@@ -121,7 +121,7 @@ class Reminders:
         if reminder.record.id != reminder.record.key:
             return False
         is_long_over = not schedule.unit and schedule.wall(now) - due > timedelta(1)
-        fired = (r.at for r in self.store.citing(reminder.logged_as) if r.speaker == "reminder" and r.at)
+        fired = (r.at for r in self.store.citing(reminder.logged_as) if r.action == "reminder" and r.at)
         return any(
             reminder.written < at <= now and (is_long_over or schedule.wall(at) >= due) for at in fired
         )
@@ -215,9 +215,7 @@ class Reminders:
             if is_back or not self._noted(record):
                 anew = self._read(record, self._saved(record))
                 if isinstance(anew, Reminder):
-                    new.append(
-                        self._action("set", record, anew.wish, key=key, written=anew.written.isoformat())
-                    )
+                    new.append(self._action("set", record, anew.wish, key, anew.written.isoformat()))
         self.store.log(new)
         # A file that is missing or unreadable for a moment has not lost its lines.
         is_whole = any(page.digest for page in self.store.area("reminders"))
@@ -225,7 +223,7 @@ class Reminders:
             self._present.write(present)
 
     def _has_room(self, reminder: Reminder) -> bool:
-        fired = [action.get("from") for action in self.actions.of("reminder")]
+        fired = [action.source for action in self.actions.of("reminder")]
         quota = self.home.settings.life.reminders.per_day
         return len(fired) < (quota / 2 if reminder.record.id in fired else quota)
 
@@ -234,7 +232,7 @@ class Reminders:
         late = reminder.wish.schedule.wall(self.home.now()) - due
         if late >= _SYNC_TAKES or latest_user_turn(self.store, live=True):
             return True
-        setters = {action.get("on") for action in self.store.citing(reminder.record.id)} - {""}
+        setters = {action.machine for action in self.store.citing(reminder.record.id)} - {""}
         return min(setters, default=self.home.machine) == self.home.machine
 
     def _fire(self, reminder: Reminder, due: datetime) -> None:
@@ -311,8 +309,14 @@ class Reminders:
             raise AgentlifeError("reminders.past", when=wish.when)
         return replace(wish, text=one_line(self.home.mask(text).text))
 
-    def _action(self, change: str, record: Record, wish: Wish, **fields: str) -> Record:
+    def _action(self, change: str, record: Record, wish: Wish, key: str = "", written: str = "") -> Record:
         said = self.home.language.say(f"life.did.{change}", when=wish.when, text=wish.text)
         return self.actions.draft(
-            "scheduled", said, sources=[record.id], project=record.project, on=self.home.machine, **fields
+            "scheduled",
+            said,
+            project=record.project,
+            machine=self.home.machine,
+            reminder_key=key,
+            written_at=written,
+            sources=[record.id],
         )

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, Literal
-
-from msgspec.structs import replace
+from typing import Literal, Unpack
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.talk.log import turn
+from agentlife.memory.talk.log import new_action
 from agentlife.memory.view import Library
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 from agentlife.text.ids import derived_id
 
 Deed = Literal[
-    "search", "read", "book", "download", "note", "lookup", "room", "notify", "reminder", "scheduled", "reread",
-    "leaf", "open", "initiative", "failure",
-]  # fmt: skip
+    "search",
+    "read",
+    "book",
+    "download",
+    "note",
+    "lookup",
+    "room",
+    "notify",
+    "reminder",
+    "scheduled",
+    "reread",
+    "leaf",
+    "open",
+    "initiative",
+    "failure",
+]
 
 
 class Actions:
@@ -34,14 +46,14 @@ class Actions:
         """Its actions in that log. Forgotten ones too, since they still count."""
         return self.library.derived(
             f"actions of {days} days",
-            lambda: [r for r in self.logged(days) if r.kind == "action" and r.speaker != "tools"],
+            lambda: [r for r in self.logged(days) if r.kind == "action" and r.action != "tools"],
             (self.store.version, self.home.now().date()),
         )
 
     def of(self, deed: Deed, days: int = 1) -> list[Record]:
         return self.library.derived(
             f"{deed} actions of {days} days",
-            lambda: [action for action in self.recent(days) if action.speaker == deed],
+            lambda: [action for action in self.recent(days) if action.action == deed],
             (self.store.version, self.home.now().date()),
         )
 
@@ -58,19 +70,19 @@ class Actions:
             yield
 
     def draft(
-        self, deed: Deed, text: str, *, sources: Iterable[str] = (), name: str = "", project: str = "",
-        **fields: str,
-    ) -> Record:  # fmt: skip
+        self, deed: Deed, text: str, *, name: str = "", project: str = "", **fields: Unpack[Stamp]
+    ) -> Record:
         """`name` fixes its id (see `named`). The text may reach a prompt unmarked: put no page's words in it."""
-        now = self.home.now()
-        fields["from"] = ",".join(sources)
-        source = name or f"{now.isoformat()} {len(self.recent())} {text} {fields['from']}"
-        action = turn(self.home, deed, text, source=source, at=now, session="", project=project, **fields)
-        return replace(action, kind="action")
+        now, sources = self.home.now(), list(fields.pop("sources", ()))
+        source = name or f"{now.isoformat()} {len(self.recent())} {text} {','.join(sources)}"
+        action = new_action(self.home, deed, text, source=source, at=now, project=project)
+        return action.stamped(**fields).stamped(sources=sources)
 
-    def log(self, deed: Deed, text: str, **details: Any) -> Record:
-        """With the details of `draft`."""
-        self.store.log([action := self.draft(deed, text, **details)])
+    def log(
+        self, deed: Deed, text: str, *, name: str = "", project: str = "", **fields: Unpack[Stamp]
+    ) -> Record:
+        """Write what `draft` makes into the log."""
+        self.store.log([action := self.draft(deed, text, name=name, project=project, **fields)])
         return action
 
     def was_logged(self, deed: Deed, name: str) -> bool:
@@ -82,9 +94,11 @@ class Actions:
         """The id that every machine gives to this deed."""
         return derived_id(name, deed)
 
-    def failed(self, attempt: Record, cause: str, **fields: str) -> Record:
+    def failed(self, attempt: Record, cause: str, *, round_failed: bool = False) -> Record:
         text = self.home.language.say("life.did.failure", cause=cause)
-        return self.log("failure", text, sources=[attempt.id], project=attempt.project, **fields)
+        return self.log(
+            "failure", text, sources=[attempt.id], project=attempt.project, round_failed=round_failed
+        )
 
     @contextmanager
     def waiting_for(self, attempt: Record, who: str = "") -> Iterator[None]:

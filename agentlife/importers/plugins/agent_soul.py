@@ -16,6 +16,7 @@ from agentlife.importers.report import What
 from agentlife.importers.source import Milliseconds, Source
 from agentlife.store.layout import CORE, INBOX, file_name, project_path
 from agentlife.store.records import Stage
+from agentlife.store.stamp import Stamp
 from agentlife.store.state import Emotions, Point, State
 from agentlife.system.clock import find_day
 
@@ -144,9 +145,11 @@ class _Reader:
             self.found.settings |= {"persona.user_title": owner, "persona.agent_name": config.mood_self_name}
             self.found.settings["persona.mode"] = "exclusive" * (config.mode == "exclusive")
             switches = {
-                "mood.enabled": config.mood_enabled, "goals.enabled": config.purpose_enabled,
-                "diary.enabled": config.diary_enabled, "learning.refine": config.memory_refine,
-            }  # fmt: skip
+                "mood.enabled": config.mood_enabled,
+                "goals.enabled": config.purpose_enabled,
+                "diary.enabled": config.diary_enabled,
+                "learning.refine": config.memory_refine,
+            }
             self.found.settings |= {name: False for name, is_on in switches.items() if not is_on}
             if config.owner_gender or config.relationship:
                 self.report.count("settings", "left", self.source.name(path), "for_persona")
@@ -163,20 +166,27 @@ class _Reader:
 
     def _memory(self, record: _Record, where: str, slug: str = "") -> Entry:
         at, seen = self._time(record.created_at), self._time(record.last_seen_at)
-        fields = {"i": str(round(min(100, max(0, record.importance))))}
+        fields: Stamp = {"importance": round(min(100, max(0, record.importance)))}
         if record.recall_count > 0:
-            fields["n"] = str(record.recall_count + 1)
+            fields["mentions"] = record.recall_count + 1
         if seen and at and seen.date() > at.date():
-            fields["seen"] = str(seen.date())
+            fields["last_seen"] = str(seen.date())
         place, lasts = self.projects.place(slug), record.pinned or record.is_initial
         usual = CORE if record.is_initial else INBOX
         self.mined[f"mem-{record.id}"] = entry = Entry(
-            kind="memory", ref=f"agent-soul:{record.id or slug + record.text}:{record.created_at}", where=where,
-            text=record.text, at=at or seen or self.source.home.now(), space=place.space, project=place.project,
-            path=project_path(place.project) if slug else usual, fields=fields,
+            kind="memory",
+            ref=f"agent-soul:{record.id or slug + record.text}:{record.created_at}",
+            where=where,
+            text=record.text,
+            at=at or seen or self.source.home.now(),
+            space=place.space,
+            project=place.project,
+            path=project_path(place.project) if slug else usual,
+            fields=fields,
             stage="vivid" if lasts else _STAGES.get(record.clarity, "clear"),
-            pinned=record.pinned or (record.is_initial and bool(slug)), about_user=record.kind != "promise",
-        )  # fmt: skip
+            pinned=record.pinned or (record.is_initial and bool(slug)),
+            about_user=record.kind != "promise",
+        )
         return entry
 
     def _cards(self) -> None:
@@ -195,8 +205,10 @@ class _Reader:
             entry.stage, entry.shelf, entry.pinned, entry.path = "archived", "faded", False, INBOX
             if line.reason == "manual-forget":
                 self.found.forgotten.append(Forgotten(entry, when))
-            elif entry.fields.get("seen", "") < str(when.date()):  # Or it would count as mentioned since.
-                entry.fields["faded"] = str(when.date())
+            elif entry.fields.get("last_seen", "") < str(
+                when.date()
+            ):  # Or it would count as mentioned since.
+                entry.fields["faded_on"] = str(when.date())
             self.found.entries.append(entry)
 
     def _talk(self) -> None:
@@ -205,13 +217,18 @@ class _Reader:
         for where, said in sorted(lines, key=lambda line: line[1].t):
             at = self.source.time(said.t)
             turn = Entry(
-                kind="turn", ref=f"agent-soul:{said.t}:{said.text}", where=where, text=said.text, at=at,
-                speaker=said.role, session=f"agent-soul-{at:%Y%m%d}",
-            )  # fmt: skip
+                kind="turn",
+                ref=f"agent-soul:{said.t}:{said.text}",
+                where=where,
+                text=said.text,
+                at=at,
+                speaker=said.role,
+                session=f"agent-soul-{at:%Y%m%d}",
+            )
             if said.role == "user":
                 asked = turn
             elif asked and asked.session == turn.session:
-                turn.fields["re"] = asked.id
+                turn.fields["reply_to"] = asked.id
             self.found.entries.append(turn)
 
     def _goals(self) -> dict[str, float]:
@@ -220,14 +237,25 @@ class _Reader:
             for where, goal in self.source.each(purpose.goals, _Goal, "goals", self.source.name(path)):
                 at, closed = self._time(goal.created_at), self._time(goal.closed_at)
                 entry = Entry(
-                    kind="goal", ref=f"agent-soul:{goal.id}:{goal.text}", where=where, text=goal.text,
-                    at=at if closed and at else self.source.home.now(), path="goals.md", done=bool(goal.closed_at),
-                )  # fmt: skip
+                    kind="goal",
+                    ref=f"agent-soul:{goal.id}:{goal.text}",
+                    where=where,
+                    text=goal.text,
+                    at=at if closed and at else self.source.home.now(),
+                    path="goals.md",
+                    done=bool(goal.closed_at),
+                )
                 # An open goal counts from today, or it would lapse on arrival.
-                when = {"closed": closed} if goal.closed_at else {"since": at}
-                entry.fields |= {name: str(time.date()) for name, time in when.items() if time}
+                if goal.closed_at and closed:
+                    entry.fields["closed_on"] = str(closed.date())
+                elif at and not goal.closed_at:
+                    entry.fields["open_since"] = str(at.date())
                 if memory := self.mined.get(goal.id):
-                    entry.fields["from"], entry.space, entry.project = memory.id, memory.space, memory.project
+                    entry.fields["sources"], entry.space, entry.project = (
+                        [memory.id],
+                        memory.space,
+                        memory.project,
+                    )
                 self.found.entries.append(entry)
             return {ours: 100 * purpose.drives[old] for old, ours in _DRIVES.items() if old in purpose.drives}
         return {}
@@ -290,6 +318,11 @@ class _Reader:
         for path, text in self.source.texts("agents/notes/trash/*.md"):
             day, title = find_day(path.stem), re.sub(r"^[\d-]+T[\d-]+Z-", "", path.stem)
             yield Entry(
-                kind="note", ref=f"agent-soul:{path.name}", where=self.source.name(path), text=text, shelf="trash",
-                at=self._time(str(day)) or self.source.home.now(), path=f"notes/{file_name(title)}.md",
-            )  # fmt: skip
+                kind="note",
+                ref=f"agent-soul:{path.name}",
+                where=self.source.name(path),
+                text=text,
+                shelf="trash",
+                at=self._time(str(day)) or self.source.home.now(),
+                path=f"notes/{file_name(title)}.md",
+            )

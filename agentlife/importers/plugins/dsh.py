@@ -160,9 +160,17 @@ def _entries(source: Source, exchange: _Exchange, session: str, place: Place) ->
     for speaker, text in (("user", exchange.user), ("tools", tools), ("assistant", reply)):
         if text.strip():
             entry = Entry(
-                kind="action" if speaker == "tools" else "turn", ref=f"dsh:{session}:{exchange.message}",
-                where=session, text=text, at=at, speaker=speaker, session=session, space=place.space,
-                project=place.project, fields={"re": asked} if speaker == "assistant" else {},
-            )  # fmt: skip
+                kind="action" if (is_action := speaker == "tools") else "turn",
+                ref=f"dsh:{session}:{exchange.message}",
+                where=session,
+                text=text,
+                at=at,
+                speaker="" if is_action else speaker,
+                action=speaker if is_action else "",
+                session=session,
+                space=place.space,
+                project=place.project,
+                fields={"reply_to": asked} if speaker == "assistant" else {},
+            )
             asked = entry.id if speaker == "user" else asked
             yield entry

@@ -123,9 +123,15 @@ def _memories(source: Source, path: Path, text: str, target: str, space: str) ->
     for line, heading, written in bullets(text):
         at, words = _stamped(source, written)
         yield Entry(
-            kind="memory", ref=f"her-memory:{space}:{written}", where=f"{name}:{line}", text=words, at=at,
-            path=target, heading="" if target == INBOX else heading, space=space,
-        )  # fmt: skip
+            kind="memory",
+            ref=f"her-memory:{space}:{written}",
+            where=f"{name}:{line}",
+            text=words,
+            at=at,
+            path=target,
+            heading="" if target == INBOX else heading,
+            space=space,
+        )
 
 
 def _state(source: Source, old: _State, path: Path) -> State:

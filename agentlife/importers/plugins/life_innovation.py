@@ -139,10 +139,15 @@ class _Reader:
     def _turn(self, row: _Turn) -> Entry:
         ref = f"raw:{row.id}"
         self.by_ref[ref] = entry = Entry(
-            kind="turn", ref=f"life-innovation:{ref}:{row.ts:.0f}", where=ref, text=row.text,
-            at=self.source.time(row.ts), speaker="user" if row.role == "user" else "assistant",
-            session=row.session_id, fields={"src": ref},
-        )  # fmt: skip
+            kind="turn",
+            ref=f"life-innovation:{ref}:{row.ts:.0f}",
+            where=ref,
+            text=row.text,
+            at=self.source.time(row.ts),
+            speaker="user" if row.role == "user" else "assistant",
+            session=row.session_id,
+            fields={"imported_id": ref},
+        )
         return entry
 
     def _turns(self) -> list[tuple[float, Entry]]:
@@ -162,7 +167,7 @@ class _Reader:
                 # The plugin kept the reply to a forgotten turn. It goes only if it gives that turn away.
                 asked[turn.session] = "" if turn.id in gone else turn.id
             else:
-                turn.fields["re"] = asked.get(turn.session, "")
+                turn.fields["reply_to"] = asked.get(turn.session, "")
             self.found.entries.append(turn)
         return turns
 
@@ -178,9 +183,13 @@ class _Reader:
                 continue
             if not turn:
                 by_text[words] = turn = Entry(
-                    kind="turn", ref=f"life-innovation:{time:.0f}:{words}", where=where, text=words,
-                    at=self.source.time(time), speaker="user",
-                )  # fmt: skip
+                    kind="turn",
+                    ref=f"life-innovation:{time:.0f}:{words}",
+                    where=where,
+                    text=words,
+                    at=self.source.time(time),
+                    speaker="user",
+                )
                 self.found.entries.append(turn)
             self.found.assertions.append(Assertion(where, row.predicate, row.value, turn))
 
@@ -191,11 +200,15 @@ class _Reader:
             covered = turns[bisect_left(times, row.from_ts) : bisect_right(times, row.to_ts)]
             self.found.entries.append(
                 Entry(
-                    kind="summary", ref=f"life-innovation:sum:{row.id}:{row.ts:.0f}", where=where, text=row.text,
-                    at=self.source.time(row.ts), session=row.session_id,
-                    fields={"from": ",".join(turn.id for _, turn in covered)},
+                    kind="summary",
+                    ref=f"life-innovation:sum:{row.id}:{row.ts:.0f}",
+                    where=where,
+                    text=row.text,
+                    at=self.source.time(row.ts),
+                    session=row.session_id,
+                    fields={"sources": [turn.id for _, turn in covered]},
                 )
-            )  # fmt: skip
+            )
 
     def _actions(self) -> None:
         for where, row in self._rows("actions", _Action, "actions"):
@@ -209,9 +222,15 @@ class _Reader:
                 ("tools", row.tool) if row.kind == "tool" else (_DEEDS.get(row.tool, "life"), row.summary)
             )
             self.by_ref[f"act:{row.id}"] = entry = Entry(
-                kind="action", ref=f"life-innovation:act:{row.id}:{row.ts:.0f}", where=where, text=text or row.tool,
-                at=self.source.time(row.ts), speaker=deed, session=row.session_id, fields={"src": f"act:{row.id}"},
-            )  # fmt: skip
+                kind="action",
+                ref=f"life-innovation:act:{row.id}:{row.ts:.0f}",
+                where=where,
+                text=text or row.tool,
+                at=self.source.time(row.ts),
+                action=deed,
+                session=row.session_id,
+                fields={"imported_id": f"act:{row.id}"},
+            )
             self.found.entries.append(entry)
 
     def _relation(self) -> None:
@@ -242,9 +261,13 @@ class _Reader:
     def _dream(self, where: str, day: date, text: str, refs: str = "") -> Document:
         words = self.source.home.language.say("diary.dream", text=one_line(text))
         return Document(
-            what="dreams", where=where, path=f"diary/dreams/{day}.md", text=words, title=str(day),
+            what="dreams",
+            where=where,
+            path=f"diary/dreams/{day}.md",
+            text=words,
+            title=str(day),
             evidence={words: (words, self._cited(refs))},
-        )  # fmt: skip
+        )
 
     def _dreams(self) -> Iterator[Document]:
         for where, row in self._rows("dreams", _Dream, "dreams"):

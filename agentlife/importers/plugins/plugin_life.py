@@ -19,6 +19,7 @@ from agentlife.importers.plugins.bullets import bullets
 from agentlife.importers.source import Milliseconds, Rows, Source
 from agentlife.store.layout import CORE, INBOX, folded
 from agentlife.store.records import STAGES
+from agentlife.store.stamp import Stamp
 from agentlife.store.state import State
 from agentlife.system.clock import find_day
 from agentlife.text.strings import clip, has_chinese
@@ -26,10 +27,15 @@ from agentlife.text.strings import clip, has_chinese
 Share = Annotated[float, Meta(ge=0, le=1)]
 Minutes = Annotated[int, Meta(ge=0, le=2880)]
 _EMOTIONS = {
-    "joy": ("happy", 0.28), "worry": ("worry", 0.15), "sadness": ("sad", 0.1), "jealousy": ("jealous", 0.05),
-    "boredom": ("bored", 0.18), "anger": ("angry", 0.02), "surprise": ("surprised", 0.05),
+    "joy": ("happy", 0.28),
+    "worry": ("worry", 0.15),
+    "sadness": ("sad", 0.1),
+    "jealousy": ("jealous", 0.05),
+    "boredom": ("bored", 0.18),
+    "anger": ("angry", 0.02),
+    "surprise": ("surprised", 0.05),
     "curiosity": ("curiosity", 0),
-}  # fmt: skip
+}
 """Ours, and the value at which the plugin's rests. Our emotions rest at 0; curiosity is a drive here."""
 _URL = re.compile(r"(?m)^<(https?://[^\s<>]+)>[ \t]*\n.*\n\s*(.*)")
 _DAYS_KEPT = 14
@@ -85,11 +91,16 @@ def read(source: Source) -> Belongings:
     for path, text in source.texts("user_profile.md"):
         found.entries += (
             Entry(
-                kind="memory", ref=f"plugin-life:{words}", where=f"{path.name}:{line}", text=_about_user(words),
-                at=None, path=CORE, heading=heading,
+                kind="memory",
+                ref=f"plugin-life:{words}",
+                where=f"{path.name}:{line}",
+                text=_about_user(words),
+                at=None,
+                path=CORE,
+                heading=heading,
             )
             for line, heading, words in bullets(text)
-        )  # fmt: skip
+        )
     tables: Rows = defaultdict(list)
     for path in source.files("life.db") + source.files("captain.db"):
         tables |= source.tables(path)
@@ -137,9 +148,9 @@ def _facts(source: Source, tables: Rows) -> Iterator[Entry]:
                 kind="turn", ref=ref, where=where, text=text, at=at, speaker="user", session=fact.session
             )
             continue
-        fields = {"i": "60"}
+        fields: Stamp = {"importance": 60}
         if times := mentions[fact.id]:
-            fields |= {"n": str(len(times) + 1), "seen": str(source.time(max(times)).date())}
+            fields |= {"mentions": len(times) + 1, "last_seen": str(source.time(max(times)).date())}
         yield Entry(
             kind="memory", ref=ref, where=where, text=_about_user(text), at=at, path=INBOX, fields=fields
         )
@@ -168,25 +179,42 @@ def _readings(source: Source, tables: Rows) -> Iterator[Entry]:
         feeling = _about_user(event.feeling)
         importance, interest = round(100 * event.importance), round(100 * event.interest)
         note = Entry(
-            kind="reading", ref=f"plugin-life:event:{event.id}:{event.ts:.0f}", where=where, at=at,
-            text=_about_user("\n".join(dict.fromkeys(filter(None, (event.title, event.content))))), pinned=event.keep,
+            kind="reading",
+            ref=f"plugin-life:event:{event.id}:{event.ts:.0f}",
+            where=where,
+            at=at,
+            text=_about_user("\n".join(dict.fromkeys(filter(None, (event.title, event.content))))),
+            pinned=event.keep,
             stage="vivid" if event.keep or event.compressed <= 0 else STAGES[min(3, event.compressed + 1)],
-            fields={"i": str(importance), "n": str(event.occurrences) * (event.occurrences > 1)},
-            header=ReadingHeader(event.title, url, str(at.date()), event.intent, feeling, interest, importance),
-        )  # fmt: skip
+            fields={"importance": importance, "mentions": event.occurrences}
+            if event.occurrences > 1
+            else {"importance": importance},
+            header=ReadingHeader(
+                event.title, url, str(at.date()), event.intent, feeling, interest, importance
+            ),
+        )
         yield note
         yield Entry(
-            kind="action", ref=note.ref, where=where, text=source.home.language.say("imports.read"), at=at,
-            speaker="read", fields={"from": note.id},
-        )  # fmt: skip
+            kind="action",
+            ref=note.ref,
+            where=where,
+            text=source.home.language.say("imports.read"),
+            at=at,
+            action="read",
+            fields={"sources": [note.id]},
+        )
     for path, text in saved_pages.values():
         title, page, day = re.match(r"\s*# (.+)", text), _URL.search(text), find_day(path.stem)
         at = source.time(datetime.combine(day, time(12))) if day else source.home.now()
         header = ReadingHeader(title[1] if title else path.stem, page[1] if page else "", str(at.date()))
         yield Entry(
-            kind="reading", ref=f"plugin-life:{path.stem}", where=source.name(path), at=at, header=header,
+            kind="reading",
+            ref=f"plugin-life:{path.stem}",
+            where=source.name(path),
+            at=at,
+            header=header,
             text=f"{header.title}\n{clip(page[2] if page else '', 200)}",
-        )  # fmt: skip
+        )
 
 
 def _body(source: Source, tables: Rows) -> list[dict[str, object]]:
@@ -197,9 +225,12 @@ def _body(source: Source, tables: Rows) -> list[dict[str, object]]:
         source.report.count("rows", "left", "days", "bookkeeping")
     return [
         {
-            "day": str(day.day), "number": number, "wake": day.wake_minutes,
+            "day": str(day.day),
+            "number": number,
+            "wake": day.wake_minutes,
             "meals": [day.wake_minutes + int(offset) for offset in re.findall(r"\d+", day.meal_offsets)],
-            "bed": day.sleep_start, "sleep": day.sleep_minutes,
+            "bed": day.sleep_start,
+            "sleep": day.sleep_minutes,
         }
         for number, day in enumerate(days)
-    ][-_DAYS_KEPT:]  # fmt: skip
+    ][-_DAYS_KEPT:]

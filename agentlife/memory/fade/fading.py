@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from agentlife.llm.models import Models
 from agentlife.memory.archive import shelve, unshelved
-from agentlife.memory.edits import anchored, as_it_stands, list_items, with_fields
+from agentlife.memory.edits import anchored, as_it_stands, list_items
 from agentlife.memory.fade import ladder
 from agentlife.memory.fade.due_pages import NEVER, Agenda, in_slices
 from agentlife.memory.view import Library
@@ -105,8 +105,8 @@ class Fading:
             if any(copy.shelf for copy in self.store.find(record.id)):
                 return None
             dated = replace(record, typed=False, day=today.isoformat(), time="")
-            return Step("dated", record, with_fields(dated, by="hand"), full)
-        if record.get("faded") and record.stage != "vivid" and full is record:
+            return Step("dated", record, dated.stamped(author="hand"), full)
+        if record.faded_on and record.stage != "vivid" and full is record:
             return None  # The full wording has not arrived on this machine yet.
         if lapses := ladder.lapse_day(record) is not None:
             stage = STAGES[-1]
@@ -114,13 +114,13 @@ class Fading:
             stage = ladder.stage_on(today, record, self.home.settings.fading.pace)
             if STAGES.index(stage) <= STAGES.index(record.stage) or self._is_still_ahead(full):
                 return None
-        new = with_fields(replace(record, stage=stage), faded=today.isoformat(), revived="")
+        new = replace(record, stage=stage).stamped(faded_on=today.isoformat(), revived_on="")
         return Step("lapsed" if lapses else "archived" if stage == "archived" else "faded", record, new, full)
 
     def _full(self, record: Record) -> Record:
         """Like `Library.full`, but also for a faded line whose marker a person took off."""
         shelved = (copy for copy in self.store.find(record.id) if copy.shelf == "faded")
-        return next(shelved, record) if record.get("faded") else self.library.full(record)
+        return next(shelved, record) if record.faded_on else self.library.full(record)
 
     def _is_still_ahead(self, record: Record) -> bool:
         """An appointment keeps its date until it is over."""
@@ -141,7 +141,7 @@ class Fading:
         if (lapse := ladder.lapse_day(record)) and lapse <= self.home.now().date():
             return None
         full = self._full(record)
-        if record.get("faded") and not full.shelf:
+        if record.faded_on and not full.shelf:
             return None
         path, line = unshelved(record) if record.shelf else (record.path, record)
         new = replace(
@@ -154,8 +154,8 @@ class Fading:
         )
         if not ladder.mentioned_since_fading(record):
             seen = max(filter(None, (day, ladder.last_mention(record))))
-            new = with_fields(new, seen=seen.isoformat(), n=str(record.number("n", 1) + 1))
-        return Step("revived", record, with_fields(new, faded="", revived=day.isoformat()), full)
+            new = new.stamped(last_seen=seen.isoformat(), mentions=record.mentions + 1)
+        return Step("revived", record, new.stamped(faded_on="", revived_on=day.isoformat()), full)
 
     def reword(self, steps: list[Step], *, by_model: bool) -> None:
         """Give the fading lines their vaguer wording. Other threads may work meanwhile."""

@@ -18,7 +18,7 @@ _PASSING_CLAIMS = ("", "likes", "dislikes", "plan")
 
 
 def last_mention(record: Record) -> date | None:
-    return _latest(record.day, record.get("seen"))
+    return _latest(record.day, record.last_seen)
 
 
 @lru_cache(maxsize=4096)
@@ -31,8 +31,8 @@ def steps(record: Record, pace: float = 1.0) -> list[date]:
     start = last_mention(record)
     if not start or start.year > 9000:
         return []
-    weight = min(100, max(0, record.number("i", 50))) + min(100, abs(record.number("feel"))) / 4
-    return _steps(start, weight, min(64, max(1, record.number("n", 1))), pace)
+    weight = min(100, max(0, record.importance)) + min(100, abs(record.feeling)) / 4
+    return _steps(start, weight, min(64, max(1, record.mentions)), pace)
 
 
 @lru_cache(maxsize=4096)
@@ -56,27 +56,27 @@ def next_step(record: Record, pace: float = 1.0) -> tuple[date, Stage] | None:
 
 def lapse_day(record: Record) -> date | None:
     """The day after a plan's, when it goes straight to the archive. Until then it stays vivid."""
-    due = find_day(record.get("due")) if record.kind == "memory" else None
+    due = find_day(record.due) if record.kind == "memory" else None
     is_kept = record.pinned or is_persons(record) or record.path.lower() == "core.md"
     return due + timedelta(1) if due and due < date.max and not is_kept else None
 
 
 def mentioned_since_fading(record: Record) -> bool:
-    seen, faded = find_day(record.get("seen")), find_day(record.get("faded"))
+    seen, faded = find_day(record.last_seen), find_day(record.faded_on)
     return bool(seen and faded and seen >= faded)
 
 
 def is_wanted_back(record: Record) -> bool:
     """It was mentioned again, or a person pinned it, moved it to `core.md` or took its marker off."""
     if record.stage == "vivid":
-        return bool(record.get("faded")) and not (record.typed or mentioned_since_fading(record))
+        return bool(record.faded_on) and not (record.typed or mentioned_since_fading(record))
     is_kept = not record.shelf and (record.pinned or record.path.lower() == "core.md")
     return is_kept or mentioned_since_fading(record)
 
 
 def is_persons(record: Record) -> bool:
     """A person wrote it, though the engine may have stamped it since."""
-    return record.typed or record.get("by") == "hand"
+    return record.typed or record.author == "hand"
 
 
 def why_lasting(full: Record, record: Record, page: Page, language: Language) -> str:
@@ -92,10 +92,10 @@ def why_lasting(full: Record, record: Record, page: Page, language: Language) ->
         return "file" if record.done is None else "task"
     if is_persons(record) and (wish not in ("true", "yes", "on") or record.end > record.line):
         return "typed"
-    if record.number("i") >= _LASTING_IMPORTANCE:
+    if record.importance >= _LASTING_IMPORTANCE:
         return "important"
     if record.kind == "memory" and (
-        record.get("is").partition("=")[0].rstrip("!") not in _PASSING_CLAIMS
+        record.claims.partition("=")[0].rstrip("!") not in _PASSING_CLAIMS
         or word_pattern(language, "fading.vital").found_in(full.text)
     ):
         return "vital"

@@ -85,10 +85,10 @@ class Arrivals:
 
     def _look(self) -> LateTalk | None:
         judged, present, asked = self._notebook.read(), self._present(), self.store.tombstones.asked.values()
-        decided = {entry.get("for") for entry in self.store.tombstones.entries}
-        old = [e for e in asked if e.get("by") != ASKED and e.id not in decided and self._has_words(e)]
+        decided = {entry.upgraded_entry for entry in self.store.tombstones.entries}
+        old = [e for e in asked if e.chosen_by != ASKED and e.id not in decided and self._has_words(e)]
         known = judged.forgettings
-        new = [] if known is None else [e for e in asked if e.id not in known and e.get("by") == ASKED]
+        new = [] if known is None else [e for e in asked if e.id not in known and e.chosen_by == ASKED]
         days = (
             []
             if known is None
@@ -101,5 +101,5 @@ class Arrivals:
         return LateTalk(self.library, days, new, old)
 
     def _has_words(self, entry: Record) -> bool:
-        name = entry.ids("of")[0]
+        name = entry.hides[0]
         return any(record.is_memory for record in self.store.find(name)) and self.library.is_dead(name)

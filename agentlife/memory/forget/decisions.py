@@ -11,6 +11,7 @@ from agentlife.memory.talk.log import reply_to
 from agentlife.memory.view import Library
 from agentlife.store.markdown.cuts import sub_items
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 from agentlife.store.tombstones import ASKED, FORGOTTEN, PART, SEARCH, conversation_mark
 
 
@@ -51,11 +52,11 @@ def with_derived(library: Library, records: Iterable[Record]) -> list[Record]:
 def provenance(library: Library, memory: Record) -> list[str]:
     """Return the ids of a memory, of its text, of the exchanges that gave or restated it, and of what they led to."""
     store = library.store
-    sources = [r for name in memory.ids("from") for r in store.find(name) if not r.is_memory]
+    sources = [r for name in memory.sources for r in store.find(name) if not r.is_memory]
     turns = sources + store.giving(memory.id)
     names = [record.id for record in with_derived(library, [memory, *turns])]
     # A source that has not arrived on this machine yet is hidden once it does.
-    names = [memory.id, memory.key, library.full(memory).key, *memory.ids("from"), *names]
+    names = [memory.id, memory.key, library.full(memory).key, *memory.sources, *names]
     return [
         name for name in dict.fromkeys(names) if name == memory.id or not store.tombstones.is_purged(name)
     ]
@@ -81,27 +82,39 @@ def entries_for(library: Library, decision: Decision, now: datetime) -> list[Rec
         )
         talk = [turn for turn in map(library.get, own) if turn and turn.kind == "turn"]
         sessions = [*map(conversation_of, talk), conversation_mark(decision.session, str(now.date()))]
-        fields = {"by": ASKED, "on": library.home.machine, "in": ",".join(dict.fromkeys(sessions))}
-        entries.append(tombstones.entry(FORGOTTEN, own, now, fields))
+        fields: Stamp = {
+            "chosen_by": ASKED,
+            "machine": library.home.machine,
+            "conversations": dict.fromkeys(sessions),
+        }
+        entries.append(tombstones.entry(FORGOTTEN, own, now, **fields))
     for memory, by in memories.values():
         if memory.id != subject.id and not library.is_dead(memory.id):
-            fields = {"by": by, "along": subject.id, "says": _sentences_of(decision, [memory])}
-            entries.append(tombstones.entry(FORGOTTEN, provenance(library, memory), now, fields))
-    listed = set() if is_new else {n for entry in tombstones.by_subject[subject.id] for n in entry.ids("of")}
+            fields = {
+                "chosen_by": by,
+                "along_subject": subject.id,
+                "stating_sentences": _sentences_of(decision, [memory]),
+            }
+            entries.append(tombstones.entry(FORGOTTEN, provenance(library, memory), now, **fields))
+    listed = set() if is_new else {n for entry in tombstones.by_subject[subject.id] for n in entry.hides}
     if passages := [
         r for r in proposed if not r.is_memory and not (r.id in listed and library.is_dead(r.id))
     ]:
-        fields = {"by": SEARCH, "with": subject.id, "says": _sentences_of(decision, passages)}
-        fields["in"] = ",".join(dict.fromkeys(conversation_of(r) for r in passages if r.kind == "turn"))
+        fields = {
+            "chosen_by": SEARCH,
+            "with_subject": subject.id,
+            "stating_sentences": _sentences_of(decision, passages),
+        }
+        fields["conversations"] = dict.fromkeys(conversation_of(r) for r in passages if r.kind == "turn")
         entries.append(
-            tombstones.entry(FORGOTTEN, (r.id for r in with_derived(library, passages)), now, fields)
+            tombstones.entry(FORGOTTEN, (r.id for r in with_derived(library, passages)), now, **fields)
         )
     return entries
 
 
-def _sentences_of(decision: Decision, records: list[Record]) -> str:
+def _sentences_of(decision: Decision, records: list[Record]) -> list[str]:
     names = {record.id for record in records}
-    return ",".join(sorted(name for name in decision.sentences if name.rpartition(".")[0] in names))
+    return sorted(name for name in decision.sentences if name.rpartition(".")[0] in names)
 
 
 def _equal_lines(library: Library, record: Record) -> list[Record]:

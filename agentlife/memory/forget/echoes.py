@@ -107,7 +107,7 @@ class Echoes:
             return []
         sent = (entry for name in self.library.sent_to(session) for entry in tombstones.hiding.get(name, ()))
         entries = [*tombstones.by_conversation.get(conversation_mark(session, day), ()), *sent]
-        names = dict.fromkeys(entry.get("along") or subject_of(entry) for entry in entries)
+        names = dict.fromkeys(entry.along_subject or subject_of(entry) for entry in entries)
         found = (
             self.library.get(name)
             for name in names

@@ -44,7 +44,7 @@ class Fact:
         words = _words(_THE_USER.sub(" ", self.text), language)
         self._stems = list(dict.fromkeys(word.stem for word in words if not word.marks & STOP))
         self._links = _links(words, self._stems)
-        self._claims = claims.claims_of(memory, language) if memory.get("by") != TALK else ()
+        self._claims = claims.claims_of(memory, language) if memory.author != TALK else ()
         # The value of a rule only identifies it, and may be a hash.
         self._values = [claim.value for claim in self._claims if claim.value and claim.family != "rule"]
         self._length = len(split_sentences(memory.text))
@@ -106,7 +106,7 @@ class Fact:
     def stated_in(self, record: Record) -> list[int]:
         """Return the numbers of the record's sentences that state it."""
         text = _with_owner(record, self.language)
-        if self.memory.get("as") == EPISODE or self._is_anothers(record) or not self.is_touched_by(text):
+        if self.memory.form == EPISODE or self._is_anothers(record) or not self.is_touched_by(text):
             return []
         sentences = split_sentences(text)
         found = {at for at, sentence in enumerate(sentences) if self.is_stated_by(sentence, record)}
@@ -121,7 +121,7 @@ class Fact:
             return False
         if text_id(sentence.strip(" \t\n-*>，,")) == text_id(self.text):
             return True
-        if self.memory.get("by") == TALK:
+        if self.memory.author == TALK:
             return content_terms(self.text, self.language) <= terms_of(sentence, self.language)
         if record.speaker == "user" and is_request(sentence, self.language):
             return self.subject <= terms_of(sentence, self.language)

@@ -88,22 +88,20 @@ class Forgetting:
             raise AgentlifeError("forgetting.nothing_said")
         if not (shown := [turn for turn in episode if self.library.standing(turn) != "forgotten"]):
             entry = self.store.tombstones.dead.get(episode[-1].id)
-            subject = subject or (
-                self.library.get(entry.get("with") or entry.ids("of")[0]) if entry else None
-            )
+            subject = subject or (self.library.get(entry.with_subject or entry.hides[0]) if entry else None)
         words = " ".join(clip(turn.text, 200) for turn in shown)
-        decision = Decision(subject or self._stand_in(words or "…", shown, **{"as": EPISODE}))
+        decision = Decision(subject or self._stand_in(words or "…", shown, EPISODE))
         for turn in shown:
             decision.add(turn, range(len(split_sentences(turn.text))))
             decision.parts += self.library.learned_from(turn)
         return decision
 
-    def _stand_in(self, words: str, turns: list[Record], **fields: str) -> Record:
+    def _stand_in(self, words: str, turns: list[Record], form: str = "") -> Record:
         """A line for the trash that stands for some talk, so that it is listed and restored like a memory."""
         projects = {turn.project for turn in turns}
         project = projects.pop() if len(projects) == 1 else ""
         draft = self.library.draft(
-            self.home.mask(words).text, "memory", project=project, source=None, by=TALK, **fields
+            self.home.mask(words).text, "memory", project=project, author=TALK, form=form
         )
         return replace(draft, shelf="trash")
 
@@ -129,7 +127,7 @@ class Forgetting:
         judge = Judge(self.library, models, decision, facts, self._may_go(job))
         if job and job.passages:
             return judge.judge(list(filter(None, map(self.library.get, job.passages))))
-        names = (name for entry in self.entries(decision) for name in entry.ids("of"))
+        names = (name for entry in self.entries(decision) for name in entry.hides)
         return judge.search_and_judge(list(filter(None, map(self.library.get, names))), again)
 
     def _may_go(self, job: Job | None) -> Callable[[Record], bool]:
@@ -146,7 +144,7 @@ class Forgetting:
         if not (entry.at and self._is_shown(record)) or self.store.tombstones.was_restored_alone(record.id):
             return False
         if record.time and record.at:
-            return record.id in job.passages or (record.at <= entry.at and record.get("seen") <= entry.day)
+            return record.id in job.passages or (record.at <= entry.at and record.last_seen <= entry.day)
         return "" < record.day < entry.day or self.home.now() - entry.at < _STRAIGHT_AFTER
 
     def entries(self, decision: Decision) -> list[Record]:
@@ -161,7 +159,7 @@ class Forgetting:
         subject = decision.subject
         with self.home.locked():
             if subject.shelf == "trash" and not self.store.find(subject.id):
-                shelve(self.store, [subject], "trash", gone=subject.time)
+                shelve(self.store, [subject], "trash", forgotten_at=subject.time)
             if entries := entries_for(self.library, decision, self.home.now()):
                 self.trash.put(entries)
 

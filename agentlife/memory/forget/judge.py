@@ -101,11 +101,11 @@ class Judge:
     def _unseen_item(self, record: Record) -> list[Record]:
         """The record, or the whole exchange that it is part of, unless that was shown or may not go."""
         library = self._library
-        said = (library.get(record.get("re")) if record.kind == "turn" else None) or record
+        said = (library.get(record.reply_to) if record.kind == "turn" else None) or record
         item = [r for r in (said, reply_to(library.store, said)) if r and r.id not in self._shown]
         self._shown.update(r.id for r in item)
         # What was made from other passages goes with those.
-        item = [r for r in item if r.is_memory or r.typed or not r.get("from")]
+        item = [r for r in item if r.is_memory or r.typed or not r.sources]
         return [library.full(r) for r in item if r.id in self._again or self._may_go(r)]
 
     def _ask(self, batch: list[list[Record]]) -> list[Record] | None:
@@ -136,7 +136,7 @@ class Judge:
         return list(picked.values())
 
     def _line(self, number: int, record: Record) -> str:
-        who = record.speaker or " under ".join(filter(None, [record.kind, heading_of(record)]))
+        who = record.label or " under ".join(filter(None, [record.kind, heading_of(record)]))
         sentences = (
             f"[{number}{chr(97 + at)}] {text}" for at, (_, text) in enumerate(self._sentences(record))
         )

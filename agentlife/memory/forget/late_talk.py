@@ -12,6 +12,7 @@ from agentlife.memory.forget.trash import Trash
 from agentlife.memory.view import Library
 from agentlife.store.markdown.equal_lines import without_suffix
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 from agentlife.store.tombstones import FORGOTTEN, UPGRADE, subject_of
 
 _FEW = 80
@@ -34,7 +35,7 @@ class LateTalk:
                 self._judge(entry, late, is_unseen=entry.id in unseen)
 
     def hidden(self) -> Iterator[str]:
-        return (name for entry in self._upgrades + self._entries for name in entry.ids("of"))
+        return (name for entry in self._upgrades + self._entries for name in entry.hides)
 
     def save(self) -> None:
         with self.store.home.locked():
@@ -48,16 +49,14 @@ class LateTalk:
         # Once purged, or deleted from the trash, it is known only by the id of its text.
         decision = Decision(library.get(name) or Record(name, "note", ""))
         facts, older = proposals.facts_of(library, decision), self._older(entry, late)
-        same = (
-            r for key in entry.ids("of")[:2] for r in self.store.saying(without_suffix(key)) if r.key == key
-        )
+        same = (r for key in entry.hides[:2] for r in self.store.saying(without_suffix(key)) if r.key == key)
         decision.parts += [memory for memory in self._older(entry, same) if memory.is_memory]
         proposals.add_plain_statements(library, decision, facts, older)
         for fact in facts if is_unseen else ():
             found = self._older(entry, proposals.search_for(library, fact))
             proposals.add_plain_statements(library, decision, [fact], found)
         self._entries += entries_for(library, decision, library.home.now())
-        if facts and older and entry.get("on") == library.home.machine:
+        if facts and older and entry.machine == library.home.machine:
             self._jobs.append(Job(name, [record.id for record in older] if len(older) <= _FEW else []))
 
     def _older(self, entry: Record, records: Iterable[Record]) -> list[Record]:
@@ -70,7 +69,7 @@ class LateTalk:
             and record.at
             and entry.at
             and record.at < entry.at
-            and record.get("seen") <= entry.day
+            and record.last_seen <= entry.day
             if not (self.library.is_dead(record.id) or tombstones.was_restored_alone(record.id))
         ]
 
@@ -83,5 +82,9 @@ class LateTalk:
             hidden[entry.id].append(passage)
         for entry in old:
             names = sorted(record.id for record in with_derived(self.library, hidden[entry.id]))
-            fields = {"by": UPGRADE, "with": subject_of(entry), "for": entry.id}
-            yield self.store.tombstones.entry(FORGOTTEN, names, entry.at or self.library.home.now(), fields)
+            fields: Stamp = {
+                "chosen_by": UPGRADE,
+                "with_subject": subject_of(entry),
+                "upgraded_entry": entry.id,
+            }
+            yield self.store.tombstones.entry(FORGOTTEN, names, entry.at or self.library.home.now(), **fields)

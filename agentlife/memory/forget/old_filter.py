@@ -50,10 +50,10 @@ def hidden_by_words(library: Library, entries: list[Record]) -> Iterator[tuple[R
     language, store = library.home.language, library.store
     by_term: dict[str, list[tuple[Record, Record, _Clue]]] = defaultdict(list)
     for entry in entries:
-        for memory in store.find(entry.ids("of")[0]):
+        for memory in store.find(entry.hides[0]):
             if memory.is_memory and not library.was_said_anew(memory):
                 for clue in _clues(memory, language):
-                    for term in () if clue.part == "word" and entry.get("common") else clue.terms:
+                    for term in () if clue.part == "word" and entry.words_were_common else clue.terms:
                         by_term[term].append((entry, memory, clue))
 
     @cache
@@ -93,7 +93,7 @@ def _units(terms: Iterable[str]) -> set[str]:
 
 def _clues(memory: Record, language: Language) -> list[_Clue]:
     text, verbs = memory.text, word_pattern(language, "forgetting.general_words")
-    general, stated = verbs.found_in(text), parse_field(memory.get("is"))
+    general, stated = verbs.found_in(text), parse_field(memory.claims)
     saying = _terms(" ".join(general), language)
     if not (subject := _terms(verbs.without(text), language) - saying):
         return [_Clue("subject", text, saying)]
@@ -158,13 +158,13 @@ class _Mention:
     def gives_it_away(self) -> bool:
         if self.memory.project and self.is_at_work:
             return False
-        if self.memory.get("by") == TALK:
+        if self.memory.author == TALK:
             return self.clue.text == self.memory.text
         if self.clue.part == "someone":
             return self._names_them()
         if self.clue.part == "subject" and self._says_it():
             return not self._is_of_another()
-        if self.entry.get("common"):
+        if self.entry.words_were_common:
             return False
         return self.is_owned() if self.is_at_work else self._alludes()
 
@@ -243,6 +243,6 @@ class _Mention:
 
     def _is_prompted(self) -> bool:
         """The talk that it follows brought the subject up."""
-        sources = map(self.library.get, self.passage.ids("re") + self.passage.ids("from"))
+        sources = map(self.library.get, self.passage.rests_on)
         said = "\n".join(record.text for record in sources if record and record.kind == "turn")
         return not self.clue.terms.isdisjoint(_all_terms(said, self.language))

@@ -63,10 +63,10 @@ def search_for(library: Library, fact: Fact) -> Iterator[Record]:
 def add_echoes(library: Library, decision: Decision, fact: Fact, among: Iterable[Record]) -> None:
     """Add the replies that bring the fact up unasked: as the user's own, or in a conversation that had the fact."""
     memory = fact.memory
-    said = [*library.store.giving(memory.id), *filter(None, map(library.get, memory.ids("from")))]
+    said = [*library.store.giving(memory.id), *filter(None, map(library.get, memory.sources))]
     said += [record for record in decision.proposed.values() if record.speaker == "user"]
     for reply in among:
-        question = library.get(reply.get("re"))
+        question = library.get(reply.reply_to)
         if reply.speaker == "assistant" and fact.is_echoed_by(reply.text, question.text if question else ""):
             had_heard = any(t.session and t.session == reply.session and t.time <= reply.time for t in said)
             if (
@@ -91,9 +91,7 @@ def add_unindexed(library: Library, decision: Decision, facts: list[Fact]) -> No
     records = unindexed(library) if facts else []
     add_plain_statements(library, decision, facts, records)
     for record in records:
-        if not (record.typed or record.get("from")) and any(
-            fact.is_brought_up_by(record.text) for fact in facts
-        ):
+        if not (record.typed or record.sources) and any(fact.is_brought_up_by(record.text) for fact in facts):
             decision.add(record, range(len(split_sentences(record.text))))
 
 
@@ -113,7 +111,7 @@ def neighbours(library: Library, turn: Record) -> list[Record]:
     said = [
         r
         for r in library.store.day(turn.day)
-        if r.kind == "turn" and r.session == turn.session and not r.get("re")
+        if r.kind == "turn" and r.session == turn.session and not r.reply_to
     ]
-    at = next((at for at, other in enumerate(said) if other.id in (turn.id, turn.get("re"))), None)
+    at = next((at for at, other in enumerate(said) if other.id in (turn.id, turn.reply_to)), None)
     return [] if at is None else said[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]

@@ -63,8 +63,8 @@ def _topic(library: Library, turn: Record) -> set[str]:
 
 def _may_lead_to(library: Library, earlier: Record, later: Record) -> bool:
     """A question was answered, a task done, and a message that states a fact of its own needs none before it."""
-    if earlier.project or earlier.text.rstrip().endswith(("?", "？")) or later.get("gave"):
+    if earlier.project or earlier.text.rstrip().endswith(("?", "？")) or later.taught:
         return False
     speaker = word_pattern(library.home.language, "forgetting.first_person")
-    gave_claim = any(memory.get("is") for memory in map(library.get, earlier.ids("gave")) if memory)
+    gave_claim = any(memory.claims for memory in map(library.get, earlier.taught) if memory)
     return bool(speaker.found_in(earlier.text)) and not (gave_claim and speaker.found_in(later.text))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
 from agentlife.memory.archive import shelve, unshelved
-from agentlife.memory.edits import joined, with_fields
+from agentlife.memory.edits import joined
 from agentlife.memory.forget.decisions import provenance, with_derived
 from agentlife.memory.standing import precedence
 from agentlife.memory.view import Library
@@ -50,7 +50,7 @@ class Trash:
         """The other memories, and the passages, that are hidden because this was forgotten."""
         tombstones = self.store.tombstones
         subjects = [subject, *tombstones.along_with(subject)]
-        names = (n for name in subjects for e in tombstones.by_subject.get(name, ()) for n in e.ids("of"))
+        names = (n for name in subjects for e in tombstones.by_subject.get(name, ()) for n in e.hides)
         found = (
             self.library.get(n) for n in dict.fromkeys(names) if n != subject and self.library.is_dead(n)
         )
@@ -61,7 +61,7 @@ class Trash:
 
     def put(self, entries: Sequence[Record]) -> None:
         """Write these tombstone entries. The trash comes first and the lines go last, so a crash loses nothing."""
-        names = dict.fromkeys(subject_of(entry) for entry in entries if not entry.get("with"))
+        names = dict.fromkeys(subject_of(entry) for entry in entries if not entry.with_subject)
         with self.home.locked():
             copies = self._copy_to_trash([line for name in names for line in self._lines(name)])
             self._unremoved.write(sorted({*self._unremoved.read(), *copies}))
@@ -90,19 +90,19 @@ class Trash:
         return copies
 
     def _shelve(self, copies: list[Record]) -> None:
-        shelve(self.store, copies, "trash", gone=self.home.now().isoformat(timespec="minutes"))
+        shelve(self.store, copies, "trash", forgotten_at=self.home.now().isoformat(timespec="minutes"))
 
     def _cuts(self, path: str, but: Iterable[str] = ()) -> list[Cut]:
         left_out = set(but)
         return [
             _returning(line)[2]
             for line in self._trashed_from(path)
-            if line.get("cut") and line.id not in left_out
+            if line.cut_place and line.id not in left_out
         ]
 
     def _trashed_from(self, path: str) -> list[Record]:
         pages = (page for page in self.store.area("archive") if role(page.path).shelf == "trash")
-        return [line for page in pages for line in page.records if line.get("was") == path]
+        return [line for page in pages for line in page.records if line.archived_from == path]
 
     def _remove_lines(self) -> None:
         if names := {
@@ -113,7 +113,7 @@ class Trash:
         self._unremoved.write([])
 
     def _without(self, path: str, names: set[str], text: str) -> str:
-        own = (copy for name in names for copy in self.store.tombstones.entry_for(name).ids("of"))
+        own = (copy for name in names for copy in self.store.tombstones.entry_for(name).hides)
         lines = [record for record in self.store.records(path) if record.id in names]
         return take_out(path, text, lines, self._cuts(path, but=own))[0]
 
@@ -124,7 +124,7 @@ class Trash:
         with self.home.locked():
             if line := next((line for line in self.library.missing() if line.id == name), None):
                 deleted = self.store.edits.pending.left[name]
-                self._put_back([_with_cut(with_fields(line, was=line.path), deleted.raw, deleted.cut)])
+                self._put_back([_with_cut(line.stamped(archived_from=line.path), deleted.raw, deleted.cut)])
             elif self._has_forgotten(name) and (record := self._restorable(name)):
                 self._restore_forgotten(record)
                 if not (
@@ -150,10 +150,10 @@ class Trash:
         subjects = list(filter(self.library.is_dead, [record.id, *tombstones.along_with(record.id)]))
         for line in list(filter(None, map(self._restorable, subjects))):
             subjects += [name for name in self._forgotten_parents(line) if name not in subjects]
-        names = [n for s in subjects for entry in tombstones.by_subject.get(s, ()) for n in entry.ids("of")]
+        names = [n for s in subjects for entry in tombstones.by_subject.get(s, ()) for n in entry.hides]
         copies = (c for name in dict.fromkeys(names) if not self._lines(name) for c in self.store.find(name))
         self._put_back(
-            [c for c in copies if c.shelf == "trash" and c.get("was") and self._is_its_own(c, subjects)]
+            [c for c in copies if c.shelf == "trash" and c.archived_from and self._is_its_own(c, subjects)]
         )
         is_passage = not (record.is_memory or record.shelf)
         self._lift(subjects, also=[r.id for r in with_derived(self.library, [record])] if is_passage else [])
@@ -164,7 +164,7 @@ class Trash:
 
     def _forgotten_parents(self, line: Record) -> list[str]:
         """Without them, a sub-item would read as being about whatever stands above it."""
-        path = line.get("was")
+        path = line.archived_from
         if not line.context or any(stands_under(line, item) for item in self.store.records(path or INBOX)):
             return []
         parents = (item for item in self._trashed_from(path) if stands_under(line, item))
@@ -182,9 +182,9 @@ class Trash:
         by_path: dict[str, list[tuple[Record, Cut]]] = defaultdict(list)
         for copy in sorted(copies, key=lambda copy: len(copy.context)):
             if (
-                copy.get("by") == "file"
+                copy.author == "file"
             ):  # A whole note goes after whatever has been written under its name since.
-                self.store.edit(copy.get("was"), partial(joined, more=copy.get("raw")))
+                self.store.edit(copy.archived_from, partial(joined, more=copy.raw_lines))
             else:
                 path, line, cut = _returning(copy)
                 by_path[path].append((line, cut))
@@ -195,7 +195,7 @@ class Trash:
     def _bring_back(self, record: Record) -> None:
         """What faded away or was corrected returns as if it had been said again today."""
         time = self.home.now().isoformat(timespec="seconds")
-        line = with_fields(replace(record, stage="vivid"), until="", now="", due="", seen=time[:10])
+        line = replace(record, stage="vivid").stamped(until="", replaced_by="", due="", last_seen=time[:10])
         self._put_back([replace(line, day=time[:10], time=time) if record.shelf == "corrected" else line])
         self.store.remove(copy for copy in self.store.find(record.id) if copy.shelf)
 
@@ -205,22 +205,17 @@ class Trash:
 
         def is_free(name: str) -> bool:
             is_line = name in subjects or bool(self._lines(name))
-            ours = (
-                subject_of(e) in subjects and not e.get("purged") for e in tombstones.hiding.get(name, ())
-            )
+            ours = (subject_of(e) in subjects and not e.purged for e in tombstones.hiding.get(name, ()))
             return is_line or all(ours)
 
         listed = (
-            name
-            for subject in subjects
-            for e in tombstones.by_subject.get(subject, ())
-            for name in e.ids("of")
+            name for subject in subjects for e in tombstones.by_subject.get(subject, ()) for name in e.hides
         )
         names = [*subjects, *filter(is_free, listed), *also]
-        entry = tombstones.entry(RESTORED, names, self.home.now(), {"alone": "1" if also else ""})
+        entry = tombstones.entry(RESTORED, names, self.home.now(), restored_alone=bool(also))
         self.store.add_tombstones([entry])
         self.store.remove(
-            [copy for name in entry.ids("of") for copy in self.store.find(name) if copy.shelf == "trash"]
+            [copy for name in entry.hides for copy in self.store.find(name) if copy.shelf == "trash"]
         )
 
     # Edits by hand
@@ -260,7 +255,8 @@ class Trash:
                 FORGOTTEN,
                 provenance(self.library, line.record),
                 self.home.now(),
-                {"by": MISSING if line.with_file else HAND, "left": file_mark(line.record.path)},
+                chosen_by=MISSING if line.with_file else HAND,
+                left_file=file_mark(line.record.path),
             )
             for line in deleted
         ]
@@ -277,15 +273,15 @@ def _by_path(lines: Iterable[Record]) -> dict[str, list[Record]]:
 
 def _listing(entry: Record, more: dict[str, list[str]]) -> Record:
     """The entry, with the ids of its line's further copies in the trash."""
-    added = [] if entry.get("with") else more.get(subject_of(entry), [])
-    return with_fields(entry, of=",".join([*entry.ids("of"), *added])) if added else entry
+    added = [] if entry.with_subject else more.get(subject_of(entry), [])
+    return entry.stamped(hides=[*entry.hides, *added]) if added else entry
 
 
 def _with_cut(line: Record, raw: str, cut: str) -> Record:
-    return with_fields(line, raw="" if raw == line_of(line, line.path) else raw, cut=cut)
+    return line.stamped(raw_lines="" if raw == line_of(line, line.path) else raw, cut_place=cut)
 
 
 def _returning(copy: Record) -> tuple[str, Record, Cut]:
     """Return the file that a line of the archive came from, the line as it was there, and its cut."""
     path, line = unshelved(copy)
-    return path, line, Cut.parse(copy.get("raw") or line_of(line, path), copy.get("cut"))
+    return path, line, Cut.parse(copy.raw_lines or line_of(line, path), copy.cut_place)

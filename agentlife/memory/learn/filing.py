@@ -14,7 +14,7 @@ from agentlife.memory import claims as claiming
 from agentlife.memory.archive import shelve
 from agentlife.memory.claim_index import ledger_of
 from agentlife.memory.claims import Slot, claims_of
-from agentlife.memory.edits import anchored, with_fields
+from agentlife.memory.edits import anchored
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.view import Library
@@ -84,18 +84,18 @@ class Gate:
 
     def file(self, finding: Finding, path: str, by: str, turn: Record | None = None) -> Record | None:
         """The memory that now says it. None if a rule's finding takes back what was never known."""
-        fields = {"i": str(importance_of(finding)), "by": by, "is": claiming.stamp_field(finding.claims)}
-        fields |= {"due": finding.due, "feel": str(finding.feel or "")}
-        draft = self.library.draft(
-            finding.text, finding.kind, project=role(path).project, source=turn, **fields
+        draft = self.library.draft(finding.text, finding.kind, project=role(path).project, source=turn)
+        claims = claiming.stamp_field(finding.claims)
+        new = replace(draft, path=path).stamped(
+            importance=importance_of(finding), author=by, claims=claims, due=finding.due
         )
-        new = replace(draft, path=path)
+        new = new.stamped(feeling=finding.feel) if finding.feel else new
         rivals = self._rivals([*finding.claims, *finding.ends], new)
         twin = self._twin(new, finding.claims, rivals, is_verbatim=by != "rule" or finding.importance > 0)
         beaten = [rival for rival in rivals if rival is not twin and self._beats(finding, new, rival)]
         # Only an import or the model's late reading can be older than what is known. A live turn is the
         # latest word even if the clock went back.
-        is_late = turn is not None and (by == "model" or not turn.get("on"))
+        is_late = turn is not None and (by == "model" or not turn.machine)
         newer = next((rival for rival in beaten if is_late and self._is_newer(rival, new)), None)
         if not twin and by == "rule" and self._is_idle_denial(finding, beaten):
             return None
@@ -131,9 +131,9 @@ class Gate:
         for name, successor in gone.items():
             known = self._latest.get(name) or self.library.get(name)
             if known:
-                until = max(successor.day, successor.get("seen"), known.day)
+                until = max(successor.day, successor.last_seen, known.day)
                 full = replace(self.library.full(known), stage="vivid")
-                shelved.append(with_fields(full, until=until, now=successor.id))
+                shelved.append(full.stamped(until=until, replaced_by=successor.id))
         if shelved:
             shelve(self.store, shelved, "corrected")
             old = [copy for name in gone for copy in store.find(name) if copy.shelf in ("", "faded")]
@@ -156,9 +156,7 @@ class Gate:
         found: dict[str, Record] = {}
         for slot in self._slots_of(claims, new.project):
             # A plan whose day has passed is neither repeated, moved nor called off.
-            for name in [
-                n for n, old in slot.items() if n in self._replaced or "" < old.get("due") < new.day
-            ]:
+            for name in [n for n, old in slot.items() if n in self._replaced or "" < old.due < new.day]:
                 del slot[name]
             found |= slot
         return [self._latest.get(name, record) for name, record in found.items()]
@@ -171,7 +169,7 @@ class Gate:
         if claims and (not is_verbatim or _says_only(new.text, claims, self.language)):
             for rival in rivals:
                 known = claims_of(rival, self.language)
-                if rival.get("due") == new.get("due") and all(
+                if rival.due == new.due and all(
                     any(claiming.repeats(claim, other, self.language) for other in known) for claim in claims
                 ):
                     return rival
@@ -194,7 +192,7 @@ class Gate:
         return None
 
     def _beats(self, finding: Finding, new: Record, rival: Record) -> bool:
-        same_turn = bool(new.get("from")) and rival.get("from") == new.get("from")
+        same_turn = bool(new.sources) and rival.sources == new.sources
         for old in claims_of(rival, self.language):
             if any(claiming.overrules(claim, old, self.language) for claim in finding.claims):
                 return True
@@ -219,23 +217,23 @@ class Gate:
 
     @staticmethod
     def _restated(twin: Record, new: Record) -> Record:
-        if twin.typed or (new.get("from") and new.get("from") == twin.get("from")):
+        if twin.typed or (new.sources and new.sources == twin.sources):
             return twin
-        seen = max(twin.get("seen"), twin.day, new.day)
-        return with_fields(twin, seen=seen, n=str(twin.number("n", 1) + 1))
+        seen = max(twin.last_seen, twin.day, new.day)
+        return twin.stamped(last_seen=seen, mentions=twin.mentions + 1)
 
     def _replace(self, beaten: list[Record], memory: Record) -> Record:
         """A person's line stays where it is, and so does one that states other things too."""
-        beats = memory.ids("beats")
+        beats = memory.overrules
         for old in beaten:
             if old.typed or len(claims_of(old, self.language)) > 1:
                 beats.append(old.key)
             else:
                 self._replaced[old.id] = memory
-                beats += old.ids("beats")
+                beats += old.overrules
         if memory.typed or not beats:
             return memory
-        return with_fields(memory, beats=",".join(dict.fromkeys(beats)))
+        return memory.stamped(overrules=dict.fromkeys(beats))
 
     def _note(self, memory: Record, before: Record | None, claims: tuple[Claim, ...]) -> None:
         if before and memory.id not in self._latest:

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from agentlife.errors import Problem
 from agentlife.memory import claims
 from agentlife.memory.archive import unshelved
-from agentlife.memory.edits import with_fields
 from agentlife.memory.profile import Person, opening_lines, people, standing_claims
 from agentlife.memory.room import Moment, Offer, Room
 from agentlife.memory.rules.findings import Finding
@@ -74,9 +73,9 @@ class Learner(Room):
                 self._desk.write(replace(self._desk.read(), playing=playing))
             made = self._stored(by_tool)
             unsourced = [
-                r for r in made if r.get("by") == "tool" and not (r.typed or r.get("from") or r.get("n"))
+                r for r in made if r.author == "tool" and not (r.typed or r.sources or r.mentions > 1)
             ]
-            self.store.change((r, with_fields(r, **{"from": turn.id})) for r in unsourced)
+            self.store.change((r, r.stamped(sources=[turn.id])) for r in unsourced)
             gate = self._gate()
             admitted = [gate.admit(finding, turn, "rule") for finding in findings]
             gate.commit()
@@ -174,14 +173,14 @@ class Learner(Room):
     def corrected_by(self, memory_id: str) -> list[Record]:
         """Return the memories that this one sent to the archive, and that are still there."""
         pages = (page for page in self.store.area("archive") if role(page.path).shelf == "corrected")
-        shelved = (record for page in pages for record in page.records if record.get("now") == memory_id)
+        shelved = (record for page in pages for record in page.records if record.replaced_by == memory_id)
         return [record for record in shelved if self.library.standing(record) == "outdated"]
 
     def _placed(self, memory: Record, path: str, pin: bool) -> Record:
         """A duplicate still gets its pin, its place in core.md, and its way back from the archive."""
         if memory.shelf or (path == CORE and role(memory.path).area != "core" and not memory.typed):
             was, line = unshelved(self.library.full(memory))
-            line = with_fields(replace(line, stage="vivid"), seen=self.home.now().date().isoformat())
+            line = replace(line, stage="vivid").stamped(last_seen=self.home.now().date().isoformat())
             (memory,) = self.store.add(path if path != INBOX else was, [line])
             self.store.remove(copy for copy in self.store.find(memory.id) if copy.path != memory.path)
         if pin and not memory.pinned:
@@ -295,7 +294,7 @@ class Learner(Room):
             for turn in self.library.current(self._stored(names)):
                 said = refine.statements(turn.text, language)
                 known = [
-                    r.text for r in self._stored(turn.ids("gave")) + self.store.citing(turn.id) if r.is_memory
+                    r.text for r in self._stored(turn.taught) + self.store.citing(turn.id) if r.is_memory
                 ]
                 for proposal in proposals:
                     finding = refine.checked(proposal, said, self._time_of(turn), language)

@@ -6,6 +6,8 @@ import re
 from bisect import bisect_right
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from agentlife.store.home import Home
 from agentlife.store.records import Record
 from agentlife.store.store import Store
@@ -40,16 +42,29 @@ def loggable(home: Home, text: str) -> str:
     return _ends(_short_code(home.mask(text).text), MESSAGE_LIMIT).strip()
 
 
-def turn(
-    home: Home, speaker: str, text: str, *, source: str, at: datetime, session: str = "", project: str = "",
-    **fields: str,
-) -> Record:  # fmt: skip
-    """A turn for `Store.log`. Its id follows from `source` and the speaker, so that nothing is logged twice."""
-    time = at.isoformat(timespec="seconds")
+def new_turn(
+    home: Home, speaker: str, text: str, *, source: str, at: datetime, session: str = "", project: str = ""
+) -> Record:
+    """Make a turn for `Store.log`. Its id follows from `source` and the speaker, so that nothing is logged twice."""
+    time, name = at.isoformat(timespec="seconds"), derived_id(source, speaker)
     return Record(
-        derived_id(source, speaker), "turn", loggable(home, text), day=time[:10], time=time, project=project,
-        speaker=speaker, session=session, fields={name: value for name, value in fields.items() if value} or None,
-    )  # fmt: skip
+        name,
+        "turn",
+        loggable(home, text),
+        day=time[:10],
+        time=time,
+        project=project,
+        speaker=speaker,
+        session=session,
+    )
+
+
+def new_action(
+    home: Home, action: str, text: str, *, source: str, at: datetime, session: str = "", project: str = ""
+) -> Record:
+    """Make the record of something that the agent did, with an id like a turn's."""
+    turn = new_turn(home, action, text, source=source, at=at, session=session, project=project)
+    return replace(turn, kind="action", speaker="", action=action)
 
 
 def unlogged(store: Store, record: Record) -> bool:
@@ -62,7 +77,7 @@ def reply_to(store: Store, said: Record) -> Record | None:
     records = store.records(said.path) if said.kind == "turn" and said.path else []
     at = bisect_right(records, said.line, key=lambda record: record.line)
     return next(
-        (r for r in records[at : at + _REPLY_WITHIN] if r.kind == "turn" and r.get("re") == said.id), None
+        (r for r in records[at : at + _REPLY_WITHIN] if r.kind == "turn" and r.reply_to == said.id), None
     )
 
 

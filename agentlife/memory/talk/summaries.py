@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
 from agentlife.llm.models import Models
-from agentlife.memory.edits import with_fields
 from agentlife.memory.room import Moment, Offer
 from agentlife.memory.view import Library
 from agentlife.memory.word_patterns import sentences
@@ -60,18 +59,24 @@ class Summaries:
         is_old = day < (self.home.now().date() - timedelta(90)).isoformat()
         for (session, project), turns in _conversations(page.records).items():
             name = derived_id("summary", day, session, project)
-            is_old_import = is_old and not any(turn.get("on") for turn in turns)
+            is_old_import = is_old and not any(turn.machine for turn in turns)
             if is_old_import or self.store.find(name) or name in self.store.tombstones.dead:
                 continue
             said = _said(turns)
             # A summary that quotes the source of a memory is kept out of blocks, so those come last.
             quotes = self._quotes(list(filter(self._is_worth_quoting, said)), _QUOTES)
             if quotes := quotes or self._quotes(self.library.current(said), _QUOTES):
-                sources = ",".join(dict.fromkeys(turn.id for turn, _ in quotes))
+                sources = dict.fromkeys(turn.id for turn, _ in quotes)
                 summary = Record(
-                    name, "summary", self._quoting(quotes), page.path, day=day, time=turns[-1].time,
-                    project=project, session=session, fields={"from": sources},
-                )  # fmt: skip
+                    name,
+                    "summary",
+                    self._quoting(quotes),
+                    page.path,
+                    day=day,
+                    time=turns[-1].time,
+                    project=project,
+                    session=session,
+                ).stamped(sources=sources)
                 planned.append((summary, turns))
         return planned
 
@@ -107,7 +112,7 @@ class Summaries:
         if not _is_grounded(text, talk, language):
             self.models.reject("summary", AgentlifeError("upkeep.ungrounded"))
             return None
-        return with_fields(replace(summary, text=text), by="model", **{"from": ",".join(t.id for t in shown)})
+        return replace(summary, text=text).stamped(author="model", sources=[turn.id for turn in shown])
 
     def _is_worth_quoting(self, turn: Record) -> bool:
         """What became a memory or a goal reaches a block in that form."""
@@ -170,8 +175,8 @@ class Summaries:
 
     def _line(self, day: str, summary: Record | None, turns: list[Record]) -> Offer | None:
         """The summary if all of it may be told, or else one quotation."""
-        sources = filter(None, map(self.library.get, summary.ids("from"))) if summary else ()
-        is_told = self.library.is_volunteered if summary and summary.get("by") else self._is_worth_quoting
+        sources = filter(None, map(self.library.get, summary.sources)) if summary else ()
+        is_told = self.library.is_volunteered if summary and summary.author else self._is_worth_quoting
         if summary and all(map(is_told, (summary, *sources))):
             key, text = summary.id, summary.text
         elif quotes := self._quotes(list(filter(self._is_worth_quoting, _said(turns))), 1):

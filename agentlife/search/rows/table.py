@@ -155,9 +155,9 @@ class Table:
     def texts(self, record: Record) -> Texts:
         if record.kind == "turn":
             return record.text, ""
-        place = role(record.get("was") or record.path)
-        above = [record.context or record.get("under"), place.name if place.area == "topics" else ""]
-        above.append(self._claims.get(record.get("is").partition("=")[0], ""))
+        place = role(record.archived_from or record.path)
+        above = [record.context or record.archived_under, place.name if place.area == "topics" else ""]
+        above.append(self._claims.get(record.claims.partition("=")[0], ""))
         return record.text, " ".join(above)
 
     def _reuse(self, path: str, page: Page | None, new: list[Texts]) -> tuple[int, list[int]]:
@@ -229,7 +229,7 @@ class Table:
         self["speaker"][at] = speakers = [number(_speaker(record)) for record in records]
         self.speakers.update(filter(None, speakers))
         # Among equals the fresher comes first, and a point of feeling is worth a day. Row numbers never decide.
-        feel = np.array([min(100, abs(record.number("feel"))) if record.fields else 0 for record in records])
+        feel = np.array([min(100, abs(record.feeling)) if record.fields else 0 for record in records])
         fresh = np.clip(self["day"][at] - EPOCH, 0, 60_000) + feel
         self["tie"][at] = fresh << DAY_SHIFT | (crc32(page.path.encode()) >> 2) + np.array(positions)
         self["before"][at] = self["after"][at] = NOTHING

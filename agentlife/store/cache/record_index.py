@@ -50,12 +50,12 @@ def by_other_key(records: list[Record]) -> Iterable[tuple[str, Record]]:
 
 def by_source(records: list[Record]) -> Iterable[tuple[str, Record]]:
     """A diary paragraph that was written during a reply also comes from the message that it answered."""
-    linked = (r for r in records if r.fields and ("from" in r.fields or r.kind == "diary"))
-    return [(name, r) for r in linked for name in {*r.ids("from"), *r.ids("re")}]
+    linked = (r for r in records if r.fields and (r.kind == "diary" or r.sources))
+    return [(name, r) for r in linked for name in set(r.rests_on)]
 
 
 def by_gift(records: list[Record]) -> Iterable[tuple[str, Record]]:
-    return [(name, r) for r in records if r.fields and "gave" in r.fields for name in set(r.ids("gave"))]
+    return [(name, r) for r in records if r.fields for name in set(r.taught)]
 
 
 KINDS = by_id, by_other_key, by_source, by_gift

@@ -26,7 +26,7 @@ def heading_of(record: Record) -> str:
     """What a line stands under. The engine appends below whatever heading is last, so only its topic counts."""
     if record.typed:
         return record.context
-    in_topic = role(record.get("was") or record.path).area == "topics"
+    in_topic = role(record.archived_from or record.path).area == "topics"
     return record.context.partition(" > ")[0] if in_topic else ""
 
 

@@ -66,7 +66,7 @@ def render(record: Record, usual_kind: Kind = "memory", usual_project: str = "")
     spoken = record.kind in ("turn", "action")
     words = [] if record.done is None else ["[x]" if record.done else "[ ]"]
     if spoken:
-        words += [record.time[11:16] or "00:00", escape(record.speaker).replace(":", "&#58;") + ":"]
+        words += [record.time[11:16] or "00:00", escape(record.label).replace(":", "&#58;") + ":"]
     if record.stage != "vivid":
         words.append(f"({record.stage})")
     words.append(escape(record.text))

@@ -109,7 +109,7 @@ def _marked(records: list[Record]) -> list[int]:
     return [
         at
         for at, record in enumerate(records)
-        if record.pinned or record.kind == "instruction" or (record.fields and "is" in record.fields)
+        if record.pinned or record.kind == "instruction" or record.claims
     ]
 
 
@@ -135,9 +135,9 @@ def _record(path: str, file: Role, block: Block) -> Record | None:
         text, pins = PIN.subn("", text)
         text = text.strip()
     stage: Stage = "vivid"
-    speaker = ""
+    label = ""
     if stamp and stamp[1] == "t" and (spoken := _SPOKEN.match(text)):
-        text, speaker = text[spoken.end() :], unescape(spoken[1])
+        text, label = text[spoken.end() :], unescape(spoken[1])
     elif stamp and (marker := STAGE.match(text)):
         text, stage = text[marker.end() :], cast(Stage, marker[1])
     text = unescape(text)
@@ -148,9 +148,23 @@ def _record(path: str, file: Role, block: Block) -> Record | None:
     if not stamp:
         key = text_id(text, file.project)
         return Record(
-            key, file.kind, text, path, block.line, block.end, block.context, key, True, file.day, "",
-            file.project, stage, pins > 0, done, file.shelf,
-        )  # fmt: skip
+            key,
+            file.kind,
+            text,
+            path,
+            block.line,
+            block.end,
+            block.context,
+            key,
+            True,
+            file.day,
+            "",
+            file.project,
+            stage,
+            pins > 0,
+            done,
+            file.shelf,
+        )
     written, fields = read_fields(stamp[3] or "")
     day, time = _day_and_time(written)
     is_turn = stamp[1] == "t"
@@ -163,10 +177,27 @@ def _record(path: str, file: Role, block: Block) -> Record | None:
     if typed and day and "due" in fields:
         fields = _with_edited_due(fields, text, day)
     return Record(
-        stamp[2], kind, text, path, block.line, block.end, fields.get("under", "") if file.shelf else block.context,
-        "" if is_turn else text_id(text, project), typed, day or file.day, time, project,
-        "vivid" if typed and not file.shelf else stage, pins > 0, done, file.shelf, speaker, session, fields or None,
-    )  # fmt: skip
+        stamp[2],
+        kind,
+        text,
+        path,
+        block.line,
+        block.end,
+        fields.get("under", "") if file.shelf else block.context,
+        "" if is_turn else text_id(text, project),
+        typed,
+        day or file.day,
+        time,
+        project,
+        "vivid" if typed and not file.shelf else stage,
+        pins > 0,
+        done,
+        file.shelf,
+        "" if kind == "action" else label,
+        session,
+        fields or None,
+        label if kind == "action" else "",
+    )
 
 
 def _with_edited_due(fields: dict[str, str], text: str, written_on: str) -> dict[str, str]:

@@ -51,11 +51,11 @@ def _fates(ours: Files, theirs: Files) -> Callable[[Record], Fate]:
         if not entry and record.is_memory and not record.typed and (same := dead.get(record.key)):
             # The other machine learned the same by itself, before the user asked here to forget it.
             said, gone = record.at, same.at
-            is_older = said and gone and said < gone and record.get("seen") <= same.day
-            if is_older and same.get("by") not in (HAND, MISSING):
+            is_older = said and gone and said < gone and record.last_seen <= same.day
+            if is_older and same.author not in (HAND, MISSING):
                 return "purged" if tombstones.is_purged(record.key) else "forgotten"
         # A line that was deleted by hand may have been pasted elsewhere, and a missing file may have been late.
-        if entry and entry.get("by") != MISSING and entry.get("left") in ("", file_mark(record.path)):
+        if entry and entry.chosen_by != MISSING and entry.left_file in ("", file_mark(record.path)):
             return "forgotten"
         return "restored" if not entry and record.id in once_dead else ""
 

@@ -54,7 +54,7 @@ def _matched(sides: Sequence[Sheets]) -> list[list[Piece | None]]:
 
 def _is_composed(paragraph: Record) -> bool:
     """Written from the day's log, as the other machine may have done too."""
-    return not paragraph.typed and paragraph.get("by") != "agent"
+    return not paragraph.typed and paragraph.author != "agent"
 
 
 class LineMerge:
@@ -102,7 +102,7 @@ class LineMerge:
             return []
         lesser = min(
             written,
-            key=lambda ps: (len({n for p in ps for n in record_of(p).ids("from")}), [p.wording for p in ps]),
+            key=lambda ps: (len({n for p in ps for n in record_of(p).sources}), [p.wording for p in ps]),
         )
         for piece in lesser:
             piece.kept = False

@@ -24,7 +24,7 @@ def _rank(piece: Piece) -> tuple[object, ...]:
     """A person's text, then the latest mention, then a pin, then whichever has faded further."""
     r = record_of(piece)
     return (
-        r.typed, r.get("seen"), r.number("n", 1), r.pinned, STAGES.index(r.stage), len(r.get("from")), r.time,
+        r.typed, r.last_seen, r.mentions, r.pinned, STAGES.index(r.stage), len(r.sources), r.time,
         piece.wording,
     )  # fmt: skip
 
@@ -32,13 +32,13 @@ def _rank(piece: Piece) -> tuple[object, ...]:
 def outlives_deletion(was: Record, now: Record) -> bool:
     """A line that one side removed stays if the other's user has worked on it since. Fading is no such work."""
     is_edited = now.typed and now.text != was.text
-    return is_edited or now.pinned > was.pinned or now.get("seen") > was.get("seen") or bool(now.shelf)
+    return is_edited or now.pinned > was.pinned or now.last_seen > was.last_seen or bool(now.shelf)
 
 
 def _field(name: str, was: Record | None, one: Record, other: Record) -> str:
-    values = one.get(name), other.get(name)
-    if was and was.get(name) in values:
-        return changed(was.get(name), *values)
+    before, *values = (((record and record.fields) or {}).get(name, "") for record in (was, one, other))
+    if was and before in values:
+        return changed(before, *values)
     return max(values, key=lambda value: (int(value) if value.isdecimal() else -1, value))
 
 

@@ -27,9 +27,13 @@ def parse_apart(kind: Format, data: bytes) -> Parsed:
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", "agentlife.features.reading.formats", kind, str(TIME_LIMIT)],
-            input=data, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=TIME_LIMIT, check=True,
+            input=data,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=TIME_LIMIT,
+            check=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )  # fmt: skip
+        )
         # Python may have printed something while it started.
         return msgspec.json.decode(child.stdout.rpartition(b"\n")[2], type=Parsed)
     except subprocess.TimeoutExpired as error:

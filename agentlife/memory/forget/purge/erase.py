@@ -11,7 +11,6 @@ from itertools import chain
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.edits import with_fields
 from agentlife.memory.forget.decisions import Decision, with_derived
 from agentlife.memory.forget.proposals import facts_of, unindexed
 from agentlife.memory.forget.purge.erasures import Erasure, plan_erasures
@@ -24,6 +23,7 @@ from agentlife.store.markdown.cuts import take_out
 from agentlife.store.markdown.equal_lines import is_unstamped, without_suffix
 from agentlife.store.markdown.parse import parse
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 from agentlife.store.state import BrokenState, note_record, update_state
 from agentlife.store.tombstones import FORGOTTEN, SEARCH, subject_of
 from agentlife.store.undo import UNDO_FOLDER
@@ -44,35 +44,31 @@ class Purge:
 def plan_purge(library: Library, decision: Decision, entries: Sequence[Record]) -> Purge:
     """`entries` are all the tombstone entries about the decision's subject, written or not."""
     subject, others = decision.subject, {record.id: record for record in unindexed(library)}
-    listed = {name: entry for entry in reversed(entries) for name in entry.ids("of")}
+    listed = {name: entry for entry in reversed(entries) for name in entry.hides}
     records = {name: r for name in listed if (r := library.get(name) or others.get(name))} | {
         subject.id: subject
     }
-    own = [entry for entry in entries if entry.get("by") != SEARCH and not entry.get("with")]
-    names = [subject.id, *(n for e in own for n in e.ids("of") if n not in records or records[n].is_memory)]
+    own = [entry for entry in entries if entry.chosen_by != SEARCH and not entry.with_subject]
+    names = [subject.id, *(n for e in own for n in e.hides if n not in records or records[n].is_memory)]
     # An entry's text id may be that of an equal line that was forgotten by itself, and that goes too.
     names += [
         r.id for name in names for r in library.store.saying(name) if r.is_memory and library.is_dead(r.id)
     ]
     hidden = [library.full(record) for record in records.values()]
-    hidden += [
-        r
-        for r in others.values()
-        if r.id not in records and not listed.keys().isdisjoint(r.ids("from") + r.ids("re"))
-    ]
-    sentences = decision.sentences.union(*(entry.ids("says") for entry in entries))
+    hidden += [r for r in others.values() if r.id not in records and not listed.keys().isdisjoint(r.rests_on)]
+    sentences = decision.sentences.union(*(entry.stating_sentences for entry in entries))
     erasures = plan_erasures(hidden, names, facts_of(library, decision, to_erase=True), sentences)
     # A memory that says more than the fact is a person's to reword.
     erasures = {name: e for name, e in erasures.items() if not (e.rest and e.record.is_memory)}
     names += [
         n
         for e in entries
-        if e.get("along") and subject_of(e) in erasures
-        for n in e.ids("of")[:2]
+        if e.along_subject and subject_of(e) in erasures
+        for n in e.hides[:2]
         if n not in records
     ]
     spared = [
-        r for r in hidden if r.id not in erasures and (r.is_memory or r.kind == "turn" or not r.get("from"))
+        r for r in hidden if r.id not in erasures and (r.is_memory or r.kind == "turn" or not r.sources)
     ]
     return Purge(list(dict.fromkeys(names)), erasures, [r for r in spared if r.path])
 
@@ -82,23 +78,23 @@ def carry_out_purge(library: Library, purge: Purge) -> list[str]:
     store = library.store
     rests = {name: erasure.rest for name, erasure in purge.erasures.items() if erasure.rest}
     # A reply that states nothing is shown again with the rest of the message that it answers.
-    rests |= {r.id: r.text for r in purge.spared if r.kind == "turn" and r.get("re") in rests}
+    rests |= {r.id: r.text for r in purge.spared if r.kind == "turn" and r.reply_to in rests}
     records = [erasure.record for erasure in purge.erasures.values()] + purge.spared
     gone = {*purge.names, *purge.erasures}
     successors = rewrite_passages(library, [r for r in records if r.id in rests], rests, gone)
     hidden = [r for r in purge.spared if r.id not in rests]
-    hidden += [r for r in successors.values() if r.get("re") in gone]
-    spared = [record for record in hidden if record.get("re") not in {other.id for other in hidden}]
+    hidden += [r for r in successors.values() if r.reply_to in gone]
+    spared = [record for record in hidden if record.reply_to not in {other.id for other in hidden}]
     now = store.home.now()
     entries = [
         store.tombstones.entry(
-            FORGOTTEN, (r.id for r in with_derived(library, [record])), now, {"by": SEARCH}
+            FORGOTTEN, (r.id for r in with_derived(library, [record])), now, chosen_by=SEARCH
         )
         for record in spared
         if not record.is_memory
     ]
     names = [*purge.names, *purge.erasures, *successors]
-    store.add_tombstones([*entries, store.tombstones.entry(FORGOTTEN, names, now, {"purged": "1"})])
+    store.add_tombstones([*entries, store.tombstones.entry(FORGOTTEN, names, now, purged=True)])
     try:
         erase(library, names)
     except AgentlifeError as error:
@@ -118,13 +114,13 @@ def rewrite_passages(
     ids = {name: keys[name] if is_unstamped(old[name]) else derived_id(name, texts[name]) for name in old}
     successors, still_hidden = {}, []
     for name, record in old.items():
-        links = {link: ",".join(ids.get(n, n) for n in record.ids(link)) for link in ("re", "from")}
-        taught = ",".join(memory.id for memory in library.learned_from(record) if memory.id not in gone)
+        reply_to, sources = ids.get(record.reply_to, record.reply_to), [ids.get(n, n) for n in record.sources]
+        taught = [memory.id for memory in library.learned_from(record) if memory.id not in gone]
         new = replace(record, id=ids[name], key=keys[name], text=texts[name])
-        successors[name] = with_fields(new, gave=taught, **links)
+        successors[name] = new.stamped(taught=taught, reply_to=reply_to, sources=sources)
         for other in {subject_of(entry) for entry in store.tombstones.hiding.get(name, ())} - gone:
-            fields = {"by": SEARCH, "with": "" if other == name else other}
-            still_hidden.append(store.tombstones.entry(FORGOTTEN, [new.id], store.home.now(), fields))
+            fields: Stamp = {"chosen_by": SEARCH, "with_subject": "" if other == name else other}
+            still_hidden.append(store.tombstones.entry(FORGOTTEN, [new.id], store.home.now(), **fields))
     if still_hidden:
         store.add_tombstones(still_hidden)
     for path in {copy.path for name, record in old.items() for copy in store.find(name) or [record]}:
@@ -179,14 +175,12 @@ def erase_copies(library: Library, names: set[str]) -> None:
 def follow_purges(library: Library) -> None:
     """Erase what another machine purged from this one's files and caches too, and finish what was cut short here."""
     store = library.store
-    purged = {entry.id: entry for entry in store.tombstones.entries if entry.get("purged")}
+    purged = {entry.id: entry for entry in store.tombstones.entries if entry.purged}
     followed = Notebook(store.local / "purges.json", set[str])
     if not (new := sorted(purged.keys() - followed.read())):
         return
     with store.home.locked():
-        names = [
-            name for entry in new for name in purged[entry].ids("of") if store.tombstones.is_purged(name)
-        ]
+        names = [name for entry in new for name in purged[entry].hides if store.tombstones.is_purged(name)]
         erase(library, names + _said_here(library, names))
         followed.write(set(purged))
 
@@ -199,5 +193,5 @@ def _said_here(library: Library, names: list[str]) -> list[str]:
     made = [record for name in names for record in store.citing(name) if not record.is_memory]
     erasures = plan_erasures(with_derived(library, said + made), [*names, *(turn.id for turn in said)])
     if more := [name for name in erasures if not store.tombstones.is_purged(name)]:
-        store.add_tombstones([store.tombstones.entry(FORGOTTEN, more, store.home.now(), {"purged": "1"})])
+        store.add_tombstones([store.tombstones.entry(FORGOTTEN, more, store.home.now(), purged=True)])
     return more

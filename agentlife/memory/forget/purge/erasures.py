@@ -28,11 +28,11 @@ def plan_erasures(
     whole, stating, found = set(gone), set(sentences), dict[str, Erasure]()
     # Messages first, then replies, then what was made from either.
     for record in sorted(
-        passages, key=lambda r: (r.kind != "turn", bool(r.get("re")), r.day, r.kind == "dream")
+        passages, key=lambda r: (r.kind != "turn", bool(r.reply_to), r.day, r.kind == "dream")
     ):
-        links = [] if record.typed or record.kind == "turn" else record.ids("from") + record.ids("re")
-        asked = found.get(record.get("re"))
-        answers_nothing_else = record.get("re") in whole and len(record.text) <= _SHORT_REPLY
+        links = [] if record.typed or record.kind == "turn" else record.rests_on
+        asked = found.get(record.reply_to)
+        answers_nothing_else = record.reply_to in whole and len(record.text) <= _SHORT_REPLY
         if (
             record.id in whole
             or answers_nothing_else
@@ -40,8 +40,8 @@ def plan_erasures(
         ):
             found[record.id] = Erasure(record, record.text)
         else:
-            is_source = not whole.isdisjoint(record.ids("gave")) or any(
-                record.id in f.memory.ids("from") for f in facts
+            is_source = not whole.isdisjoint(record.taught) or any(
+                record.id in f.memory.sources for f in facts
             )
             parts = _marked_parts(record, facts, stating, asked, is_source)
             if any(goes for _, goes in parts):

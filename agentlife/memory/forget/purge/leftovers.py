@@ -13,7 +13,6 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.edits import with_fields
 from agentlife.memory.forget.decisions import with_derived
 from agentlife.memory.forget.facts import EPISODE, TALK, Fact
 from agentlife.memory.forget.purge.erase import erase, erase_copies, rewrite_passages
@@ -30,13 +29,13 @@ from agentlife.store.markdown.lines import STAMP
 from agentlife.store.markdown.outline import split_lines
 from agentlife.store.markdown.parse import FILE_LIMIT, parse
 from agentlife.store.records import Record
+from agentlife.store.stamp import KEYS_WITH_WORDS
 from agentlife.store.state import BrokenState, update_state
 from agentlife.store.tombstones import FORGOTTEN
 from agentlife.text.ids import text_id
 from agentlife.text.strings import HAN, clip, simplified
 
 _ERASED = "[erased]"
-_WORDED_FIELDS = ("was", "under", "raw", "is")
 _TOKEN = re.compile(rf"[{HAN}]+|[^\s{HAN}\"“”「」《》（）()，。；：！？、]+")
 _CODE = re.compile(r"(?!\d{4}(?:-\d\d){0,2}$)(?=.*\d)(?:.*[A-Za-z].*|.*\d{4}.*)")
 _TEXT_FILES = (".md", ".markdown", ".txt")
@@ -50,8 +49,8 @@ def quoted(home: Home, path: str, line: int, text: str) -> Passage:
 def telling_words(fact: Fact, given: str) -> list[str]:
     """Return the words that would give the fact away: its values or codes, else the words that the user gave for it,
     else its last unusual word. A purge names them, since this is a guess."""
-    if fact.memory.get("by") == TALK:
-        return [] if fact.memory.get("as") == EPISODE else [fact.memory.text]
+    if fact.memory.author == TALK:
+        return [] if fact.memory.form == EPISODE else [fact.memory.text]
     general = word_pattern(fact.language, "forgetting.general_words")
     tokens = [token.strip(".,;:!?'`*") for token in _TOKEN.findall(fact.memory.text)]
     values = [value for value in fact.values if len(value) > 3 or not value.isdecimal()]
@@ -99,7 +98,7 @@ def still_standing(words: Sequence[str], mentions: Sequence[Passage]) -> list[st
 
 def _words_of_line(line: str) -> str:
     """Without the ids, times and field names of its stamp."""
-    kept = tuple(f"{name}:" for name in _WORDED_FIELDS)
+    kept = tuple(f"{key}:" for key in KEYS_WITH_WORDS)
     return STAMP.sub(
         lambda stamp: " ".join(f.partition(":")[2] for f in stamp[0].split() if f.startswith(kept)), line
     )
@@ -140,21 +139,18 @@ def _reissue(library: Library, passages: list[Record], blank: Callable[[str], st
     store = library.store
     passages = with_derived(library, passages)  # Those name the old ids.
     if successors := rewrite_passages(library, passages, {r.id: blank(r.text) for r in passages}, set()):
-        store.add_tombstones(
-            [store.tombstones.entry(FORGOTTEN, successors, store.home.now(), {"purged": "1"})]
-        )
+        store.add_tombstones([store.tombstones.entry(FORGOTTEN, successors, store.home.now(), purged=True)])
         erase(library, successors)
 
 
 def _without_words(path: str, pattern: re.Pattern[str], text: str) -> str:
     def blanked(record: Record) -> Record:
-        fields = {
-            name: pattern.sub("erased" if name == "was" else _ERASED, record.get(name))
-            for name in _WORDED_FIELDS
-        }
         words = pattern.sub(_ERASED, record.text)
-        return with_fields(
-            replace(record, text=words, key=record.key and text_id(words, record.project)), **fields
+        return replace(record, text=words, key=record.key and text_id(words, record.project)).stamped(
+            archived_from=pattern.sub("erased", record.archived_from),
+            archived_under=pattern.sub(_ERASED, record.archived_under),
+            raw_lines=pattern.sub(_ERASED, record.raw_lines),
+            claims=pattern.sub(_ERASED, record.claims),
         )
 
     stamped = [r for r in parse(path, text.encode()).records if r.fields or not is_unstamped(r)]

@@ -87,7 +87,7 @@ class Purging:
         places = (
             (path_from_home(library, e.record.path or STATE), e.record.line, e.erased)
             for e in erasures
-            if e.record.get("by") != TALK
+            if e.record.author != TALK
         )
         return [quoted(self._home, *place) for place in places]
 
