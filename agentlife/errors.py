@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import traceback
+
 from msgspec import Struct
+
+from agentlife.lang import filled, shipped, value_at
 
 
 class AgentlifeError(Exception):
@@ -14,15 +18,12 @@ class AgentlifeError(Exception):
         self.values = {name: str(value) for name, value in values.items()}
 
     def __str__(self) -> str:
-        from agentlife.text.language import Language
-
-        return Language("en").explain(self)
+        subject, *names = self.key.split(".")
+        return filled(value_at(shipped("en", subject), names), self.values)
 
 
 def where_raised(error: Exception) -> str:
     """Names a bug by its place, since its message may quote the user."""
-    import traceback
-
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__} in {frame.name}, line {frame.lineno}"
 
@@ -34,6 +35,10 @@ class Problem(Struct, frozen=True):
     values: dict[str, str] = {}
     path: str = ""
     line: int = 0
+
+    @classmethod
+    def from_error(cls, error: AgentlifeError) -> Problem:
+        return cls(error.key, error.values)
 
     @classmethod
     def of(cls, key: str, path: str = "", line: int = 0, /, **values: object) -> Problem:

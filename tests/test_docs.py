@@ -12,8 +12,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from agentlife import Agent
+from agentlife.engine.schemas import schemas
 from agentlife.hosts.cli import cli
-from agentlife.schemas import schemas
 from agentlife.store.config.check import check
 from agentlife.store.markdown.parse import parse
 
@@ -74,9 +74,7 @@ def test_the_sample_home_is_sound(tmp_path):
         assert agent.problems(thorough=True) == [] and agent.profile()["city"] == ["Hangzhou"]
 
 
-@pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("agentlife/text/lang/en/*.toml")), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("agentlife/lang/en/*.toml")), ids=lambda path: path.stem)
 def test_both_languages_have_every_message(path):
     def flat(table, above=""):
         for key, value in table.items():

@@ -41,7 +41,7 @@ def run(home: Path, *words: object, given: str = "", rounds: int = 1) -> str:
 
 def tool_times(home: str, question: str) -> None:
     """Runs in a process of its own, since a child's peak memory starts at its parent's."""
-    from agentlife import Agent, tools
+    from agentlife import Agent
 
     calls = {
         "remember": lambda n: {"text": f"Owns quokka{n}."},
@@ -62,7 +62,7 @@ def tool_times(home: str, question: str) -> None:
             taken = []
             for number in range(5):
                 start = time.perf_counter()
-                tools.call(agent, name, arguments(number), session="s")
+                agent.tools.call(name, arguments(number), session="s")
                 taken.append(time.perf_counter() - start)
             row[f"tool `{name}`"] = f"{statistics.median(taken) * 1000:.0f} ms"
     print(json.dumps(row))

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from homes import make_home
 
-from agentlife import Agent, tools
-from agentlife.features.reading.web.extract import from_html
+from agentlife import Agent
+from agentlife.features.web.extract import from_html
 
 SETTINGS = """life:
   body: {enabled: true}
@@ -56,7 +56,7 @@ def measure(home, lines):
             "book_next": {},
             "schedule": {"action": "list"},
         }.items():
-            rows[f"`{name}`"] = milliseconds(lambda: tools.call(agent, name, arguments))  # noqa: B023
+            rows[f"`{name}`"] = milliseconds(lambda: agent.tools.call(name, arguments))  # noqa: B023
     page = "<html><body><article>" + "<p>It was a long and quiet afternoon.</p>" * 2000
     rows["parsing a page of 80 kB, in its own process"] = milliseconds(lambda: from_html("", page), 3)
     command = [sys.executable, "-m", "agentlife", "days", "--home", home]

@@ -57,7 +57,7 @@ class Conversation:
                 if agent.warm() != (model != "off"):
                     raise SystemExit(f"{model} is not ready. Run: agentlife model {model}")
                 yield agent
-            shutil.rmtree(agent.home.cache, ignore_errors=True)
+            shutil.rmtree(agent.home.cache_folder, ignore_errors=True)
 
 
 def read_conversations(data: Path) -> list[Conversation]:

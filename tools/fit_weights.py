@@ -39,7 +39,7 @@ class Case:
 def cases(conversation: Conversation, fold: int, model: str) -> list[Case]:
     found = []
     with conversation.agent(model) as agent:
-        index = agent.space().library.index
+        index = agent.space().view.index
         for question in conversation.questions:
             ranking = index.ranking(Query(question["question"], conversation.now, kinds=frozenset({"turn"})))
             batch = next(ranking.batches(), None)

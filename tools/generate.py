@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from agentlife import Agent, tools
+from agentlife import Agent
+from agentlife.engine.schemas import schemas
 from agentlife.hosts.cli import cli
-from agentlife.schemas import schemas
 
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = """# Settings

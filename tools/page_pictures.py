@@ -19,7 +19,8 @@ from urllib.parse import urlencode
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from agentlife import Agent, setup
+from agentlife import Agent
+from agentlife.engine import setup
 from agentlife.hosts.web.api import VIEWS
 
 HERE = Path(__file__).parent

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from agentlife.errors import AgentlifeError, where_raised
-from agentlife.text.language import Language
+from agentlife import AgentlifeError
+from agentlife.hosting import Language, where_raised
 
 
 def describe(error: Exception, language: Language) -> str:

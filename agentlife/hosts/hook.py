@@ -14,13 +14,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from agentlife.agent import Agent
-from agentlife.errors import AgentlifeError
+from agentlife import Agent, AgentlifeError
+from agentlife.hosting import JsonFile, derived_id, well_formed, without_host_text
 from agentlife.hosts.faults import describe
-from agentlife.memory.talk.host_text import without_host_text
-from agentlife.store.local_files import Notebook
-from agentlife.text.ids import derived_id
-from agentlife.text.strings import well_formed
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 PERSONA_EVERY = 15
@@ -97,7 +93,7 @@ class Hook:
         self._event = event
         self._session = event.session_id
         name = f"{derived_id(self._session)}.hook.json"
-        self._notebook = Notebook(agent.home.local / "conversations" / name, Conversation)
+        self._notebook = JsonFile(agent.home.state_folder / "conversations" / name, Conversation)
         self._kept = self._notebook.read()
         self._kept.cwd = self._kept.cwd or event.cwd or str(cwd)
         self._output: dict[str, object] = {}
@@ -135,15 +131,13 @@ class Hook:
     def _await_reply(self) -> None:
         """Open an exchange without a user's turn, unless the notice has come in the middle of one."""
         is_open = self._kept.unlogged and self._kept.unlogged[-1].reply is None
-        if not (is_open or self._agent.off_record.read(self._session).latest):
+        if not (is_open or self._agent.conversation(self._session).privacy.latest):
             self._open("")
 
     def _open(self, text: str) -> None:
         home = self._agent.home
         if not home.place(self._kept.cwd).is_ignored:
-            self._kept.unlogged.append(
-                Exchange(f"hook:{os.urandom(12).hex()}", home.now(), home.mask(text).text)
-            )
+            self._kept.unlogged.append(Exchange(f"hook:{os.urandom(12).hex()}", home.now(), home.mask(text)))
 
     @contextmanager
     def _warning(self) -> Iterator[None]:
@@ -158,9 +152,9 @@ class Hook:
         unlogged = self._kept.unlogged
         if self._event.source == "compact":
             return
-        self._agent.off_record.set_latest(turn_in(self._agent, self._kept.cwd), False)
+        self._agent.conversation(turn_in(self._agent, self._kept.cwd)).set_turn_private(False)
         if unlogged and unlogged[-1].reply is None:
-            unlogged[-1].reply = self._agent.home.mask(self._event.last_assistant_message or "").text
+            unlogged[-1].reply = self._agent.home.mask(self._event.last_assistant_message or "")
         while unlogged:
             said = unlogged[0]
             self._agent.observe(
@@ -175,14 +169,14 @@ class Hook:
 
     def _start(self) -> str:
         if self._event.source in ("compact", "clear"):
-            self._agent.compacted(self._session)
+            self._agent.conversation(self._session).compacted()
             self._kept.turns_since_persona = None
         return self._persona_if_due()
 
     def _submit(self, text: str) -> str:
         agent, cwd = self._agent, self._kept.cwd
-        if is_private := agent.off_record.expect(self._session, text, agent.home.language):
-            agent.off_record.set_latest(turn_in(agent, cwd), True)
+        if is_private := agent.conversation(self._session).expect_reply(text):
+            agent.conversation(turn_in(agent, cwd)).set_turn_private(True)
         else:
             self._open(text)  # First, so that it waits even if there is no block.
         persona = self._persona_if_due()
@@ -197,16 +191,16 @@ class Hook:
         turns = self._kept.turns_since_persona
         if turns is not None and turns < PERSONA_EVERY:
             return ""
-        persona = self._agent.persona(session=self._session, cwd=self._kept.cwd)
+        persona = self._agent.persona.system_section(session=self._session, cwd=self._kept.cwd)
         self._kept.turns_since_persona = 0
         return persona
 
 
 def tick_later(agent: Agent) -> None:
     """Do what is due in a process of its own, now and then, since the host waits for this one."""
-    from agentlife.system.background import start_module
+    from agentlife.hosting import start_module
 
-    last, now = Notebook(agent.home.local / "hook-tick.json", float), agent.home.now()
+    last, now = JsonFile(agent.home.state_folder / "hook-tick.json", float), agent.home.now()
     if 0 <= now.timestamp() - last.read() < TICK_SECONDS:
         return
     last.write(now.timestamp())

@@ -14,11 +14,10 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from agentlife import tools
 from agentlife.hosts.hook import turn_in
 from agentlife.hosts.resident import Resident
 from agentlife.hosts.ticker import Ticker
-from agentlife.memory.room import Effect
+from agentlife.results.prompt import Effect
 
 
 def _annotations(effect: Effect) -> types.ToolAnnotations:
@@ -35,15 +34,14 @@ def build_server(resident: Resident, cwd: Path) -> Server[Any]:
     session = f"mcp-{os.urandom(6).hex()}"
 
     async def list_tools(_context: ServerRequestContext[Any], _page: object) -> types.ListToolsResult:
-        definitions, table = tools.definitions(resident.agent), tools.table(resident.agent)
         offered = [
             types.Tool(
-                name=tool["name"],
-                description=tool["description"],
-                input_schema=tool["parameters"],
-                annotations=_annotations(table[tool["name"]].effect),
+                name=tool.name,
+                description=tool.description,
+                input_schema=tool.parameters,
+                annotations=_annotations(tool.effect),
             )
-            for tool in definitions
+            for tool in resident.agent.tools.definitions()
         ]
         return types.ListToolsResult(tools=offered)
 
@@ -52,9 +50,9 @@ def build_server(resident: Resident, cwd: Path) -> Server[Any]:
     ) -> types.CallToolResult:
         agent = resident.agent
         try:
-            is_private = agent.off_record.read(turn_in(agent, cwd)).latest
+            is_private = agent.conversation(turn_in(agent, cwd)).privacy.latest
             text = await asyncio.to_thread(
-                tools.call, agent, call.name, call.arguments, session=session, cwd=cwd, is_private=is_private
+                agent.tools.call, call.name, call.arguments, session=session, cwd=cwd, is_private=is_private
             )
         except Exception as error:
             cause = types.TextContent(text=resident.describe(error))

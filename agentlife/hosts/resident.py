@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 from pathlib import Path
 
-from agentlife.agent import Agent
+from agentlife import Agent
+from agentlife.hosting import find_home
 from agentlife.hosts.faults import describe
-from agentlife.system.folders import find_home
 
 
 class Resident:

@@ -14,10 +14,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from agentlife.errors import AgentlifeError
-from agentlife.store import files
-from agentlife.system.folders import state_folder
-from agentlife.text.strings import clip
+from agentlife import AgentlifeError
+from agentlife.hosting import clip, state_folder, write_file
 
 _CARRIED = re.compile(
     r"""PATH | LANG | LC_ALL | TZ | DSH_HOME | AGENTLIFE_(HOME|EMBEDDINGS) | XDG_\w+_HOME
@@ -74,9 +72,9 @@ class Service:
     def install(self) -> None:
         """In place of an earlier one. If the system refuses it, nothing stays behind."""
         self.uninstall()
-        files.write(self.file, self.content)
+        write_file(self.file, self.content)
         if self.private_environment:
-            files.write(_environment_file(self.file.stem), json.dumps(self.private_environment).encode())
+            write_file(_environment_file(self.file.stem), json.dumps(self.private_environment).encode())
         for command in self.start:
             if cause := _failure(command):
                 self.uninstall()

@@ -106,7 +106,7 @@ def move_in(
     report = Report(home.language)
     reader = import_module(f"{__name__}.plugins.{name.replace('-', '_')}")
     found = reader.read(Source(folder, zone or _local_zone(home), home, report))
-    with home.turnstile:
+    with home.thread_lock:
         if not dry_run:
             home.create()
         write(found, Destination(home, learner_of, dry_run=dry_run), report, progress)

@@ -11,9 +11,9 @@ import msgspec
 
 from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.arrivals import Arrivals
+from agentlife.memory.log import new_turn, unlogged
+from agentlife.memory.off_record.privacy import Transcript
 from agentlife.memory.talk.exchange import with_memories
-from agentlife.memory.talk.log import new_turn, unlogged
-from agentlife.memory.talk.off_record import Transcript
 from agentlife.store.home import Home
 from agentlife.store.records import Record
 from agentlife.store.store import Store
@@ -88,7 +88,7 @@ def import_turns(
             store.log([with_memories(t, learned.get(t.id, [])) for t in new])
         logged, skipped = logged + len(new), skipped + len(batch) - len(new)
         memories.update(memory.id for found in learned.values() for memory in found)
-    Arrivals(learner.library).judge(save=True)
+    Arrivals(learner.view).judge(save=True)
     return {"turns": logged, "skipped": skipped, "memories": len(memories)}
 
 

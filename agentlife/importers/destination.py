@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from agentlife.importers.records import findings_in, signatures
 from agentlife.importers.report import Fate
 from agentlife.memory.learn.learner import Learner
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.store.home import Home
 from agentlife.store.records import Record
 from agentlife.store.store import Store
@@ -23,16 +23,16 @@ class Destination:
         self.home, self.dry_run = home, dry_run
         self._learner_of = learner_of
         self._learners: dict[str, Learner] = {}
-        self.libraries = [self.library(space) for space in home.spaces()]
+        self.views = [self.view(space) for space in home.spaces()]
         main = self.store("")
         receipts = (main.read(f"{RECEIPTS}/{name}") or "" for name in main.names(RECEIPTS))
         self._earlier = {name for text in receipts for name in text.split()}
         self._taken: set[str] = set()
         self._dead = {
             name: entry
-            for library in self.libraries
-            for name, entry in library.store.tombstones.dead.items()
-            if library.is_dead(name)
+            for view in self.views
+            for name, entry in view.store.tombstones.dead.items()
+            if view.is_dead(name)
         }
 
     def learner(self, space: str) -> Learner:
@@ -41,8 +41,8 @@ class Destination:
             self._learners[space].store.refresh(thorough=True)
         return self._learners[space]
 
-    def library(self, space: str) -> Library:
-        return self.learner(space).library
+    def view(self, space: str) -> MemoryView:
+        return self.learner(space).view
 
     def store(self, space: str) -> Store:
         return self.learner(space).store
@@ -51,7 +51,7 @@ class Destination:
         """None if the id is new. Every space counts, since a folder may have been given another one since."""
         if name in self._dead:
             return "forgotten"
-        if name in self._earlier or any(library.store.find(name) for library in self.libraries):
+        if name in self._earlier or any(view.store.find(name) for view in self.views):
             return "here"
         return "duplicate" if name in self._taken else None
 
@@ -60,15 +60,15 @@ class Destination:
 
     def has_forgotten(self, record: Record, space: str) -> bool:
         """Whether a record with a new id says what was forgotten here, or rests on it."""
-        library = self.library(space)
-        if not (self._dead or library.missing()):
+        view = self.view(space)
+        if not (self._dead or view.missing):
             return False
         if any(name in self._dead for name in record.rests_on):
             return True
         if record.kind != "turn":
             keys = {record.key, text_id(record.text)}
-            return any(self._is_buried(key, library) for key in keys) or any(
-                line.key in keys for line in library.missing()
+            return any(self._is_buried(key, view) for key in keys) or any(
+                line.key in keys for line in view.missing
             )
         if any(name in self._dead for name in signatures(record)):
             return True
@@ -77,15 +77,13 @@ class Destination:
             for f in findings_in(record, self.home)
             for project in ("", record.project)
         }
-        entries = (self._dead[key] for key in keys if self._is_buried(key, library))
+        entries = (self._dead[key] for key in keys if self._is_buried(key, view))
         # What the user said after the forgetting, they said anew.
         return any(not (record.at and entry.at and record.at > entry.at) for entry in entries)
 
     @staticmethod
-    def _is_buried(key: str, library: Library) -> bool:
-        return library.is_dead(key) and not library.current(
-            r for r in library.store.saying(key) if r.is_memory
-        )
+    def _is_buried(key: str, view: MemoryView) -> bool:
+        return view.is_dead(key) and not view.current(r for r in view.store.by_text(key) if r.is_memory)
 
     def talk_on(self, space: str, days: Iterable[str], but: set[str]) -> dict[str, str]:
         """The ids of the turns logged on these days, by signature."""

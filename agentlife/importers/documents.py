@@ -5,7 +5,7 @@ from __future__ import annotations
 from agentlife.importers.imported_data import Document
 from agentlife.importers.lines import Lines
 from agentlife.importers.report import Fate
-from agentlife.prompt.persona import AGENT
+from agentlife.results.prompt import AGENT
 from agentlife.store import tree
 from agentlife.store.layout import role
 from agentlife.store.markdown import splice
@@ -138,6 +138,6 @@ class Documents:
         return (
             self._lines.leaks.gives_away(record)
             or any(name in self._lines.withheld for name in record.sources)
-            or destination.library(space).is_dead(record.id)
+            or destination.view(space).is_dead(record.id)
             or destination.has_forgotten(record, space)
         )

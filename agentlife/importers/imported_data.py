@@ -87,7 +87,7 @@ class Feelings(Struct, frozen=True):
     space: str = ""
 
 
-class Belongings(Struct):
+class ImportedData(Struct):
     entries: list[Entry] = []
     documents: list[Document] = []
     assertions: list[Assertion] = []

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from agentlife.importers.imported_data import Belongings
+from agentlife.importers.imported_data import ImportedData
 from agentlife.importers.records import findings_in, record_of
 from agentlife.memory.claims import stamp_field
 from agentlife.memory.forget.facts import Fact
@@ -32,7 +32,7 @@ class _Secret(Struct):
 
 
 class Leaks:
-    def __init__(self, found: Belongings, records: Sequence[Record], home: Home) -> None:
+    def __init__(self, found: ImportedData, records: Sequence[Record], home: Home) -> None:
         self.forgotten: dict[str, tuple[datetime, list[str]]] = {}
         """By id: when, and the ids of the texts that state it."""
         self._secrets: dict[str, _Secret] = {}
@@ -62,7 +62,7 @@ class Leaks:
             if fact.stated_in(passage) or (is_personal and fact.is_brought_up_by(passage.text))
         ]
 
-    def _note(self, record: Record, when: datetime, found: Belongings, home: Home) -> list[str]:
+    def _note(self, record: Record, when: datetime, found: ImportedData, home: Home) -> list[str]:
         def keep(text: str, claims: str, *, is_fact: bool) -> str:
             memory = Record(
                 "",

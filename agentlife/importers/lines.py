@@ -100,14 +100,14 @@ class Lines:
             return next(filter(None, map(logged.get, signatures(record))), None) if logged else None
         if not (record.is_memory or record.kind == "goal"):
             return None
-        library = self.destination.library(space)
+        view = self.destination.view(space)
         for key in (text_id(record.text), record.key):
             if first := self._by_text.get((space, record.is_memory, key)):
                 self._restate(first, record)
                 return first
-            for known in library.store.saying(key):
+            for known in view.store.by_text(key):
                 is_alike = known.is_memory if record.is_memory else known.kind == "goal"
-                if is_alike and library.standing(known) != "forgotten":
+                if is_alike and view.status(known) != "forgotten":
                     return known.id
         self._by_text[space, record.is_memory, record.key] = record.id
         return None
@@ -193,7 +193,7 @@ class Lines:
             names = [name, *keys, *(signatures(record)[:1] if record.kind == "turn" else [])]
             # Nothing that the home holds in its own right goes with it.
             if new := [
-                n for n in names if not (n in store.tombstones.dead or store.find(n) or store.saying(n))
+                n for n in names if not (n in store.tombstones.dead or store.find(n) or store.by_text(n))
             ]:
                 entries.append(store.tombstones.entry(FORGOTTEN, new, when))
         store.add(TOMBSTONES, entries)
@@ -201,11 +201,11 @@ class Lines:
     def _forget_here(self, record: Record) -> None:
         """What an earlier import brought before it was forgotten there, or brought from DSH's own log."""
         twin = self._twin("", record) if record.kind == "turn" else None
-        for library in self.destination.libraries:
-            if known := library.get(twin or record.id):
+        for view in self.destination.views:
+            if known := view.get(twin or record.id):
                 for name in (*known.taught, known.id):
-                    if (found := library.get(name)) and not (found.typed or library.is_dead(name)):
-                        forgetting = Forgetting(library)
+                    if (found := view.get(name)) and not (found.typed or view.is_dead(name)):
+                        forgetting = Forgetting(view)
                         forgetting.forget(forgetting.with_plain_statements(forgetting.about(found)))
 
 

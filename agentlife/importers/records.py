@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from agentlife.importers.imported_data import Entry
 from agentlife.memory.claims import stamp_field
 from agentlife.memory.learn.filing import importance_of
+from agentlife.memory.log import loggable
 from agentlife.memory.rules.findings import Finding
 from agentlife.memory.rules.given import read_given
 from agentlife.memory.rules.reader import read
-from agentlife.memory.talk.log import loggable
 from agentlife.store.home import Home
 from agentlife.store.layout import CORE, role
 from agentlife.store.markdown.lines import escape

@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Meta
 
 from agentlife.importers.report import Report, What
-from agentlife.store.changes.scanner import stamp_of
+from agentlife.store.changes.scanner import stat_of
 from agentlife.store.home import Home
 from agentlife.store.markdown.outline import split_lines
 from agentlife.store.markdown.parse import FILE_LIMIT, decode
@@ -159,13 +159,13 @@ def _copy_at_rest(path: Path, folder: Path) -> Path:
     """A database with its journal, again if a checkpoint changed it meanwhile. A WAL that merely grew is whole."""
     copy = folder / "copy"
     for _ in range(_COPIES):
-        before = stamp_of(path)
+        before = stat_of(path)
         shutil.copyfile(path, copy)
         for ending in _JOURNALS:
             try:
                 shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
             except FileNotFoundError:
                 Path(f"{copy}{ending}").unlink(missing_ok=True)
-        if stamp_of(path) == before:
+        if stat_of(path) == before:
             return copy
     raise sqlite3.OperationalError("database is busy")

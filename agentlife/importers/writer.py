@@ -15,12 +15,12 @@ from agentlife.errors import AgentlifeError
 from agentlife.importers.chat import Progress
 from agentlife.importers.destination import Destination
 from agentlife.importers.documents import Documents
-from agentlife.importers.imported_data import Belongings, Document, Entry, Feelings, Setting
+from agentlife.importers.imported_data import Document, Entry, Feelings, ImportedData, Setting
 from agentlife.importers.leaks import Leaks
 from agentlife.importers.lines import Lines, what_of
 from agentlife.importers.records import record_of
 from agentlife.importers.report import Report, What
-from agentlife.memory.talk.off_record import Transcript
+from agentlife.memory.off_record.privacy import Transcript
 from agentlife.settings import Settings
 from agentlife.store.config.edit import set_value
 from agentlife.store.config.load import CONFIG
@@ -31,7 +31,7 @@ from agentlife.text.language import Language
 from agentlife.text.strings import one_line
 
 
-def write(found: Belongings, destination: Destination, report: Report, progress: Progress) -> None:
+def write(found: ImportedData, destination: Destination, report: Report, progress: Progress) -> None:
     home, dry_run = destination.home, destination.dry_run
     found.entries = [entry for entry in found.entries if _is_wanted(entry, what_of(entry), report)]
     found.entries = list(_on_the_record(found.entries, home.language, report))

@@ -8,18 +8,18 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.llm.answers import Shape, decode, without_thinking
+from agentlife.results.home import ModelFailure, ModelStatus
 from agentlife.settings import Settings
 from agentlife.settings.upkeep import Job as Job
 from agentlife.settings.upkeep import ModelSettings
 from agentlife.system.clock import Clock
-from agentlife.system.fair_lock import Turnstile
+from agentlife.system.fair_lock import FairLock
 from agentlife.system.folders import make_private
 from agentlife.system.host import Answer, Host, Question
 from agentlife.system.http import LONGEST_RETRY_AFTER
@@ -66,9 +66,9 @@ class Models:
         host: Callable[[], Host],
         now: Clock,
         folder: Path,
-        turnstile: Turnstile,
+        thread_lock: FairLock,
     ) -> None:
-        self._settings, self._host, self._now, self._turnstile = settings, host, now, turnstile
+        self._settings, self._host, self._now, self._turnstile = settings, host, now, thread_lock
         self._file = folder / "model.json"
         self._failures_before_answer: dict[str, int] = {}
 
@@ -129,20 +129,20 @@ class Models:
         with self._changing() as usage:
             self._note_failure(usage, job, cause)
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> ModelStatus:
         usage, chosen = self._usage(), self._settings().model
-        return {
-            "source": self.source or None,
-            "name": chosen.name or None,
-            "calls_today": sum(usage.calls.values()),
-            "calls_per_day": chosen.calls_per_day,
-            "calls_by_job": usage.calls,
-            "tokens_today": usage.tokens,
-            "failures": {
-                job: {"cause": failure.cause, "count": failure.count, "retry_at": failure.until.isoformat()}
-                for job, failure in usage.failures.items()
-            },
+        failures = {
+            job: ModelFailure(f.cause, f.count, f.until.isoformat()) for job, f in usage.failures.items()
         }
+        return ModelStatus(
+            source=self.source or None,
+            name=chosen.name or None,
+            calls_today=sum(usage.calls.values()),
+            calls_per_day=chosen.calls_per_day,
+            calls_by_job=usage.calls,
+            tokens_today=usage.tokens,
+            failures=failures,
+        )
 
     def problems(self) -> list[Problem]:
         usage, chosen = self._usage(), self._settings().model
@@ -188,7 +188,7 @@ class Models:
                 outcome.put(error)
 
         threading.Thread(target=work, daemon=True).start()
-        with self._turnstile.aside():
+        with self._turnstile.released():
             try:
                 return outcome.get(timeout=chosen.timeout)
             except Empty:

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from agentlife.memory import claims
 from agentlife.memory.claims import Claiming, Line, Slot
 from agentlife.memory.word_patterns import word_pattern
-from agentlife.store.changes.scanner import Stamp, stamp_of
+from agentlife.store.changes.scanner import FileStat, stat_of
 from agentlife.store.config.overrides import override_files
 from agentlife.store.layout import role
 from agentlife.store.local_files import load_cache, save_cache
 from agentlife.store.records import Page, Record
-from agentlife.text.language import CODES
-
-if TYPE_CHECKING:
-    from agentlife.memory.standing import Filter
+from agentlife.store.store import Store
+from agentlife.text.language import CODES, Language
 
 CACHE = "claims"
 _READ_AREAS = ("core", "inbox", "projects")
@@ -30,19 +27,18 @@ _READ_AREAS = ("core", "inbox", "projects")
 class _Cache(Struct, array_like=True):
     """What typed lines claim. With it, a command starts without compiling the grammar."""
 
-    rules: list[Stamp | None]
+    rules: list[FileStat | None]
     lines: list[tuple[Line, str]]
 
 
-def ledger_of(library: Filter) -> Ledger:
-    ledger = library.derived("ledger", lambda: Ledger(library), ())
-    ledger.keep_up()
-    return ledger
+class ClaimIndex:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._language: Language | None = None
 
-
-class Ledger:
-    def __init__(self, library: Filter) -> None:
-        self.library, self.store, self.language = library, library.store, library.home.language
+    def _start(self) -> None:
+        """Forget every page, and load what typed lines claim by today's rules."""
+        self._language = self.language = self.store.home.language
         self._version = -1
         self._pages: dict[str, tuple[Page, set[Slot], list[Record]]] = {}
         self._slots: dict[Slot, dict[str, list[Claiming]]] = defaultdict(dict)
@@ -51,17 +47,19 @@ class Ledger:
         self._own_topics = word_pattern(self.language, "learning.own_topics")
         package = Path(claims.__file__).parent
         shipped = [
-            package.parent / f"text/lang/{code}/{name}.toml" for code in CODES for name in ("rules", "dates")
+            package.parent / f"lang/{code}/{name}.toml" for code in CODES for name in ("rules", "dates")
         ]
-        sources = [*shipped, *override_files(library.home.root), *sorted(package.glob("rules/*.py"))]
-        self._rules = list(map(stamp_of, sources))
+        sources = [*shipped, *override_files(self.store.home.root), *sorted(package.glob("rules/*.py"))]
+        self._rules = list(map(stat_of, sources))
         if (cache := load_cache(self.store.cache / CACHE, _Cache)) and cache.rules == self._rules:
             self._read.update((line, claims.parse_field(field)) for line, field in cache.lines)
 
-    def keep_up(self) -> None:
-        if self._version == self.store.memory_version:
+    def _keep_up(self) -> None:
+        if self._language is not self.store.home.language:
+            self._start()
+        if self._version == self.store.revision:
             return
-        self._version, read = self.store.memory_version, len(self._read)
+        self._version, read = self.store.revision, len(self._read)
         pages = {path: page for path, page in self.store.pages.items() if role(path).kind == "memory"}
         for path in [path for path, (page, *_) in self._pages.items() if pages.get(path) is not page]:
             self._put(path, {slot: [] for slot in self._pages.pop(path)[1]})
@@ -98,37 +96,37 @@ class Ledger:
         lines = [(line, claims.stamp_field(self._read[line])) for line in present if line in self._read]
         save_cache(self.store.cache / CACHE, _Cache(self._rules, lines))
 
-    def in_slot(self, slot: Slot, *, archived: bool = False) -> list[Claiming]:
-        """Superseded ones included. `archived` adds those that have faded away."""
-        entries = (entry for _, page in sorted(self._slots.get(slot, {}).items()) for entry in page)
-        return [entry for entry in entries if self._counts(entry[1], archived)]
+    def in_slot(self, slot: Slot) -> list[Claiming]:
+        """Return every claim about one thing, whatever the status of its line."""
+        self._keep_up()
+        return [entry for _, page in sorted(self._slots.get(slot, {}).items()) for entry in page]
 
-    def _counts(self, record: Record, archived: bool) -> bool:
-        library = self.library
-        if library.get(record.id) is not record or library.is_dead(record.id):
-            return False
-        if not record.typed and any(copy.shelf == "corrected" for copy in self.store.find(record.id)):
-            return False
-        return not record.shelf or (archived and library.standing(record) == "archived")
+    def _in_force(self, slot: Slot, counts: Callable[[Record], bool]) -> list[Claiming]:
+        return [(claim, line) for claim, line in self.in_slot(slot) if counts(line)]
 
-    def superseded(self) -> dict[str, Record]:
-        """The id of each memory that another overrules, with the winner."""
+    def superseded(self, counts: Callable[[Record], bool]) -> dict[str, Record]:
+        """Return the id of each line that another overrules, with the winner. Only lines that `counts` take part."""
+        self._keep_up()
         lost: dict[str, Record] = {}
         for slot in sorted(self._contested):
             lost |= {
-                loser.id: winner for _, loser, winner in claims.losses(self.in_slot(slot), self.language)
+                loser.id: winner
+                for _, loser, winner in claims.losses(self._in_force(slot, counts), self.language)
             }
         return lost
 
-    def held(self) -> Iterator[Claiming]:
-        """The claims that stand, each once. A line that loses one of its claims still makes the others."""
+    def held(self, counts: Callable[[Record], bool]) -> Iterator[Claiming]:
+        """Yield the claims that stand, each once. A line that loses one of its claims still makes the others."""
+        self._keep_up()
         lost = {
             (claim, loser.id)
             for slot in self._contested
-            for claim, loser, _ in claims.losses(self.in_slot(slot), self.language)
+            for claim, loser, _ in claims.losses(self._in_force(slot, counts), self.language)
         }
         seen = set()
-        for claim, record in sorted((e for slot in self._slots for e in self.in_slot(slot)), key=_position):
+        for claim, record in sorted(
+            (e for slot in self._slots for e in self._in_force(slot, counts)), key=_position
+        ):
             same = record.project, claim.key, claims.gist(claim, self.language)
             if claim.holds and (claim, record.id) not in lost and same not in seen:
                 seen.add(same)

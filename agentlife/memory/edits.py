@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
+from typing import Unpack
 
 from agentlife.store.markdown import splice
 from agentlife.store.markdown.outline import BULLET, split_lines
-from agentlife.store.records import Record
+from agentlife.store.records import Kind, Record
+from agentlife.store.stamp import Stamp
 from agentlife.store.store import Store
+from agentlife.text.ids import derived_id, text_id
 from agentlife.text.strings import clip
 
 
@@ -50,3 +53,24 @@ def as_diff(removed: Iterable[Record], added: Iterable[Record]) -> Iterator[str]
         for number, hunk in groupby(in_file, key=lambda line: line[1].line):
             yield f"@@ {number or '$'} @@"
             yield from (sign + splice.line_of(record, path) for sign, record in hunk)
+
+
+def new_record(
+    store: Store,
+    text: str,
+    kind: Kind = "memory",
+    *,
+    project: str = "",
+    source: Record | None = None,
+    **fields: Unpack[Stamp],
+) -> Record:
+    """Make a record for `Store.add`, dated like its source turn or else now. The text must be masked."""
+    at = (source.at if source else None) or store.home.now()
+    time = at.isoformat(timespec="seconds" if at.second else "minutes")
+    name = derived_id(kind, project, source.id if source else time, text)
+    while name in store.tombstones.dead or store.find(name):
+        name = derived_id(name)
+    record = Record(name, kind, text, key=text_id(text, project), day=time[:10], time=time, project=project)
+    if source:
+        record = record.stamped(sources=[source.id], imported_id=source.imported_id)
+    return record.stamped(**fields)

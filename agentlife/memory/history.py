@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime
-from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
+from agentlife.memory.display import as_memory
 from agentlife.memory.fade import ladder
 from agentlife.memory.fade.fading import Fading
-from agentlife.memory.results import shown
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
+from agentlife.results.memory import Change, ChangeKind, Erased, Excerpt, Why
 from agentlife.store.layout import role
 from agentlife.store.records import Record
 from agentlife.store.tombstones import RESTORED
 
-Change = Literal["learned", "corrected", "faded", "archived", "revived", "forgotten", "restored"]
 _LISTED = 20
 
 
 class Event(Struct, frozen=True, gc=False):
     """A change, not yet put into words, since a page shows only a few of many."""
 
-    change: Change
+    change: ChangeKind
     id: str
     when: str
     """An ISO time, or only a day."""
@@ -31,43 +31,44 @@ class Event(Struct, frozen=True, gc=False):
     before: Record | None = None
 
 
-class Audit:
-    def __init__(self, library: Library, fading: Fading, *, reveal: bool = False) -> None:
+class History:
+    def __init__(self, view: MemoryView, fading: Fading, *, reveal: bool = False) -> None:
         """`reveal` shows the wording of what is in the trash. It is for the user's eyes, never the agent's."""
-        self.library, self.store, self.fading, self._reveal = library, library.store, fading, reveal
+        self.view, self.store, self.fading, self._reveal = view, view.store, fading, reveal
 
-    def why(self, record: Record) -> dict[str, Any]:
-        names = record.rests_on
-        history = [*self._events(record), *self._replaced_by(record), *self._burials(record.id)]
-        return self._brief(record) | {
-            "full_text": self._text(self.library.full(record)),
-            "typed": ladder.is_persons(record),
-            "by": record.author,
-            "importance": record.importance if record.is_memory else None,
-            "sources": [self._brief(r) if (r := self.library.get(name)) else {"id": name} for name in names],
-            "mentions": [self._brief(turn) for turn in self._mentions(record) if turn.id not in names][
-                -_LISTED:
-            ],
-            "gave_rise_to": [self._brief(r) for r in self._derived(record)][:_LISTED],
-            "history": self.worded(sorted(history, key=_order)),
-            **self.fading.outlook(record),
-        }
+    def why(self, record: Record) -> Why:
+        """Return a record with its sources, what came of it, and each change to it."""
+        sources = record.rests_on
+        mentions = [turn for turn in self._mentions(record) if turn.id not in sources]
+        events = [*self._events(record), *self._replaced_by(record), *self._forgettings(record.id)]
+        return Why(
+            **asdict(self.excerpt(record)),
+            full_text=self._text(self.view.full(record)),
+            typed=ladder.is_persons(record),
+            by=record.author,
+            importance=record.importance if record.is_memory else None,
+            sources=[self.excerpt(r) if (r := self.view.get(name)) else Erased(name) for name in sources],
+            mentions=list(map(self.excerpt, mentions[-_LISTED:])),
+            gave_rise_to=list(map(self.excerpt, self._made_from(record)[:_LISTED])),
+            history=list(map(self.change, sorted(events, key=_order))),
+            **asdict(self.fading.outlook(record)),
+        )
 
     def events(self, since: date, project: str | None) -> list[Event]:
-        """Oldest first. What is stamped with a day only counts for that whole day."""
+        """Return the changes since a day or time, oldest first. One without a time counts for its whole day."""
         day, found = since.isoformat()[:10], list[Event]()
         for path, page in self.store.pages.items():
             has_news = role(path).kind in ("memory", "reading") and page.last_day >= day
             for record in page.records if has_news else ():
                 is_recent = record.day >= day or record.shelf or record.faded_on or record.revived_on
-                if is_recent and self.library.get(record.id) is record:
+                if is_recent and self.view.get(record.id) is record:
                     found += self._events(record)
         # A correction shows its new wording, which is then not listed as learned as well.
         told = {event.record.id for event in found if event.change == "corrected" and event.record}
         return sorted(
             (
                 event
-                for event in (*found, *self._burials())
+                for event in (*found, *self._forgettings())
                 if (event.when[:10] > day or _is_since(event.when, since))
                 and not (event.change == "learned" and event.id in told)
                 and (project is None or not event.record or event.record.project in ("", project))
@@ -75,37 +76,37 @@ class Audit:
             key=_order,
         )
 
-    def worded(self, events: Iterable[Event]) -> list[dict[str, str]]:
-        """`text` and `before` are empty for what is forgotten."""
-        return [
-            {
-                "change": event.change,
-                "id": event.id,
-                "when": event.when,
-                "text": self._text(event.record),
-                "before": self._text(event.before),
-                "path": event.record.path if event.record else "",
-                "stage": event.record.stage if event.record else "",
-            }
-            for event in events
-        ]
+    def change(self, event: Event) -> Change:
+        """Put an event into words."""
+        path, stage = (event.record.path, event.record.stage) if event.record else ("", "")
+        return Change(
+            event.change,
+            event.id,
+            event.when,
+            self._text(event.record),
+            self._text(event.before),
+            path,
+            stage,
+        )
+
+    def excerpt(self, record: Record) -> Excerpt:
+        memory = as_memory(self.view, record)
+        if not self._text(record):
+            memory = replace(memory, text="", context="")
+        return Excerpt(
+            **asdict(memory), time=record.time, session=record.session, standing=self.view.status(record)
+        )
 
     def _text(self, record: Record | None) -> str:
-        if not record or (not self._reveal and self.library.standing(record) == "forgotten"):
+        if not record or (not self._reveal and self.view.status(record) == "forgotten"):
             return ""
-        return self.library.home.mask(record.text).text
-
-    def _brief(self, record: Record) -> dict[str, Any]:
-        text = self._text(record)
-        more = {"text": text, "time": record.time, "session": record.session}
-        hidden = {} if text else {"context": ""}
-        return shown(self.library, record) | more | hidden | {"standing": self.library.standing(record)}
+        return self.view.home.mask(record.text).text
 
     def _events(self, record: Record) -> Iterator[Event]:
-        name, full = record.id, self.library.full(record)
+        name, full = record.id, self.view.full(record)
         if record.is_memory and record.day and record.author != "hand":
             yield Event("learned", name, record.time or record.day, full)
-            for beaten in filter(None, map(self.library.get, record.overrules)):
+            for beaten in filter(None, map(self.view.get, record.overrules)):
                 yield Event("corrected", name, record.time or record.day, record, beaten)
         if record.shelf == "corrected":
             yield self._correction(record)
@@ -119,9 +120,9 @@ class Audit:
             yield Event("revived", name, record.last_seen, record)
 
     def _correction(self, old: Record) -> Event:
-        new = self.library.get(old.replaced_by)
+        new = self.view.get(old.replaced_by)
         when = new.time if new and new.time and new.day == old.until[:10] else old.until
-        return Event("corrected", old.id, when, new and self.library.full(new), old)
+        return Event("corrected", old.id, when, new and self.view.full(new), old)
 
     def _replaced_by(self, record: Record) -> list[Event]:
         pages = (page for path, page in self.store.pages.items() if role(path).shelf == "corrected")
@@ -129,7 +130,7 @@ class Audit:
             self._correction(old) for page in pages for old in page.records if old.replaced_by == record.id
         ]
 
-    def _burials(self, only: str = "") -> Iterator[Event]:
+    def _forgettings(self, only: str = "") -> Iterator[Event]:
         pages = (page for path, page in self.store.pages.items() if role(path).kind == "tombstone")
         entries = (
             entry for page in pages for entry in page.records if entry.hides and not entry.with_subject
@@ -137,22 +138,22 @@ class Audit:
         # A purge adds a second entry for the same memory.
         for name, word, time in dict.fromkeys((e.hides[0], e.text, e.time) for e in entries):
             if only in ("", name):
-                change: Change = "restored" if word == RESTORED else "forgotten"
-                yield Event(change, name, time, self.library.get(name))
-        for record in self.library.missing():
+                change: ChangeKind = "restored" if word == RESTORED else "forgotten"
+                yield Event(change, name, time, self.view.get(name))
+        for record in self.view.missing:
             if only in ("", record.id):
                 noticed = self.store.edits.pending.left[record.id].noticed
-                when = datetime.fromtimestamp(noticed, self.library.home.now().tzinfo).isoformat(
+                when = datetime.fromtimestamp(noticed, self.view.home.now().tzinfo).isoformat(
                     timespec="minutes"
                 )
                 yield Event("forgotten", record.id, when, record)
 
     def _mentions(self, record: Record) -> list[Record]:
-        return sorted(self.store.giving(record.id), key=lambda turn: (turn.day, turn.path, turn.line))
+        return sorted(self.store.turns_for(record.id), key=lambda turn: (turn.day, turn.path, turn.line))
 
-    def _derived(self, record: Record) -> list[Record]:
+    def _made_from(self, record: Record) -> list[Record]:
         names = dict.fromkeys([*record.taught, *(r.id for r in self.store.citing(record.id))])
-        return list(filter(None, map(self.library.get, names)))
+        return list(filter(None, map(self.view.get, names)))
 
 
 def _order(event: Event) -> str:

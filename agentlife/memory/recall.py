@@ -6,17 +6,17 @@ import re
 from collections.abc import Collection
 from itertools import islice
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.results import Hit, shown
-from agentlife.memory.standing import Standing
-from agentlife.memory.view import Library
+from agentlife.memory.display import as_memory
+from agentlife.memory.view import MemoryView
+from agentlife.results.memory import Hit
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
 from agentlife.store.layout import role
 from agentlife.store.markdown.equal_lines import heading_of
-from agentlife.store.records import Kind, Record
+from agentlife.store.records import Kind, Record, Status
 from agentlife.text.ids import text_id
 from agentlife.text.strings import clip, fold
 
@@ -35,18 +35,20 @@ def only_quotes(record: Record) -> bool:
     return is_derived and not (record.typed or record.author)
 
 
-def recall(library: Library, query: Query, k: int, project: str | None) -> list[Hit]:
+def recall(view: MemoryView, query: Query, k: int, project: str | None) -> list[Hit]:
     """A project's memories stay in it; outside any project, talk from all of them is found. None: everything."""
     hits: list[Hit] = []
-    for match, standing in library.search(replace(query, project=project or None)) if k > 0 else ():
-        record = library.full(match.record)
+    for match, status in view.search(replace(query, project=project or None)) if k > 0 else ():
+        record = view.full(match.record)
         if (project == "" and record.is_memory and record.project) or (
             only_quotes(record) and not query.kinds
         ):
             continue
-        standing = library.standing(record) if record is not match.record else standing
-        why = "; ".join([*_notes(library, standing), match.why])
-        hits.append(Hit(**shown(library, record), score=float(match.score), why=why, standing=standing))
+        status = view.status(record) if record is not match.record else status
+        why = "; ".join([*_notes(view, status), match.why])
+        hits.append(
+            Hit(**asdict(as_memory(view, record)), score=float(match.score), why=why, standing=status)
+        )
         if len(hits) == k:
             break
     return hits
@@ -58,14 +60,14 @@ def has_phrase(text: str, words: str) -> bool:
     return bool(re.search(edge + re.escape(fold(words)) + edge, fold(text)))
 
 
-def holding(library: Library, words: str, project: str | None, kinds: Collection[str]) -> list[Record]:
+def holding(view: MemoryView, words: str, project: str | None, kinds: Collection[str]) -> list[Record]:
     """Return every record that is not forgotten and has these words, as they stand or in any form and order."""
-    terms = content_terms(words, language := library.home.language)
+    terms = content_terms(words, language := view.home.language)
     # The index leaves out words such as "The Who".
     pages = (
-        page for path, page in library.store.pages.items() if "turn" in kinds or role(path).kind == "memory"
+        page for path, page in view.store.pages.items() if "turn" in kinds or role(path).kind == "memory"
     )
-    among = library.index.having(words) if terms else (record for page in pages for record in page.records)
+    among = view.index.having(words) if terms else (record for page in pages for record in page.records)
     found = [
         record
         for record in among
@@ -73,27 +75,25 @@ def holding(library: Library, words: str, project: str | None, kinds: Collection
         if has_phrase(record.text, words) or (terms and terms <= content_terms(record.text, language))
     ]
     found.sort(key=lambda record: (record.path, record.line))
-    return [record for record, _ in library.distinct(found, lambda record: record)]
+    return [record for record, _ in view.distinct(found, lambda record: record)]
 
 
-def _memories_with(library: Library, words: str, project: str) -> list[Record]:
+def _memories_with(view: MemoryView, words: str, project: str) -> list[Record]:
     keys = {
         words,
         text_id(words),
         text_id(words, project),
     }  # An id may be that of equal lines under several headings.
-    exact = library.current(r for key in sorted(keys) for r in library.store.saying(key) if r.is_memory)
+    exact = view.current(r for key in sorted(keys) for r in view.store.by_text(key) if r.is_memory)
     ours = [record for record in exact if record.project == project] or exact
-    return list({record.key: record for record in ours}.values()) or holding(
-        library, words, project, _MEMORIES
-    )
+    return list({record.key: record for record in ours}.values()) or holding(view, words, project, _MEMORIES)
 
 
-def _nearest(library: Library, words: str, project: str) -> list[Record]:
+def _nearest(view: MemoryView, words: str, project: str) -> list[Record]:
     """Memories, or else talk, that has some of the words."""
-    terms = content_terms(words, language := library.home.language)
+    terms = content_terms(words, language := view.home.language)
     for kinds in (_MEMORIES, frozenset[Kind](["turn"])):
-        hits = islice(library.search(Query(words, library.home.now(), kinds=kinds, project=project)), 200)
+        hits = islice(view.search(Query(words, view.home.now(), kinds=kinds, project=project)), 200)
         near = [
             (len(terms & content_terms(m.record.text, language)), m.record) for m, _ in hits if not m.through
         ]
@@ -102,19 +102,19 @@ def _nearest(library: Library, words: str, project: str) -> list[Record]:
     return []
 
 
-def _listed(library: Library, record: Record) -> str:
-    note = "".join(f"({note}) " for note in _notes(library, library.standing(record)))
+def _listed(view: MemoryView, record: Record) -> str:
+    note = "".join(f"({note}) " for note in _notes(view, view.status(record)))
     heading = heading_of(record) if record.is_memory else ""
     text = f"{heading}: {record.text}" if heading else record.text
-    return f"{record.id} {note}{clip(library.home.mask(text).text, 60 + len(heading))}"
+    return f"{record.id} {note}{clip(view.home.mask(text).text, 60 + len(heading))}"
 
 
-def _notes(library: Library, standing: Standing) -> list[str]:
-    return [] if standing == "current" else [library.home.language.say(f"agent.standing.{standing}")]
+def _notes(view: MemoryView, status: Status) -> list[str]:
+    return [] if status == "current" else [view.home.language.say(f"agent.standing.{status}")]
 
 
-def meant(
-    library: Library, target: str, project: str, among: list[Record] | None = None, *, to_read: bool = False
+def resolve(
+    view: MemoryView, target: str, project: str, among: list[Record] | None = None, *, to_read: bool = False
 ) -> Record:
     """The record with this id, or the one memory that holds these words. Several are listed, never guessed at,
     but for reading a current one goes before its earlier versions. `among` is the trash; the archive comes next."""
@@ -122,29 +122,25 @@ def meant(
     name = target.strip("[]").removeprefix("m:")
     if not any(map(str.isalnum, name)) and name.isascii():
         raise AgentlifeError("agent.no_target")
-    if record := library.get(name):
+    if record := view.get(name):
         return record
     found = [r for r in among or () if r.id == name or has_phrase(r.text, target)]
-    along = {other for record in found for other in library.store.tombstones.along_with(record.id)}
+    along = {other for record in found for other in view.store.tombstones.along_with(record.id)}
     if not (found := [record for record in found if record.id not in along]):
-        found = _memories_with(library, target, project)
+        found = _memories_with(view, target, project)
         if among is not None:
-            found = [r for r in found if library.standing(r) != "current"]
+            found = [r for r in found if view.status(r) != "current"]
         elif to_read:
-            found = library.current(found) or found
+            found = view.current(found) or found
     # In a large home some id starts with "cafe" or "2024", so a short start counts only in its brackets.
     if not found and _START_OF_ID.fullmatch(target):
-        found = [r for r in (library.memories(project) if among is None else among) if r.id.startswith(name)]
+        found = [r for r in (view.memories(project) if among is None else among) if r.id.startswith(name)]
     if not found:
-        near = (
-            "; ".join(_listed(library, r) for r in _nearest(library, target, project))
-            if among is None
-            else ""
-        )
+        near = "; ".join(_listed(view, r) for r in _nearest(view, target, project)) if among is None else ""
         raise NoMatch("agent.only_near" if near else "agent.no_match", target=clip(target, 60), listed=near)
     if len(found) > 1:
-        listed = "; ".join(_listed(library, record) for record in found[:_LISTED])
+        listed = "; ".join(_listed(view, record) for record in found[:_LISTED])
         raise AgentlifeError(
             "agent.several_match", count=len(found), listed=listed + " …" * (len(found) > _LISTED)
         )
-    return library.get(found[0].id) or found[0]
+    return view.get(found[0].id) or found[0]

@@ -12,10 +12,12 @@ from msgspec import Struct
 from agentlife.llm.models import Models
 from agentlife.memory.edits import anchored, as_it_stands
 from agentlife.memory.fade.ladder import is_persons
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import word_pattern
+from agentlife.results.memory import Moved
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
+from agentlife.store.cache.derived import cached_apart_from_log
 from agentlife.store.conflicts import originals
 from agentlife.store.layout import CORE, INBOX, role, topic_path
 from agentlife.store.records import Page, Record
@@ -45,17 +47,22 @@ class _Topic:
 
 
 class Tidying:
-    def __init__(self, library: Library, models: Models) -> None:
-        self.library, self.models = library, models
-        self.store, self.home = library.store, library.home
+    def __init__(self, view: MemoryView, models: Models) -> None:
+        self.view, self.models = view, models
+        self.store, self.home = view.store, view.home
 
+    @cached_apart_from_log
     def movable(self) -> list[Record]:
-        def gather() -> list[Record]:
-            ours = [r for r in self.store.records(INBOX) if r.is_memory and not is_persons(r)]
-            staying = anchored(self.store, INBOX) if ours else set()
-            return self.library.current({r.id: r for r in ours if r.id not in staying}.values())
+        """Return the inbox's lines that the engine wrote, and to which no person has attached anything."""
+        ours = [r for r in self.store.records(INBOX) if r.is_memory and not is_persons(r)]
+        staying = anchored(self.store, INBOX) if ours else set()
+        return self.view.current({r.id: r for r in ours if r.id not in staying}.values())
 
-        return self.library.derived("movable", gather, self.store.memory_version)
+    def tidy(self, *, dry_run: bool = False) -> list[Moved]:
+        """Sort the inbox, and return each line that moved. A dry run goes by the rules alone."""
+        moves = self.plan(by_model=not dry_run)
+        done = moves if dry_run else self.apply(moves)
+        return [Moved(move.record.id, self.home.mask(move.record.text).text, move.path) for move in done]
 
     def plan(self, *, by_model: bool) -> list[Move]:
         if not (lines := self.movable()):
@@ -72,7 +79,7 @@ class Tidying:
         return moves
 
     def _by_rule(self, record: Record, topics: list[_Topic], known: dict[str, str]) -> str:
-        language, text = self.home.language, self.library.full(record).text
+        language, text = self.home.language, self.view.full(record).text
         claim = record.claims.partition("=")[0].partition(".")[0]
         # A faded line would stay vague for ever in core.md.
         if record.stage == "vivid" and (claim in _CORE_CLAIMS or record.kind == "instruction"):
@@ -97,7 +104,7 @@ class Tidying:
         if len(topics) <= _QUICK_TO_READ + len(self.movable()):
             return topics
         query = Query(text, self.home.now(), kinds=frozenset({"memory"}))
-        paths = {match.record.path for match in islice(self.library.index.search(query), 20)}
+        paths = {match.record.path for match in islice(self.view.index.search(query), 20)}
         return [topic for topic in topics if topic.path in paths]
 
     def _by_model(self, moves: list[Move], known: dict[str, str]) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.view import Library
+from agentlife.memory.edits import new_record
+from agentlife.memory.view import MemoryView
+from agentlife.results.home import File
 from agentlife.store.markdown.equal_lines import is_unstamped
 from agentlife.store.markdown.outline import split_lines
 from agentlife.store.markdown.parse import parse
@@ -17,26 +18,18 @@ from agentlife.text.ids import digest, text_id
 from agentlife.text.masking.edits import mask_edit
 
 
-class File(Struct, frozen=True):
-    text: str
-    digest: str
-    """Of the version that was read. A save names it, so that a change in between is noticed."""
-    kept: str = ""
-    """After a clashing save: where the other version now lies."""
-
-
-def reword(library: Library, record: Record, text: str, expected: str | None) -> tuple[Record, list[str]]:
+def reword(view: MemoryView, record: Record, text: str, expected: str | None) -> tuple[Record, list[str]]:
     """Return the line, which is the person's from then on, and the kinds of new secret that were masked."""
-    is_line = record.is_memory and not record.shelf and library.standing(record) != "forgotten"
-    if not is_line or expected not in (None, library.home.mask(record.text).text):
+    is_line = record.is_memory and not record.shelf and view.status(record) != "forgotten"
+    if not is_line or expected not in (None, view.home.mask(record.text).text):
         raise AgentlifeError("agent.changed_meanwhile")
-    masked = mask_edit(library.full(record).text, "\n".join(split_lines(text)), library.home.mask)
+    masked = mask_edit(view.full(record).text, "\n".join(split_lines(text)), view.home.mask)
     key = text_id(masked.text, record.project)
     name = key if is_unstamped(record) else record.id
-    store = library.store
-    with library.home.locked():
+    store = view.store
+    with view.home.locked():
         if name != record.id and name in store.tombstones.dead:
-            name = library.draft(masked.text).id
+            name = new_record(view.store, masked.text).id
         new = replace(record, id=name, key=key, text=masked.text, typed=True, stage="vivid")
         _check_shape(store, record, new)
         if not store.change([(record, new)]):

@@ -1,150 +1,274 @@
-"""What one space knows: its memories, and search over all its records."""
+"""`MemoryView`, the one read model: what a space knows, and whether each record still holds.
+
+It looks up ids and follows links between them. It never compares words, and never writes to the home.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar, Unpack
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from agentlife.memory.standing import Filter, Standing, precedence
-from agentlife.memory.talk.log import latest_user_turn
-from agentlife.search.query import Query
-from agentlife.store.records import Kind, Record
-from agentlife.store.stamp import Stamp
+from agentlife.memory.claim_index import ClaimIndex
+from agentlife.memory.claims import Claiming, Slot
+from agentlife.memory.log import latest_user_turn
+from agentlife.memory.put_back import PutBack
+from agentlife.search.live_index import LiveIndex
+from agentlife.search.query import Match, Query
+from agentlife.search.vectors.embeddings import EmbeddingChoice
+from agentlife.store.cache.derived import cached, cached_apart_from_log
+from agentlife.store.layout import role
+from agentlife.store.records import Record, Status
 from agentlife.store.store import Store
-from agentlife.text.ids import derived_id, text_id
+from agentlife.text.ids import text_id
 
 if TYPE_CHECKING:
-    from agentlife.search.index import Index, Match
-    from agentlife.search.vectors.embeddings import Embeddings
+    from agentlife.search.index import Index
 
 Found = TypeVar("Found")
+
 _MEMORY_AREAS = ("core", "inbox", "topics", "projects")
+_SHELVES_BEST_FIRST = ("", "corrected", "faded", "trash")
+_DEEPEST_SOURCE = 6
 
 
-class Library(Filter):
-    def __init__(
-        self,
-        store: Store,
-        embeddings: Callable[[], Embeddings | None] = lambda: None,
-        sent_to: Callable[[str], frozenset[str]] = lambda _: frozenset(),
-    ) -> None:
-        super().__init__(store)
-        self.embeddings = embeddings
-        self.sent_to = sent_to
-        """Gives the ids of all the records that a conversation was ever sent."""
-        self._index: tuple[object, Index] | None = None
-        self._indexed = -1
+def precedence(record: Record) -> tuple[object, ...]:
+    """Return a sort key for the copies of one line: a person's text first, then the engine's, then the archive's."""
+    is_in_core = role(record.path).area == "core"
+    rank = _SHELVES_BEST_FIRST.index(record.shelf), not record.typed, not record.pinned, not is_in_core
+    return *rank, len(record.path), record.path, record.line
+
+
+def _is_archived(copy: Record) -> bool:
+    """Return whether a line has faded away, unlike the full wording of one that is still in its file."""
+    return copy.shelf == "faded" and (copy.stage == "archived" or not copy.archived_from)
+
+
+class MemoryView:
+    def __init__(self, store: Store, embeddings: EmbeddingChoice | None = None) -> None:
+        self.store, self.home = store, store.home
+        self.live_index = LiveIndex(store, embeddings)
+        self._claims = ClaimIndex(store)
+        self._put_back = PutBack(store)
+
+    # One record
+
+    def get(self, record_id: str) -> Record | None:
+        """Return the copy that stands for this id, whatever its status."""
+        return next(iter(self._copies(record_id)), None)
 
     def full(self, record: Record) -> Record:
-        """A faded line's full wording from the archive; any other record as it is."""
+        """Return a faded line's full wording from the archive, and any other record as it is."""
         if record.stage == "vivid" or record.shelf:
             return record
         return next((copy for copy in self.store.find(record.id) if copy.shelf == "faded"), record)
 
-    def memories(self, project: str | None = "") -> list[Record]:
-        """The current memories, global and of this project (None: of every project), each once."""
+    def status(self, record: Record) -> Status:
+        if self.is_dead(record.id):
+            return "forgotten"
+        if record.is_memory or record.shelf:
+            return self._memory_status(record)
+        return self._passage_status(record, _DEEPEST_SOURCE)
 
-        def gather() -> list[Record]:
-            found: dict[str, Record] = {}
-            pages = self.store.area(*_MEMORY_AREAS)
-            copies = Counter(r.id for page in pages + self.store.area("archive") for r in page.records)
-            doubtful = {name for name, count in copies.items() if count > 1}
-            doubtful.update(self.store.tombstones.dead, self.store.unsaved, self.superseded())
-            for page in pages:
-                for record in page.records:
-                    is_ours = record.is_memory and (project is None or record.project in ("", project))
-                    if is_ours and (record.id not in doubtful or self.standing(record) == "current"):
-                        twin = found.setdefault(record.key, record)
-                        if twin is not record and precedence(record) < precedence(twin):
-                            found[record.key] = record
-            return list(found.values())
+    def current(self, records: Iterable[Record]) -> list[Record]:
+        return [record for record in records if self.status(record) == "current"]
 
-        inputs = self.store.memory_version, self.store.edits.pending
-        return self.derived(f"memories of {project}", gather, inputs)
+    def is_dead(self, record_id: str) -> bool:
+        """Return whether the id has a tombstone, and nobody has put its line back since."""
+        if not (entries := self.store.tombstones.hiding.get(record_id)):
+            return record_id in self.store.unsaved
+        return not all(self._put_back.overrules(entry, record_id) for entry in entries)
 
-    def latest_turn(self) -> Record | None:
-        """The user's, imported ones included."""
-        return self.derived("latest turn", lambda: latest_user_turn(self.store))
+    def is_volunteered(self, record: Record) -> bool:
+        """Return whether it may enter a block unasked. An exchange that gave a memory may not: the memory does."""
+        if record.kind in ("diary", "dream", "goal", "tombstone"):
+            return False  # They quote other lines, which would double those and undo their fading.
+        if record.kind == "turn":
+            source = self.get(record.reply_to) if record.reply_to else record
+            if source and (source.taught or any(r.is_memory for r in self.store.citing(source.id))):
+                return False
+        elif record.kind == "summary":
+            if not all(
+                self.is_volunteered(r) for r in map(self.get, record.sources) if r and r.kind == "turn"
+            ):
+                return False
+        elif record.is_memory and "" < record.due < self.home.now().date().isoformat():
+            return False
+        return self.status(record) == "current"
 
-    def marked(self) -> list[Record]:
-        """Pins, instructions and claims that are not on a shelf, unfiltered."""
+    def learned_from(self, turn: Record) -> list[Record]:
+        """Return the memories that a turn gave rise to or restated, whatever their status."""
+        found = [*filter(None, map(self.get, turn.taught)), *self.store.citing(turn.id)]
+        return list({memory.id: memory for memory in found if memory.is_memory}.values())
 
-        def gather() -> list[Record]:
-            pages = [page for page in self.store.pages.values() if page.marked]
-            found = (page.records[at] for page in sorted(pages, key=lambda p: p.path) for at in page.marked)
-            return [record for record in found if record.is_memory and not record.shelf]
+    def was_said_anew(self, memory: Record) -> bool:
+        """Return whether a current memory has the words of this forgotten one."""
+        return any(r.is_memory for r in self.current(self.store.by_text(memory.key)))
 
-        return self.derived("marked", gather)
+    # The whole space
+
+    @cached_apart_from_log
+    def memories(self, project: str | None = "", /) -> list[Record]:
+        """Return the current memories, global and of this project (None: of every project), each once."""
+        pages = self.store.area(*_MEMORY_AREAS)
+        copies = Counter(r.id for page in pages + self.store.area("archive") for r in page.records)
+        # Any other line is current, and working out its status would be most of the cost.
+        doubtful = {name for name, count in copies.items() if count > 1}
+        doubtful.update(self.store.tombstones.dead, self.store.unsaved, self.superseded)
+        found: dict[str, Record] = {}
+        for page in pages:
+            for record in page.records:
+                is_ours = record.is_memory and (project is None or record.project in ("", project))
+                if is_ours and (record.id not in doubtful or self.status(record) == "current"):
+                    twin = found.setdefault(record.key, record)
+                    if twin is not record and precedence(record) < precedence(twin):
+                        found[record.key] = record
+        return list(found.values())
 
     @property
-    def is_indexed(self) -> bool:
-        return self._index is not None
+    @cached_apart_from_log
+    def marked(self) -> list[Record]:
+        """The pins, instructions and claims outside the archive, whatever their status."""
+        pages = sorted((page for page in self.store.pages.values() if page.marked), key=lambda p: p.path)
+        found = (page.records[at] for page in pages for at in page.marked)
+        return [record for record in found if record.is_memory and not record.shelf]
+
+    @property
+    @cached
+    def latest_turn(self) -> Record | None:
+        """The user's latest turn, imported ones included."""
+        return latest_user_turn(self.store)
+
+    @property
+    @cached_apart_from_log
+    def missing(self) -> list[Record]:
+        """The lines that were taken out of a file by hand and have not turned up elsewhere."""
+        deleted = self.store.edits.pending.left.values()
+        return [line.record for line in deleted if self._is_nowhere_else(line.record)]
+
+    # Facts about the user
+
+    @property
+    @cached_apart_from_log
+    def superseded(self) -> dict[str, Record]:
+        """The id of each line that a newer fact overrules, with that fact."""
+        return self._claims.superseded(self._is_in_force)
+
+    @property
+    @cached_apart_from_log
+    def facts(self) -> list[Claiming]:
+        """The claims that hold, each once, with the lines that make them."""
+        return list(self._claims.held(self._is_in_force))
+
+    def claims_in(self, slot: Slot) -> list[Claiming]:
+        """Return every claim about one thing, also those that are overruled or have faded away."""
+        entries = self._claims.in_slot(slot)
+        return [(claim, line) for claim, line in entries if self._is_in_force(line, or_archived=True)]
+
+    # Search
 
     @property
     def index(self) -> Index:
-        from agentlife.search.index import Index
+        """The raw index, whose matches include what is forgotten."""
+        return self.live_index.current()
 
-        made_for = self.home.language, self.embeddings()
-        if not self._index or self._index[0] != made_for:
-            self._index, self._indexed = (made_for, Index(self.store.cache, *made_for)), -1
-        if self._indexed != self.store.version:
-            self._index[1].update(self.store.pages)
-            self._indexed = self.store.version
-        return self._index[1]
-
-    def search(self, query: Query) -> Iterator[tuple[Match, Standing]]:
-        """Best first, each memory once, and nothing forgotten."""
-        query = replace(query, is_hidden=lambda record: self.standing(record) == "forgotten")
+    def search(self, query: Query) -> Iterator[tuple[Match, Status]]:
+        """Yield the matches best first, each memory once, and nothing forgotten."""
+        query = replace(query, is_hidden=lambda record: self.status(record) == "forgotten")
         return self.distinct(self.index.search(query), lambda match: match.record)
 
     def distinct(
         self, found: Iterable[Found], record_of: Callable[[Found], Record]
-    ) -> Iterator[tuple[Found, Standing]]:
-        """Without what is forgotten, and without a line's further copies."""
+    ) -> Iterator[tuple[Found, Status]]:
+        """Yield the items with their status, without what is forgotten and without a line's further copies."""
         seen: set[str] = set()
         for item in found:
             record = record_of(item)
             if record.id not in seen and record.key not in seen:
-                standing = self.standing(record)
-                twins = self.store.saying(record.key) if standing != "current" and record.key else []
-                if standing == "forgotten" or any(t.id != record.id for t in self.current(twins)):
+                status = self.status(record)
+                twins = self.store.by_text(record.key) if status != "current" and record.key else []
+                if status == "forgotten" or any(t.id != record.id for t in self.current(twins)):
                     continue
                 seen.update(filter(None, (record.id, record.key)))
-                yield item, standing
-
-    def erase_index(self) -> None:
-        """Its cache, and all that it holds in memory of lines that are gone."""
-        from agentlife.search.erasure import erase
-
-        self._index = None
-        erase(self.store.cache)
+                yield item, status
 
     def save(self) -> None:
+        """Write the parsed pages and the index to the cache folder."""
         self.store.save()
-        if self._index:
-            self._index[1].save()
+        self.live_index.save()
 
-    def draft(
-        self,
-        text: str,
-        kind: Kind = "memory",
-        *,
-        project: str = "",
-        source: Record | None = None,
-        **fields: Unpack[Stamp],
-    ) -> Record:
-        """A new record for `Store.add`, dated like its source turn or else now. The text must be masked."""
-        at = (source.at if source else None) or self.home.now()
-        time = at.isoformat(timespec="seconds" if at.second else "minutes")
-        name = derived_id(kind, project, source.id if source else time, text)
-        while name in self.store.tombstones.dead or self.store.find(name):
-            name = derived_id(name)
-        record = Record(
-            name, kind, text, key=text_id(text, project), day=time[:10], time=time, project=project
-        )
-        if source:
-            record = record.stamped(sources=[source.id], imported_id=source.imported_id)
-        return record.stamped(**fields)
+    # How a status is worked out
+
+    def _copies(self, record_id: str) -> list[Record]:
+        """Return the best of each sort of copy, best first. A line pasted a thousand times is sorted only once."""
+        if record_id not in (known := self._sorted_copies):
+            if len(copies := self.store.find(record_id)) < 2:
+                return copies
+            sorts = {(r.shelf, r.typed, r.stage): r for r in sorted(copies, key=precedence, reverse=True)}
+            known[record_id] = sorted(sorts.values(), key=precedence)
+        return known[record_id]
+
+    @property
+    @cached
+    def _sorted_copies(self) -> dict[str, list[Record]]:
+        return {}
+
+    def _memory_status(self, record: Record) -> Status:
+        copies = self._copies(record.id)
+        live = [copy for copy in copies if not copy.shelf]
+        if any(copy.shelf == "corrected" for copy in copies) and not any(copy.typed for copy in live):
+            return "outdated"
+        if not live:
+            # A full wording whose faded line has gone was deleted with it.
+            return "archived" if any(_is_archived(copy) for copy in copies) else "forgotten"
+        if record.id in self.superseded:
+            return "outdated"
+        if record.shelf == "trash":
+            return "forgotten"
+        was_reworded = not record.typed and any(copy.typed for copy in live)
+        if was_reworded or record.shelf == "corrected":
+            return "outdated"
+        return "archived" if record.shelf else "current"
+
+    def _passage_status(self, passage: Record, depth: int) -> Status:
+        """Return the status of a turn or a derived text. It follows its sources, as it may postdate their tombstone."""
+        sources, deleted = passage.rests_on, self._deleted_ids
+        links = [*sources, *passage.taught]
+        if passage.id in deleted or not deleted.isdisjoint(links):
+            return "forgotten"
+        if any(map(self.is_dead, links)) and not self.store.tombstones.was_restored_alone(passage.id):
+            return "forgotten"
+        found: set[Status] = set()
+        for source in filter(None, map(self.get, sources)):
+            if source.is_memory or source.shelf:
+                found.add("outdated" if self.status(source) == "outdated" else "current")
+            elif depth and not self.is_dead(source.id):
+                found.add(self._passage_status(source, depth - 1))
+        if passage.kind == "turn" and any(self.status(m) == "outdated" for m in self.learned_from(passage)):
+            found.add("outdated")
+        return "forgotten" if "forgotten" in found else "outdated" if "outdated" in found else "current"
+
+    def _is_in_force(self, line: Record, *, or_archived: bool = False) -> bool:
+        """Return whether a line's claims count. It cannot ask `status`, which depends on the answer."""
+        if self.get(line.id) is not line or self.is_dead(line.id):
+            return False
+        if not line.typed and any(copy.shelf == "corrected" for copy in self.store.find(line.id)):
+            return False
+        return not line.shelf or (or_archived and self.status(line) == "archived")
+
+    def _is_nowhere_else(self, line: Record) -> bool:
+        copies = self.store.find(line.id)
+        if self.is_dead(line.id) or any(r.shelf == "corrected" or _is_archived(r) for r in copies):
+            return False
+        copies += self.store.by_text(line.key)
+        if line.project:  # It may have moved out of its project, which changes its id.
+            copies += self.store.find(text_id(line.text))
+        return all(copy.shelf or self.is_dead(copy.id) for copy in copies)
+
+    @property
+    @cached_apart_from_log
+    def _deleted_ids(self) -> set[str]:
+        """The ids of the missing lines, and of the turns that they came from."""
+        return {name for line in self.missing for name in (line.id, *line.sources)}

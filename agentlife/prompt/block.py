@@ -4,23 +4,11 @@ from __future__ import annotations
 
 from typing import get_args
 
-from msgspec import Struct
-
-from agentlife.memory.room import Part
+from agentlife.prompt.line import Part
 from agentlife.text.language import Language
 from agentlife.text.strings import one_line, without_tags
 
 _CLOSING = "</memory>"
-
-
-class Choice(Struct, frozen=True):
-    """Why a line is in the block or not."""
-
-    id: str
-    text: str
-    part: str
-    included: bool
-    reason: str
 
 
 def as_line(text: str) -> str:

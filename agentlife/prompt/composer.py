@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import chain, islice
 from textwrap import wrap
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from agentlife.memory.room import Moment, Offer, Part
-from agentlife.memory.talk.log import loggable
+from agentlife.memory.log import loggable
 from agentlife.memory.talk.sent import Frozen, Held
-from agentlife.prompt.block import Choice, as_line
+from agentlife.memory.view import MemoryView
+from agentlife.prompt.block import as_line
 from agentlife.prompt.draft import Draft
-from agentlife.prompt.persona import Persona
+from agentlife.prompt.line import Part, PromptLine, TurnContext
 from agentlife.prompt.relevant import relevant
 from agentlife.prompt.wording import offer
+from agentlife.results.prompt import Choice, Persona
 from agentlife.search.query import Query
+from agentlife.store.cache.derived import cached_apart_from_log
 from agentlife.store.layout import CORE, INBOX, project_path, role
-from agentlife.store.records import Place, Record
+from agentlife.store.records import Record
 from agentlife.text.ids import checksum
 
 _NEWEST_INBOX_LINES = 6
@@ -28,35 +31,68 @@ _MISSES = 30
 """After this many lines in a row that do not fit, the rest of a part is not tried."""
 
 
+class _Essentials(Struct, frozen=True):
+    """The lines that every conversation is owed. Each has a name that changes with its words."""
+
+    groups: dict[str, list[tuple[str, Record]]]
+    """`marked`, `core`, `project` and `inbox`, each with its newest line first."""
+    names: set[str]
+
+
+@cached_apart_from_log
+def _essentials(view: MemoryView, project: str) -> _Essentials:
+    marked = (r for r in view.marked if r.pinned or r.kind == "instruction")
+    groups = {
+        "marked": sorted(marked, key=lambda r: r.day),
+        "core": view.store.records(CORE),
+        "project": view.store.records(project_path(project)) if project else [],
+        "inbox": view.store.records(INBOX),
+    }
+    named = {
+        group: [(group[0] + r.key, r) for r in reversed(records) if r.project in ("", project)]
+        for group, records in groups.items()
+    }
+    return _Essentials(named, {name for pairs in named.values() for name, _ in pairs})
+
+
+@cached_apart_from_log
+def _unchanged_lines(view: MemoryView) -> set[tuple[str, str]]:
+    """Return the sent lines, by id and text id, that were found to hold. Most turns need not check them again."""
+    return set()
+
+
 class Composer:
-    def __init__(self, draft: Draft, session: str, place: Place) -> None:
-        self.draft, self.before = draft, draft.before
-        self.library, self.store, self.language = draft.library, draft.store, draft.language
-        self.now = self.library.home.now()
-        today = draft.after.day = self.now.date().isoformat()
-        sent = {key: held.shown for key, held in self.before.held.items()}
-        self.moment = Moment(session, place, not self.before.day, "" < self.before.day < today, sent)
+    def __init__(self, draft: Draft, turn: TurnContext) -> None:
+        self.draft, self.before, self.turn = draft, draft.before, turn
+        self.view, self.store, self.language = draft.view, draft.store, draft.language
+        self.now = self.view.home.now()
+        draft.after.day = self.now.date().isoformat()
 
     def compose(
-        self, message: str, previous: str, persona: Persona, frozen: Frozen,
-        rooms: Callable[[Moment], list[Offer]], *, explain: bool = False,
-    ) -> str:  # fmt: skip
+        self,
+        offered: list[PromptLine],
+        previous: str,
+        persona: Persona,
+        frozen: Frozen,
+        *,
+        explain: bool = False,
+    ) -> str:
+        """Return the block. `offered` are the lines of the features, and `previous` the user's message before."""
         replacements = self._withdraw()
         changes = self._persona_changes(persona, frozen)
-        offered = rooms(replace(self.moment, message=message))
         query = Query(
-            loggable(self.library.home, message), self.now, previous, project=self.moment.place.project
+            loggable(self.view.home, self.turn.message), self.now, previous, project=self.turn.place.project
         )
-        matching = relevant(self.library, query, self.draft.holds, len(self.before.held))
-        standing = self._standing_lines()
+        matching = relevant(self.view, query, self.draft.holds, len(self.before.held))
+        essential = self._essential_lines()
 
         # A plan that is on the agent's mind need not stand in the profile as well.
-        on_its_mind = filter(None, (self.library.get(line.key) for line in offered if line.part == "mind"))
+        on_its_mind = filter(None, (self.view.get(line.key) for line in offered if line.part == "mind"))
         self.draft.said.update(
-            r.key for goal in on_its_mind for name in goal.sources if (r := self.library.get(name))
+            r.key for goal in on_its_mind for name in goal.sources if (r := self.view.get(name))
         )
 
-        def of_rooms(part: Part) -> list[Offer]:
+        def offered_for(part: Part) -> list[PromptLine]:
             return [line for line in offered if line.part == part]
 
         # What comes first here gets its place first. The block itself is ordered by part.
@@ -64,16 +100,16 @@ class Composer:
             self._date(),
             chain.from_iterable(changes.values()),
             self._lines(replacements, "relevant", "changed"),
-            self._lines((r for r in standing["marked"] if r.pinned), "pinned", "pinned"),
-            self._lines((r for r in standing["marked"] if not r.pinned), "instructions", "instruction"),
-            (line for line in of_rooms("profile") if not self._was_heard(self.library.get(line.key))),
-            of_rooms("mind"),
+            self._lines((r for r in essential["marked"] if r.pinned), "pinned", "pinned"),
+            self._lines((r for r in essential["marked"] if not r.pinned), "instructions", "instruction"),
+            (line for line in offered_for("profile") if not self._was_heard(self.view.get(line.key))),
+            offered_for("mind"),
             (line for line in matching if line.part == "relevant"),
-            of_rooms("now"),
-            self._lines(self._best_first(standing["core"], query), "core", "core"),
-            self._lines(self._best_first(standing["project"], query), "project", "project"),
+            offered_for("now"),
+            self._lines(self._best_first(essential["core"], query), "core", "core"),
+            self._lines(self._best_first(essential["project"], query), "project", "project"),
             (line for line in matching if line.part != "relevant"),
-            islice(self._lines(standing["inbox"], "inbox", "inbox"), _NEWEST_INBOX_LINES),
+            islice(self._lines(essential["inbox"], "inbox", "inbox"), _NEWEST_INBOX_LINES),
             (line for line in offered if line.part not in ("now", "profile", "mind")),
             self._topics(),
         ):
@@ -88,34 +124,29 @@ class Composer:
                 self.draft.after.persona_changes[key] = state
                 for line in lines:
                     del self.draft.after.held[line.key]
-        if self.moment.opening and not any(choice.included for choice in self.draft.choices.values()):
+        if self.turn.opening and not any(choice.included for choice in self.draft.choices.values()):
             self.draft.after = self.before
         return text
 
-    def _lines(self, records: Iterable[Record], part: Part, why: str) -> Iterator[Offer]:
+    def _lines(self, records: Iterable[Record], part: Part, why: str) -> Iterator[PromptLine]:
         for record in records:
-            if self.library.is_volunteered(record):
+            if self.view.is_volunteered(record):
                 yield offer(record, part, f"prompt.why.{why}", self.language)
-            elif (
-                record.id not in self.draft.choices
-                and (standing := self.library.standing(record)) != "forgotten"
-            ):
-                reason = self.language.say(f"prompt.why.{standing}_left_out")
+            elif record.id not in self.draft.choices and (status := self.view.status(record)) != "forgotten":
+                reason = self.language.say(f"prompt.why.{status}_left_out")
                 self.draft.choices[record.id] = Choice(
-                    record.id, self.library.home.mask(record.text).text, part, False, reason
+                    record.id, self.view.home.mask(record.text).text, part, False, reason
                 )
 
     def _withdraw(self) -> list[Record]:
         """Take back by handle what was deleted, corrected or reworded, and give the new wordings."""
         stale, replacements = [], []
-        # Most turns change only the log, and then what held a turn ago still does.
-        sound: set[tuple[str, str]]
-        sound = self.library.derived("sound lines", set, (self.store.revision, self.store.edits.pending))
+        unchanged = _unchanged_lines(self.view)
         for key, held in self.before.held.items():
-            if not held.handle or (key, held.key) in sound:
+            if not held.handle or (key, held.key) in unchanged:
                 continue
-            if (record := self.library.get(key)) and not self._has_changed(record, held):
-                sound.add((key, held.key))
+            if (record := self.view.get(key)) and not self._has_changed(record, held):
+                unchanged.add((key, held.key))
                 continue
             stale.append(key)
             if not record:
@@ -128,7 +159,7 @@ class Composer:
                 record
                 and record.typed
                 and record.is_memory
-                and record.project in ("", self.moment.place.project)
+                and record.project in ("", self.turn.place.project)
             ):
                 replacements.append(record)
         for at in range(0, len(stale), 20):
@@ -136,12 +167,12 @@ class Composer:
         return replacements
 
     def _has_changed(self, record: Record, held: Held) -> bool:
-        standing = self.library.standing(record)
-        if standing in ("forgotten", "outdated"):
+        status = self.view.status(record)
+        if status in ("forgotten", "outdated"):
             return True
         return record.typed and record.key != held.key
 
-    def _persona_changes(self, persona: Persona, frozen: Frozen) -> dict[tuple[str, str], list[Offer]]:
+    def _persona_changes(self, persona: Persona, frozen: Frozen) -> dict[tuple[str, str], list[PromptLine]]:
         """By section and its new checksum. One too long for a block is sent in parts, over several turns."""
         known = frozen.sections | self.before.persona_changes
         texts = {section.key: section.text for section in persona.sections}
@@ -151,48 +182,33 @@ class Composer:
                 text = as_line(
                     texts.get(key) or self.language.say("prompt.section_gone", name=key.lstrip(":"))
                 )
-                parts = wrap(text[: self.library.home.settings.persona.budget], max(40, self.draft.room // 2))
+                parts = wrap(text[: self.view.home.settings.persona.budget], max(40, self.draft.room // 2))
                 changes[key, state] = [
-                    Offer(f"persona:{key}:{state}:{checksum(part)}", "persona", part, "prompt.why.persona")
+                    PromptLine(
+                        f"persona:{key}:{state}:{checksum(part)}", "persona", part, "prompt.why.persona"
+                    )
                     for part in parts
                 ]
         return changes
 
-    def _date(self) -> list[Offer]:
-        if not (self.moment.opening or self.moment.new_day):
+    def _date(self) -> list[PromptLine]:
+        if not self.turn.needs_catch_up:
             return []
         today = self.now.date()
         text = self.language.say(
             "prompt.today", date=today, weekday=self.language.nth("prompt.weekdays", today.weekday())
         )
-        if last := self.library.latest_turn():
+        if last := self.view.latest_turn:
             days = max(0, (today - date.fromisoformat(last.day)).days)
             text += self.language.nth("prompt.last_talk", min(days, 2)).replace("{days}", str(days))
-        return [Offer("date", "now", text, "prompt.why.date")]
+        return [PromptLine("date", "now", text, "prompt.why.date")]
 
-    def _standing_lines(self) -> dict[str, list[Record]]:
+    def _essential_lines(self) -> dict[str, list[Record]]:
         """The lines that every conversation is owed, the newest first; after its first block, only new ones."""
-        project = self.moment.place.project
-
-        def gather() -> tuple[dict[str, list[tuple[str, Record]]], set[str]]:
-            marked = [r for r in self.library.marked() if r.project in ("", project)]
-            groups = {
-                "marked": sorted(
-                    (r for r in marked if r.pinned or r.kind == "instruction"), key=lambda r: r.day
-                ),
-                "core": self.store.records(CORE),
-                "project": self.store.records(project_path(project)) if project else [],
-                "inbox": self.store.records(INBOX),
-            }
-            named = {
-                group: [(group[0] + r.key, r) for r in reversed(records) if r.project in ("", project)]
-                for group, records in groups.items()
-            }
-            return named, {name for pairs in named.values() for name, _ in pairs}
-
-        groups, names = self.library.derived(f"standing in {project}", gather, self.store.memory_version)
+        essentials = _essentials(self.view, self.turn.place.project)
+        groups, names = essentials.groups, essentials.names
         self.draft.after.essentials = names
-        if self.moment.opening:
+        if self.turn.opening:
             return {group: [record for _, record in pairs] for group, pairs in groups.items()}
         new = names - self.before.essentials
         return {
@@ -205,20 +221,20 @@ class Composer:
 
     def _was_heard(self, memory: Record | None) -> bool:
         """The model heard the user say it in this very conversation."""
-        if not memory or memory.typed or self.moment.opening:
+        if not memory or memory.typed or self.turn.opening:
             return False
-        return any(self.draft.was_said_here(turn) for turn in map(self.library.get, memory.sources) if turn)
+        return any(self.draft.was_said_here(turn) for turn in map(self.view.get, memory.sources) if turn)
 
     def _best_first(self, records: list[Record], query: Query) -> Iterator[Record]:
         """A file too large for the budget gives its closest lines, however weak the match, and then its newest."""
         if sum(len(record.text) + 8 for record in records[:1000]) > self.draft.room:
             ours = {record.id for record in records}
-            matches = self.library.search(replace(query, kinds=frozenset({"memory", "instruction"})))
+            matches = self.view.search(replace(query, kinds=frozenset({"memory", "instruction"})))
             yield from (m.record for m, _ in islice(matches, 50) if m.record.id in ours)
         yield from records
 
-    def _topics(self) -> list[Offer]:
-        if not self.moment.opening:
+    def _topics(self) -> list[PromptLine]:
+        if not self.turn.opening:
             return []
         names, room = list[str](), _TOPIC_NAMES
         topics = sorted(
@@ -232,4 +248,4 @@ class Composer:
                 break
             names.append(name)
         text = self.language.say("prompt.topics", names=", ".join(names))
-        return [Offer("topics", "topics", text, "prompt.why.topics")] if names else []
+        return [PromptLine("topics", "topics", text, "prompt.why.topics")] if names else []

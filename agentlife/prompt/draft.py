@@ -7,10 +7,11 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from agentlife.memory.room import Offer
 from agentlife.memory.talk.sent import Conversation, Held
-from agentlife.memory.view import Library
-from agentlife.prompt.block import Block, Choice, as_line
+from agentlife.memory.view import MemoryView
+from agentlife.prompt.block import Block, as_line
+from agentlife.prompt.line import PromptLine
+from agentlife.results.prompt import Choice
 from agentlife.store.records import Record
 from agentlife.text.ids import checksum
 
@@ -20,8 +21,8 @@ _WITHDRAWN = "withdrawn:"
 class Draft:
     """`after` is the conversation once the block has reached it."""
 
-    def __init__(self, library: Library, before: Conversation, session: str, budget: int) -> None:
-        self.library, self.store, self.language = library, library.store, library.home.language
+    def __init__(self, view: MemoryView, before: Conversation, session: str, budget: int) -> None:
+        self.view, self.store, self.language = view, view.store, view.home.language
         self.before, self._session = before, session
         self.after = replace(before, held=dict(before.held), persona_changes=dict(before.persona_changes))
         self.choices: dict[str, Choice] = {}
@@ -44,18 +45,16 @@ class Draft:
         at = turn.at if turn.session and turn.session == self._session else None
         return at is not None and at.timestamp() > self.before.compacted
 
-    def add(self, line: Offer) -> bool:
+    def add(self, line: PromptLine) -> bool:
         """False only if it is wanted and does not fit."""
-        record, held = self.library.get(line.key), self.after.held.get(line.key)
+        record, held = self.view.get(line.key), self.after.held.get(line.key)
         shown = checksum(line.text)
-        if record and (
-            self.library.standing(record) != "current" or (record.is_memory and self.holds(record))
-        ):
+        if record and (self.view.status(record) != "current" or (record.is_memory and self.holds(record))):
             return True
         if held and (held.shown == shown or held is not self.before.held.get(line.key)):
             return True
         handle = (held.handle if held else self._handle(record.id)) if record else ""
-        text = as_line(self.library.home.mask(line.text).text)
+        text = as_line(self.view.home.mask(line.text).text)
         order = (
             (record.path, record.line) if record and line.part in ("core", "project", "inbox") else ("", 0)
         )
@@ -71,7 +70,7 @@ class Draft:
         """Take lines back by their handles."""
         handles = " ".join(f"[{self.before.held[key].handle}]" for key in keys)
         name, text = _WITHDRAWN + ",".join(keys), self.language.say("prompt.withdrawn", handles=handles)
-        if self.add(Offer(name, "withdrawn", text, "prompt.why.withdrawn")):
+        if self.add(PromptLine(name, "withdrawn", text, "prompt.why.withdrawn")):
             self.said -= {self.after.held.pop(key).key for key in (name, *keys)}
             self.after.once_held = self.after.once_held | set(keys)
 

@@ -7,10 +7,10 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.errors import Problem
+from agentlife.results.prompt import AGENT, UNTRUSTED, Persona, PersonaSection
 from agentlife.store.home import Home
 from agentlife.store.layout import folded
 from agentlife.store.markdown.prose import named, read_sections
@@ -19,28 +19,8 @@ from agentlife.system.folders import dsh_folder
 from agentlife.text.masking import mask
 from agentlife.text.strings import without_tags
 
-AGENT = "AGENT.md"
-UNTRUSTED = "repository"
 """The layer of an `AGENT.md` that came with a folder. It adds sections and replaces none."""
 _SENTENCE_END = re.compile(r"""[。！？；]+[”’」』）]*|(?<=\D\D)[.!?]+["'”’)]*(?=\s)""")
-
-
-class Section(Struct, frozen=True):
-    key: str
-    heading: str
-    text: str
-    """With its heading."""
-    layer: str
-    """`settings`, `dsh`, `home`, `project` or `repository`."""
-    path: str
-
-
-class Persona(Struct, frozen=True):
-    sections: list[Section]
-    hidden: list[Section]
-    """What a higher layer replaced."""
-    problems: list[Problem]
-    text: str
 
 
 def trust_name(place: Place) -> str:
@@ -85,15 +65,15 @@ def build_persona(home: Home, place: Place) -> Persona:
     settings, problems = home.settings.persona, list[Problem]()
     names = {"agent_name": settings.agent_name, "user_title": settings.user_title}
     said = " ".join(home.language.say(f"persona.{key}", name=name) for key, name in names.items() if name)
-    merged: dict[str, Section] = {}
-    hidden: list[Section] = []
+    merged: dict[str, PersonaSection] = {}
+    hidden: list[PersonaSection] = []
     for layer, path in layer_files(home, place, problems):
         found = tuple(read_sections(path, problems))
         sections = _layer(found, layer, str(path), home.settings.privacy.keep_phone_numbers)
         if layer == UNTRUSTED:
             if sections and merged:
                 note = home.language.say("persona.untrusted")
-                merged[f":{layer}"] = Section(f":{layer}", "", note, layer, str(path))
+                merged[f":{layer}"] = PersonaSection(f":{layer}", "", note, layer, str(path))
             merged |= {f"{layer} {key}": replace(s, key=f"{layer} {key}") for key, s in sections.items()}
             continue
         if sections and settings.mode == "exclusive":
@@ -105,7 +85,7 @@ def build_persona(home: Home, place: Place) -> Persona:
         hidden += [merged[key] for key in sections if key in merged]
         merged |= sections
     chosen = [
-        *([Section(":settings", "", said, "settings", "config.yaml")] if said else []),
+        *([PersonaSection(":settings", "", said, "settings", "config.yaml")] if said else []),
         *merged.values(),
     ]
     text = "\n\n".join(section.text for section in chosen)
@@ -118,7 +98,7 @@ def build_persona(home: Home, place: Place) -> Persona:
 @lru_cache(maxsize=8)  # The persona is built for every prompt, and seldom changes.
 def _layer(
     found: tuple[tuple[str, str], ...], layer: str, path: str, keep_phones: bool
-) -> dict[str, Section]:
+) -> dict[str, PersonaSection]:
     """A file's sections, masked. Those with the same heading become one."""
     parts: dict[str, tuple[str, list[str]]] = {}
     parent, parents = "", dict[str, str]()
@@ -132,7 +112,7 @@ def _layer(
     sections = {}
     for key, (heading, texts) in parts.items():
         text = mask("\n\n".join(texts), keep_phones=keep_phones).text
-        sections[key] = Section(
+        sections[key] = PersonaSection(
             key, heading, text if layer in ("dsh", "home") else without_tags(text), layer, path
         )
     return sections

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from agentlife.errors import AgentlifeError
 from agentlife.llm.models import Models
-from agentlife.store.local_files import Notebook
+from agentlife.results.prompt import PersonaCheck, ProbeResult, ProbeScore
+from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown.parse import parse
 from agentlife.store.records import Place
 from agentlife.store.store import Store
@@ -29,29 +30,6 @@ class Probe(Struct, frozen=True):
     expected: str = ""
 
 
-class Result(Struct, frozen=True):
-    question: str
-    memory: bool
-    answer: str
-    passed: bool
-    fault: str
-    reason: str
-    passed_before: bool | None
-
-
-class Score(Struct, frozen=True):
-    passed: int
-    total: int
-
-
-class Report(Struct, frozen=True):
-    with_memory: Score
-    without_memory: Score
-    last_run: dict[str, Score]
-    last_run_at: str
-    results: list[Result]
-
-
 class _Verdict(Struct):
     n: int
     fault: Fault
@@ -62,7 +40,7 @@ class _Run(Struct):
     """No answers are kept: they may quote what is purged later."""
 
     at: str = ""
-    scores: dict[str, Score] = {}
+    scores: dict[str, ProbeScore] = {}
     passed: dict[str, bool] = {}
 
 
@@ -79,9 +57,9 @@ def probes(store: Store) -> list[Probe]:
 class Check:
     def __init__(self, store: Store, models: Models, place: Place, system: str) -> None:
         self._store, self._models, self._system, self._language = store, models, system, store.home.language
-        self._last = Notebook(store.local / f"persona-{derived_id(place.project)}.json", _Run)
+        self._last = JsonFile(store.local / f"persona-{derived_id(place.project)}.json", _Run)
 
-    def run(self, block: Callable[[str], str], asked: Iterable[Probe]) -> Report:
+    def run(self, block: Callable[[str], str], asked: Iterable[Probe]) -> PersonaCheck:
         """`block` gives what a first turn with this message would get."""
         if not self._models.source:
             raise AgentlifeError("probes.no_model")
@@ -95,12 +73,12 @@ class Check:
             result for memory, given in answers.items() for result in self._judged(given, memory, last)
         ]
         scores = {
-            name: Score(sum(r.passed for r in results if r.memory == memory), len(answers[memory]))
+            name: ProbeScore(sum(r.passed for r in results if r.memory == memory), len(answers[memory]))
             for name, memory in (("with_memory", True), ("without_memory", False))
         }
         passed = {derived_id(result.question, result.memory): result.passed for result in results}
         self._last.write(_Run(self._store.home.now().isoformat(timespec="minutes"), scores, passed))
-        return Report(scores["with_memory"], scores["without_memory"], last.scores, last.at, results)
+        return PersonaCheck(scores["with_memory"], scores["without_memory"], last.scores, last.at, results)
 
     def _last_answer(self, probe: Probe, known: str) -> str:
         """Each step of a probe is asked with the talk so far."""
@@ -112,7 +90,7 @@ class Check:
             so_far.append(self._language.say("probes.earlier", question=step, answer=(answer := said)))
         return answer
 
-    def _judged(self, given: list[tuple[Probe, str, str]], memory: bool, last: _Run) -> list[Result]:
+    def _judged(self, given: list[tuple[Probe, str, str]], memory: bool, last: _Run) -> list[ProbeResult]:
         say = self._language.say
         # Most lines are in every block, so the judge is shown each once.
         known = dict.fromkeys(line for _, block, _ in given for line in block.split("\n"))
@@ -134,7 +112,7 @@ class Check:
                 self._models.reject("persona", AgentlifeError("model.garbage"))
             raise self._failure()
         return [
-            Result(
+            ProbeResult(
                 probe.question, memory, answer, verdicts[n].fault in _NO_FAULT, verdicts[n].fault,
                 one_line(verdicts[n].reason), last.passed.get(derived_id(probe.question, memory)),
             )
@@ -142,9 +120,9 @@ class Check:
         ]  # fmt: skip
 
     def _failure(self) -> AgentlifeError:
-        failure = self._models.status()["failures"].get("persona")
+        failure = self._models.status().failures.get("persona")
         return (
-            AgentlifeError("probes.failed", cause=failure["cause"])
+            AgentlifeError("probes.failed", cause=failure.cause)
             if failure
             else AgentlifeError("probes.capped")
         )

@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from agentlife.memory.talk.sent import Conversation, Conversations, Frozen
-from agentlife.prompt.block import Choice
-from agentlife.prompt.persona import Persona, build_persona
+from agentlife.memory.talk.sent import Conversation, Conversations, Frozen, ever_sent
+from agentlife.memory.view import MemoryView
+from agentlife.prompt.composer import Composer
+from agentlife.prompt.draft import Draft
+from agentlife.prompt.line import PromptLine, TurnContext
+from agentlife.prompt.persona import build_persona
+from agentlife.results.prompt import Persona, Prompt
 from agentlife.store.home import Home
 from agentlife.store.records import Place
 from agentlife.text.ids import checksum
 
-if TYPE_CHECKING:
-    from agentlife.memory.room import Moment, Offer
-    from agentlife.memory.view import Library
-
-
-class Prompt(Struct, frozen=True):
-    persona: str
-    block: str
-    choices: list[Choice] = []
-
 
 class _Unconfirmed(NamedTuple):
+    space: str
     message: str
     block: str
     keys: list[str]
@@ -54,32 +46,43 @@ class Prompter:
                     notebook.write(frozen)
         return frozen
 
-    def prompt(
-        self, library: Library, rooms: Callable[[Moment], list[Offer]], message: str, session: str, place: Place,
-        budget: int, *, explain: bool,
-    ) -> Prompt:  # fmt: skip
-        from agentlife.prompt.composer import Composer
-        from agentlife.prompt.draft import Draft
-
-        persona = build_persona(self.home, place)
-        frozen = self.system(session, place, persona)
+    def turn(self, message: str, session: str, place: Place) -> tuple[TurnContext, Conversation]:
+        """Return what the features need to know of this turn, and what its conversation has been sent."""
         before = self.conversations.record(session).read() if session else Conversation()
-        draft = Draft(library, before, session, budget)
-        block = Composer(draft, session, place).compose(
-            message, self._previous.get(session, ""), persona, frozen, rooms, explain=explain
-        )
+        is_new_day = "" < before.day < self.home.now().date().isoformat()
+        sent = {key: held.shown for key, held in before.held.items()}
+        return TurnContext(session, place, not before.day, is_new_day, sent, message), before
+
+    def prompt(
+        self,
+        view: MemoryView,
+        turn: TurnContext,
+        before: Conversation,
+        offered: list[PromptLine],
+        budget: int,
+        *,
+        explain: bool,
+    ) -> Prompt:
+        """Build the block for a turn. It counts as sent only after `confirm`."""
+        session, persona = turn.session, build_persona(self.home, turn.place)
+        frozen = self.system(session, turn.place, persona)
+        draft = Draft(view, before, session, budget)
+        previous = self._previous.get(session, "")
+        block = Composer(draft, turn).compose(offered, previous, persona, frozen, explain=explain)
         choices = list(draft.choices.values())
         if session:
             keys = [choice.id for choice in choices if choice.included]
             changed = None if draft.after == before else draft.after
-            self._unconfirmed[session] = _Unconfirmed(message[:500], block, keys, changed)
+            self._unconfirmed[session] = _Unconfirmed(
+                turn.place.space, turn.message[:500], block, keys, changed
+            )
         return Prompt(frozen.persona or "", block, choices)
 
-    def confirm(self, session: str) -> list[str]:
-        """Count the latest block as sent, and give the keys of its lines."""
+    def confirm(self, session: str) -> tuple[str, list[str]]:
+        """Count the latest block as sent. Return its space, and the keys of its lines."""
         if session not in self._unconfirmed:
-            return []
-        self._previous[session], block, keys, conversation = self._unconfirmed.pop(session)
+            return "", []
+        space, self._previous[session], block, keys, conversation = self._unconfirmed.pop(session)
         with suppress(OSError):
             if conversation:
                 self.conversations.record(session).write(conversation)
@@ -87,31 +90,27 @@ class Prompter:
                 self.conversations.last_block(session).write(block.split("\n"))
             else:
                 self.conversations.last_block(session).path.unlink(missing_ok=True)
-        return keys
+        return space, keys
 
     def compacted(self, session: str) -> None:
         self._unconfirmed.pop(session, None)
-        once_held = set(self.ever_held(session))
+        once_held = set(ever_sent(self.home, session))
         self.conversations.record(session).write(
             Conversation(compacted=self.home.now().timestamp(), once_held=once_held)
         )
-
-    def ever_held(self, session: str) -> frozenset[str]:
-        """The ids of all the records that this conversation was sent."""
-        return self.conversations.record(session).read().ever_held
 
     def held(self, session: str, handle: str) -> str:
         """The id behind a handle that this conversation was shown, if any."""
         lines = self.conversations.record(session).read().held
         return next((key for key, held in lines.items() if held.handle and held.handle == handle), "")
 
-    def last_block(self, session: str, library: Library) -> str:
+    def last_block(self, session: str, view: MemoryView) -> str:
         """The latest turn's block, less what has been forgotten since."""
         conversation = self.conversations.record(session).read()
         gone = tuple(
             f"[{held.handle}] "
             for key, held in conversation.held.items()
-            if held.handle and (not (record := library.get(key)) or library.standing(record) == "forgotten")
+            if held.handle and (not (record := view.get(key)) or view.status(record) == "forgotten")
         )
         return "\n".join(
             line for line in self.conversations.last_block(session).read() if not line.startswith(gone)

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from agentlife.memory.recall import only_quotes
-from agentlife.memory.room import Offer, Part
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
+from agentlife.prompt.line import Part, PromptLine
 from agentlife.prompt.wording import offer
 from agentlife.prompt.work import work_of
 from agentlife.search.query import Match, Query
@@ -32,17 +32,19 @@ _KINDS = frozenset({"memory", "instruction", "turn", "action", "summary", "readi
 _ROUTINE_ACTIONS = frozenset({"tools", "room", "leaf", "reread", "scheduled", "failure"})
 
 
-def relevant(library: Library, query: Query, is_held: Callable[[Record], bool], held: int = 0) -> list[Offer]:
+def relevant(
+    view: MemoryView, query: Query, is_held: Callable[[Record], bool], held: int = 0
+) -> list[PromptLine]:
     """Best first. `is_held` tells what the conversation already has, and `held` how many lines that is."""
-    language = library.home.language
-    found = (match for match, _ in library.search(query) if _may_be_offered(match.record))
+    language = view.home.language
+    found = (match for match, _ in view.search(query) if _may_be_offered(match.record))
     matches = list(islice(found, _CONSIDERED))
     # The weights were fitted so that scores are log odds.
     odds = [math.exp(match.score - matches[0].score) for match in matches]
     price, total = _PRICE * (1 + held / _LINES_THAT_DOUBLE_THE_PRICE), sum(odds)
-    gate, offers = _Gate(query.text, language), dict[str, Offer]()
+    gate, offers = _Gate(query.text, language), dict[str, PromptLine]()
     for match, worth in zip(matches, odds, strict=True):
-        for record in _volunteered(library, match.record):
+        for record in _volunteered(view, match.record):
             size = min(len(record.text), _LONGEST_PASSAGE) + _LINE_OVERHEAD
             # An answer may take several lines, so a short and sure one is worth having beside a better one.
             chance = max(worth / total, _SECOND_CHANCE * match.strength if size < _SHORT_LINE else 0)
@@ -90,10 +92,10 @@ def _may_be_offered(record: Record) -> bool:
     return record.kind in _KINDS and not is_routine and not only_quotes(record)
 
 
-def _volunteered(library: Library, found: Record) -> list[Record]:
+def _volunteered(view: MemoryView, found: Record) -> list[Record]:
     """The record as it now stands or, for a turn that taught something, the memories that it gave."""
     names = [found.id, *found.taught] if found.kind == "turn" else [found.id]
-    return [record for name in names if (record := library.get(name)) and library.is_volunteered(record)]
+    return [record for name in names if (record := view.get(name)) and view.is_volunteered(record)]
 
 
 def _part(record: Record) -> Part:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from agentlife.memory.room import Offer, Part
+from agentlife.prompt.line import Part, PromptLine
 from agentlife.store.markdown.equal_lines import heading_of
 from agentlife.store.records import Record
 from agentlife.text.language import Language
 
 
-def offer(record: Record, part: Part, reason: str, language: Language, text: str = "") -> Offer:
+def offer(record: Record, part: Part, reason: str, language: Language, text: str = "") -> PromptLine:
     """`text` is an excerpt to show in place of the whole."""
     text = text or record.text
     if record.kind == "turn":
@@ -22,4 +22,4 @@ def offer(record: Record, part: Part, reason: str, language: Language, text: str
         text = f"[{'x' if record.done else ' '}] {text}"
     if record.stage in ("hazy", "impression"):
         text = language.say(f"prompt.hedges.{record.stage}", text=text)
-    return Offer(record.id, part, text, reason)
+    return PromptLine(record.id, part, text, reason)

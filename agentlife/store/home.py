@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.store import files
-from agentlife.store.changes.scanner import stamp_of
+from agentlife.store.changes.scanner import stat_of
 from agentlife.store.config.load import CONFIG, Config, last_good_config, read_config
 from agentlife.store.config.overrides import language_with, override_files
 from agentlife.store.layout import is_empty
@@ -22,7 +22,7 @@ from agentlife.store.projects.places import Places
 from agentlife.store.projects.repository import read_repository
 from agentlife.store.records import Place
 from agentlife.system.clock import Clock, system_clock
-from agentlife.system.fair_lock import Turnstile
+from agentlife.system.fair_lock import FairLock
 from agentlife.system.folders import cache_folder, make_private, state_folder
 from agentlife.system.host import Host
 from agentlife.text.language import Language
@@ -45,7 +45,7 @@ class Home:
         self.root = root
         self.now = now or system_clock
         self.host = host or Host()
-        self.turnstile = Turnstile()
+        self.thread_lock = FairLock()
         self.local = state_folder(root)
         self.cache = cache_folder(root)
         self._projects = Projects(root, self.local)
@@ -56,7 +56,7 @@ class Home:
     def refresh(self) -> None:
         """Take in changed settings and language overrides."""
         overrides = override_files(self.root)
-        stamps = [(file, stamp_of(file)) for file in overrides]
+        stamps = [(file, stat_of(file)) for file in overrides]
         try:
             data = files.read_bytes(self.root / CONFIG)
         except OSError:
@@ -139,7 +139,7 @@ class Home:
             return [Problem.of("store.missing", home=self.root)]
         fault = self._format_fault()
         return [
-            *([Problem(fault.key, fault.values)] if fault else []),
+            *([Problem.from_error(fault)] if fault else []),
             *self._config.problems,
             *self.language.problems,
             *self._projects.problems(),

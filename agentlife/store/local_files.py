@@ -14,7 +14,7 @@ from agentlife.store import files
 Value = TypeVar("Value")
 
 
-class Notebook(Generic[Value]):
+class JsonFile(Generic[Value]):
     """One typed value. Missing or damaged, it reads as the type's default. Processes share it by `Home.locked`."""
 
     def __init__(self, path: Path, kind: type[Value]) -> None:

@@ -23,6 +23,8 @@ STAGES: tuple[Stage, ...] = ("vivid", "clear", "hazy", "impression", "archived")
 Shelf = Literal["", "faded", "corrected", "trash"]
 """The part of `archive/` that a memory lies in, if any."""
 
+Status = Literal["current", "archived", "outdated", "forgotten"]
+"""Whether a record still holds. `MemoryView.status` works it out."""
 
 IGNORED = "_ignored"
 """The space of the folders that have no memory. Nothing is ever written to it."""

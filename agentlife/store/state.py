@@ -138,7 +138,7 @@ def state_problems(store: Store) -> list[Problem]:
     try:
         read_state(store)
     except AgentlifeError as error:
-        return [Problem(error.key, error.values)]
+        return [Problem.from_error(error)]
     return []
 
 

@@ -6,8 +6,9 @@ import os
 import time
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from typing import Any
 
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.store import files
@@ -15,7 +16,7 @@ from agentlife.store.cache import record_index as lookup
 from agentlife.store.cache.packed_pages import Unpacker, load_pages, save_pages
 from agentlife.store.cache.page_table import Directory
 from agentlife.store.changes.edit_tracker import EditTracker
-from agentlife.store.changes.scanner import Scanner, stamp_of
+from agentlife.store.changes.scanner import Scanner, stat_of
 from agentlife.store.home import Home
 from agentlife.store.layout import TOMBSTONES, folded, is_read, log_path, role
 from agentlife.store.markdown import splice
@@ -47,8 +48,6 @@ class Store:
         self.pages = self._directory.pages
         self.version = 0
         """Goes up whenever a page changes. It is 0 until the first `refresh`."""
-        self.memory_version = 0
-        """Goes up whenever a page of memories or tombstones changes."""
         self.revision = 0
         """Goes up with every change but a line added to a log."""
         self.arrivals = 0
@@ -61,6 +60,7 @@ class Store:
         self.scanner = Scanner(self.root)
         self._areas: dict[tuple[str, ...], list[str]] = {}
         self._uncached = 0
+        self._derived: dict[bool, tuple[object, dict[Hashable, Any]]] = {}
 
     # Reading
 
@@ -72,7 +72,7 @@ class Store:
         self.edits.refresh()
         changed = self.scanner.changed(self.home.now().date().isoformat(), thorough=thorough)
         if starting:
-            changed += set(self.edits.missing(self.scanner.stamps)) - set(changed)
+            changed += set(self.edits.missing(self.scanner.stats)) - set(changed)
         version = self.version
         self.edits.note_displaced(self.root, changed)
         # Tombstones first: they tell a forgotten line that came back from a new one.
@@ -81,11 +81,19 @@ class Store:
         if self.version != version and self.scanner.left_some_out:
             self.refresh(thorough=True)  # Whoever changed those files may have written to the archive too.
 
+    def derived_values(self, *, reads_log: bool) -> dict[Hashable, Any]:
+        """Return where `cached` keeps its values. It is empty again after any change that they may depend on."""
+        files = self.version if reads_log else self.revision
+        state = files, self.edits.pending, self.home.settings, self.home.language
+        if reads_log not in self._derived or self._derived[reads_log][0] != state:
+            self._derived[reads_log] = state, {}
+        return self._derived[reads_log][1]
+
     def find(self, record_id: str) -> list[Record]:
         """Every record with this id, forgotten and archived ones too."""
         return self._directory.look_up(lookup.by_id, record_id)
 
-    def saying(self, key: str) -> list[Record]:
+    def by_text(self, key: str) -> list[Record]:
         """Every record whose text has this `text_id`; for a key with a suffix, only those under its heading."""
         equal = self._directory.by_text(without_suffix(key))
         return [r for r in equal if key in (r.key, suffixed_key(r))] if "-" in key else equal
@@ -94,7 +102,7 @@ class Store:
         """Every record that names this id in `from`."""
         return self._directory.look_up(lookup.by_source, source_id)
 
-    def giving(self, memory_id: str) -> list[Record]:
+    def turns_for(self, memory_id: str) -> list[Record]:
         """Every turn that names this id in `gave`."""
         return self._directory.look_up(lookup.by_gift, memory_id)
 
@@ -116,7 +124,7 @@ class Store:
         return [self.pages[path] for path in self._areas[areas]]
 
     def day(self, day: str) -> list[Record]:
-        """One day's log, wherever it lies. Unfiltered: see `Library.standing`."""
+        """One day's log, wherever it lies. Unfiltered: see `MemoryView.standing`."""
         pages = self.area("log")
         first, after = (
             find(pages, day, key=lambda page: role(page.path).day) for find in (bisect_left, bisect_right)
@@ -130,7 +138,7 @@ class Store:
 
     def data(self, path: str) -> bytes | None:
         """None if the file is missing."""
-        if (stamp := stamp_of(self.root / path)) and stamp[2] > FILE_LIMIT:
+        if (stamp := stat_of(self.root / path)) and stamp[2] > FILE_LIMIT:
             raise AgentlifeError("store.too_large", path=path)
         try:
             return files.read_bytes(self.root / path)
@@ -243,11 +251,8 @@ class Store:
     def hide_unsaved(self, names: frozenset[str]) -> None:
         if names != self.unsaved:
             self.unsaved = names
-            self.version, self.memory_version, self.revision = (
-                self.version + 1,
-                self.memory_version + 1,
-                self.revision + 1,
-            )
+            self.version += 1
+            self.revision += 1
 
     def change(self, changes: Iterable[tuple[Record, Record | None]]) -> list[Record]:
         """Rewrite or (None) remove records in place, and give the old ones that were. One that a person has
@@ -282,7 +287,7 @@ class Store:
     def save(self) -> None:
         if self._uncached > _WORTH_CACHING:
             self._uncached = 0
-            save_pages(self.cache / "pages", self.scanner.stamps, self.pages)
+            save_pages(self.cache / "pages", self.scanner.stats, self.pages)
 
     def erase_cache(self) -> None:
         """The next `save` writes it anew, from the pages as they are by then."""
@@ -296,11 +301,11 @@ class Store:
 
     def _start(self) -> None:
         packed = load_pages(self.cache / "pages")
-        self._directory, self.scanner.stamps = Directory(packed), packed.stamps
+        self._directory, self.scanner.stats = Directory(packed), packed.stats
         self.pages = self._directory.pages
         self._areas.clear()
         self._read_tombstones()
-        self.version = self.memory_version = self.revision = self.arrivals = 1
+        self.version = self.revision = self.arrivals = 1
 
     # Keeping up
 
@@ -317,7 +322,7 @@ class Store:
             self._take(path, self.data(path))
         except AgentlifeError as error:
             self.scanner.doubt(path)  # A placeholder or a locked file may open next time with the same stamp.
-            unread = Page(path, "", problems=[Problem(error.key, error.values)])
+            unread = Page(path, "", problems=[Problem.from_error(error)])
             if self.pages.get(path) != unread:
                 self._put(path, unread)
 
@@ -330,7 +335,7 @@ class Store:
             return
         page = parse(path, data or b"", known)
         self._put(path, None if data is None else page)
-        if data is not None and (own or path not in self.scanner.stamps):
+        if data is not None and (own or path not in self.scanner.stats):
             self.scanner.note(path)
         file = role(path)
         self.arrivals += file.kind == "tombstone" or (
@@ -359,7 +364,6 @@ class Store:
         self.revision += not added or role(path).area != "log"
         if role(path).kind == "tombstone":
             self._read_tombstones()
-        self.memory_version += role(path).kind in ("memory", "tombstone")
         self._uncached += 1 + (added or (_effort(page) if page else 0))
         self.version += 1
         self.changed_at = time.monotonic()

@@ -78,7 +78,7 @@ def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str
         if sum(sizes.values()) > LIMIT:
             raise AgentlifeError("backup.too_large", path=home.root)
         content = tree.read(home.root, [path for path in sizes if path != MANIFEST])
-    with home.turnstile.aside():
+    with home.thread_lock.released():
         made = home.now().isoformat(timespec="seconds")
         manifest = Manifest(FORMAT, made, private, count(content), _checksums(content))
         content[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest))

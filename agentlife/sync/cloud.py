@@ -6,7 +6,7 @@ from agentlife.errors import AgentlifeError, Problem
 from agentlife.store import tree
 from agentlife.store.conflicts import named_like_copies, originals
 from agentlife.store.layout import TOMBSTONES, role
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown.parse import is_blank, parse
 from agentlife.store.store import Store
 
@@ -72,7 +72,7 @@ class ConflictCopies:
 
     def _may_be_late(self, path: str, *versions: bytes) -> bool:
         """A file that is empty, or all zero bytes, may be one whose content has not arrived yet."""
-        notebook = Notebook(self.store.local / "copies.json", dict[str, float])
+        notebook = JsonFile(self.store.local / "copies.json", dict[str, float])
         now = self.home.now().timestamp()
         since = notebook.read()
         is_hollow = any(map(is_blank, versions))

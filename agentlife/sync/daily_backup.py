@@ -10,7 +10,7 @@ from msgspec import Struct
 from agentlife.errors import AgentlifeError
 from agentlife.store import tree
 from agentlife.store.home import Home
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.system.folders import backup_folder
 from agentlife.text.ids import derived_id
 
@@ -36,7 +36,7 @@ def daily_backups(home: Home) -> list[Path]:
 class DailyBackup:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self._notebook = Notebook(home.local / "backup.json", _Last)
+        self._notebook = JsonFile(home.local / "backup.json", _Last)
         self._failure: tuple[float, AgentlifeError] | None = None
 
     def write_if_due(self) -> None:

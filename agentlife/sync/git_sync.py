@@ -11,9 +11,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
-from msgspec import Struct
-
 from agentlife.errors import AgentlifeError
+from agentlife.results.home import Synced
 from agentlife.store import tree
 from agentlife.store.home import Home
 from agentlife.store.layout import is_read, role
@@ -26,15 +25,6 @@ from agentlife.sync.merging.files import is_tombstones, merge_files
 
 _ROUNDS = 3
 _UNATTENDED_PATIENCE, _ATTENDED_PATIENCE = 30, 600
-
-
-class Synced(Struct):
-    remote: str = ""
-    """Empty if there is none, and the changes were only committed."""
-    committed: bool = False
-    received: int = 0
-    """Files that the other side changed here."""
-    pushed: bool = False
 
 
 def _is_counted(path: str) -> bool:
@@ -111,7 +101,7 @@ class Sync:
         return done
 
     def _over_the_network(self, *arguments: str) -> None:
-        with self.home.turnstile.aside():
+        with self.home.thread_lock.released():
             self.git.raw(*arguments, timeout=self._patience)
 
     def _upstream(self, remote: str) -> tuple[str, str]:

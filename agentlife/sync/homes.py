@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from msgspec import Struct
-
 from agentlife.errors import AgentlifeError
+from agentlife.results.home import RestoredBackup
 from agentlife.store import tree
 from agentlife.store.changes.edit_tracker import PendingEdits
 from agentlife.store.config.load import CONFIG
@@ -20,12 +19,6 @@ from agentlife.sync.merging.files import is_tombstones, merge_files, set_aside
 from agentlife.system.folders import backup_folder
 
 _FORMAT_FILE = "format.json"
-
-
-class Imported(Struct):
-    counts: dict[str, int]
-    replaced: str = ""
-    """The archive that holds what was there before."""
 
 
 def _is_hidden(path: str) -> bool:
@@ -58,11 +51,11 @@ def _is_forgetting(path: str) -> bool:
     return is_tombstones(path) or role(tree.in_space(path)[1]).shelf == "trash"
 
 
-def import_backup(home: Home, archive: Path, *, force: bool = False) -> Imported:
+def import_backup(home: Home, archive: Path, *, force: bool = False) -> RestoredBackup:
     """Put a backup in place of the home. What has been forgotten since stays forgotten, and in the trash."""
     manifest, content = backups.read_archive(archive)
     with home.locked():
-        old, done = tree.read(home.root), Imported(manifest.counts)
+        old, done = tree.read(home.root), RestoredBackup(manifest.counts)
         if any(not _is_hidden(path) and path != _FORMAT_FILE for path in old):
             if not force:
                 raise AgentlifeError("backup.not_empty", home=home.root)

@@ -12,8 +12,9 @@ from agentlife.sync.git import Git
 from agentlife.sync.merging.files import merge_files
 
 
-def merge_for_git(home: Home, base: Path, ours: Path, theirs: Path, path: str) -> None:
-    """The result goes into `ours`, as git wants it. It takes no lock: git is the one writing the home."""
+def merge_for_git(root: Path, base: Path, ours: Path, theirs: Path, path: str) -> None:
+    """Merge three versions of a file into `ours`, as git wants it. It takes no lock: git is writing the home."""
+    home = Home(root)
     stones = tree.in_space(path)[0] + TOMBSTONES
     known = tree.read(home.root, [stones])
     # Git tells a driver which commit is being merged only by the name of this variable.

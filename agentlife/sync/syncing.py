@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.memory.forget.arrivals import Arrivals
-from agentlife.memory.room import Room
-from agentlife.memory.talk.log import latest_user_turn
-from agentlife.memory.view import Library
-from agentlife.store.local_files import Notebook
+from agentlife.memory.log import latest_user_turn
+from agentlife.memory.view import MemoryView
+from agentlife.store.cache.derived import cached_apart_from_log
+from agentlife.store.local_files import JsonFile
 from agentlife.store.store import Store
 from agentlife.sync.cloud import ConflictCopies
 from agentlife.sync.daily_backup import DailyBackup, daily_backups
@@ -23,7 +23,7 @@ from agentlife.system.folders import backup_folder
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from agentlife.sync.git_sync import Synced
+    from agentlife.results.home import Synced
 
 _IDLE_AFTER = 60
 
@@ -36,11 +36,11 @@ class _Syncs(Struct):
     failure: Problem | None = None
 
 
-class Transfer(Room):
-    def __init__(self, library: Library) -> None:
-        self.library, self.store, self.home = library, library.store, library.home
+class Syncing:
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
         self.copies = ConflictCopies(self.store)
-        self._syncs = Notebook(self.home.local / "sync.json", _Syncs)
+        self._syncs = JsonFile(self.home.local / "sync.json", _Syncs)
         self._daily = DailyBackup(self.home)
         self._has_ticked = False
 
@@ -67,7 +67,7 @@ class Transfer(Room):
             return False
         turn, left = latest_user_turn(self.store, live=True), self.store.edits.pending.left
         # A line that was just cut may be about to be pasted.
-        active = [left[record.id].noticed for record in self.library.missing()]
+        active = [left[record.id].noticed for record in self.view.missing]
         active += [turn.at.timestamp()] if turn and turn.at else []
         return not any(0 <= now.timestamp() - moment < _IDLE_AFTER for moment in active)
 
@@ -81,7 +81,7 @@ class Transfer(Room):
             done = Sync(self.home, self.settle, attended=attended).run()
             last.succeeded = self.home.now() if done.remote else None
         except AgentlifeError as error:
-            last.failure = Problem(error.key, error.values) if last.succeeded else None
+            last.failure = Problem.from_error(error) if last.succeeded else None
             raise
         finally:
             self.home.refresh()
@@ -104,15 +104,15 @@ class Transfer(Room):
         from agentlife.memory.forget.trash import Trash
 
         for space in self.home.spaces():
-            library = self.library if space == self.store.space else Library(Store(self.home, space))
-            library.store.refresh(thorough=True)
-            ConflictCopies(library.store).fold()
-            Trash(library).settle(0)
-            follow_purges(library)
-            Arrivals(library).judge(save=True)
+            view = self.view if space == self.store.space else MemoryView(Store(self.home, space))
+            view.store.refresh(thorough=True)
+            ConflictCopies(view.store).fold()
+            Trash(view).settle(0)
+            follow_purges(view)
+            Arrivals(view).judge(save=True)
 
-    def status(self) -> dict[str, Any]:
-        report: dict[str, Any] = {}
+    def status(self) -> dict[str, object]:
+        report: dict[str, object] = {}
         if is_repository(self.home) and (synced := self._syncs.read().succeeded):
             minutes = max(0, int((self.home.now() - synced).total_seconds() // 60))
             report["sync"] = {"last": synced.isoformat(timespec="minutes"), "minutes_ago": minutes}
@@ -125,15 +125,15 @@ class Transfer(Room):
 
     def problems(self) -> list[Problem]:
         failure = self._syncs.read().failure if not self.store.space and is_repository(self.home) else None
-        rivals = self.library.derived("rivals", self._rivals, self.store.memory_version)
-        return [*([failure] if failure else []), *rivals]
+        return [*([failure] if failure else []), *self._rivals()]
 
+    @cached_apart_from_log
     def _rivals(self) -> list[Problem]:
         pages = self.store.area("core", "inbox", "topics", "projects", "goals", "reminders")
-        marked = self.library.current(r for page in pages for r in page.records if r.fields and r.rival)
+        marked = self.view.current(r for page in pages for r in page.records if r.fields and r.rival)
         return [
             Problem.of("sync.rivals", record.path, record.line, other=f"{other.path}:{other.line}")
             for record in marked
-            for other in self.library.current(self.store.find(record.rival))
+            for other in self.view.current(self.store.find(record.rival))
             if not other.shelf
         ]

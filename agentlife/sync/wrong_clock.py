@@ -20,7 +20,7 @@ from agentlife.store import files
 from agentlife.store.changes.edit_tracker import PENDING_FILE
 from agentlife.store.home import Home
 from agentlife.store.layout import role
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.store import Store
 from agentlife.store.undo import UNDO_FOLDER, Change, recording
 from agentlife.system.folders import backup_folder
@@ -41,7 +41,7 @@ class _Tick(Struct):
 class WrongClock:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self._days = Notebook(home.local / "ticked.json", list[int])
+        self._days = JsonFile(home.local / "ticked.json", list[int])
         """The latest days with a tick, as ordinals, in the order that the clock gave them."""
         self._folder = home.local / UNDO_FOLDER
 
@@ -79,7 +79,7 @@ class WrongClock:
 
     def _record(self, tick: _Tick) -> None:
         number = 1 + max((int(path.stem.partition("-")[0]) for path in self._records()), default=0)
-        Notebook(self._folder / f"{number:09}-{tick.day}.json", _Tick).write(tick)
+        JsonFile(self._folder / f"{number:09}-{tick.day}.json", _Tick).write(tick)
 
     def _records(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]*-[0-9]*.json"))
@@ -105,7 +105,7 @@ class WrongClock:
         with self.home.locked():
             wrong = self.wrong_days()
             for path in reversed(self._records()):
-                if (tick := Notebook(path, _Tick).read()).day in wrong:
+                if (tick := JsonFile(path, _Tick).read()).day in wrong:
                     _undo_tick(tick, store_of)
                     path.unlink()
             for day in wrong:

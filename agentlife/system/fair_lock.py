@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Turnstile:
+class FairLock:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._door = threading.Lock()
@@ -27,7 +27,7 @@ class Turnstile:
         self._lock.release()
 
     @contextmanager
-    def aside(self) -> Iterator[None]:
+    def released(self) -> Iterator[None]:
         """Let other threads in. Whatever was read before may have changed afterwards."""
         depth = getattr(self._held, "depth", 0)
         for _ in range(depth):

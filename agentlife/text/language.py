@@ -5,20 +5,16 @@ from __future__ import annotations
 import locale
 import os
 import re
-import tomllib
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 from agentlife.errors import AgentlifeError, Problem
+from agentlife.lang import filled, shipped, value_at
 
 Code = Literal["en", "zh"]
 CODES: tuple[Code, ...] = ("en", "zh")
-_FOLDER = Path(__file__).parent / "lang"
 LIST = re.compile(r"(?<!\?P)<([a-z_]+)>")
 """A word list's name in a pattern."""
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 def system_language() -> Code:
@@ -26,15 +22,6 @@ def system_language() -> Code:
     name = next(filter(None, names), None) or locale.getlocale()[0] or ""
     # Windows calls it "Chinese (Simplified)_China".
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
-
-
-@cache
-def shipped(code: Code, subject: str) -> dict[str, Any]:
-    return tomllib.loads((_FOLDER / code / f"{subject}.toml").read_text("utf-8"))
-
-
-def subjects() -> list[str]:
-    return sorted(file.stem for file in _FOLDER.glob("en/*.toml"))
 
 
 def phrases(words: str) -> list[str]:
@@ -67,21 +54,11 @@ class Language:
     def get(self, key: str, code: Code | None = None) -> Any:
         """The value at a dotted key, whose first part is the subject."""
         subject, *names = key.split(".")
-        value: Any = self.data(subject, code)
-        for name in names:
-            value = value[name]
-        return value
+        return value_at(self.data(subject, code), names)
 
     def say(self, key: str, code: Code | None = None, /, **values: object) -> str:
-        """Fill in a message. Braces in the values, and unknown ones in the message, stay text."""
-
-        def fill(found: re.Match[str]) -> str:
-            value = str(values.get(found[1], found[0]))
-            # Windows ends its causes with a full stop of its own.
-            is_stop_next = found[1] == "cause" and found.string.startswith(tuple(".。"), found.end())
-            return value.rstrip(".。") if is_stop_next else value
-
-        return _PLACEHOLDER.sub(fill, self.get(key, code))
+        """Return the message at a dotted key, with these values filled in."""
+        return filled(self.get(key, code), values)
 
     def nth(self, key: str, position: int) -> str:
         """Of a list whose order has a meaning, such as the weekdays. An override may give only its start."""

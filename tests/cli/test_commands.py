@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agentlife import AgentlifeError, tools
+from agentlife import AgentlifeError
 
 
 def test_remember_recall_forget_restore(cli):
@@ -153,12 +153,17 @@ def test_shell_completion(command):
 
 def test_tools(agent, write):
     write("topics/boats.md", "- The kayak is at the marina.\n")
-    call = lambda name, **arguments: tools.call(agent, name, arguments, session="s")  # noqa: E731
+    call = lambda name, **arguments: agent.tools.call(name, arguments, session="s")  # noqa: E731
     assert "core.md" in call("remember", text="Plays the oboe.", scope="core", pin="true")
     assert "marina" in call("recall", query="kayak", k="3") and "marina" in call("memory_read", id="boats")
     assert "topics/boats.md: 1" in call("memory_list")
     handle = agent.prompt("hi", session="s").block.partition(" Plays")[0][-6:]
-    assert "oboe" not in call("forget", target=handle) + call("recall", query="oboe") + agent.last_block("s")
+    assert (
+        "oboe"
+        not in call("forget", target=handle)
+        + call("recall", query="oboe")
+        + agent.conversation("s").last_block()
+    )
     for name, arguments in [
         ("forget", {}),
         ("recall", {"query": "x", "kind": "y"}),

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from agentlife import AgentlifeError, setup, tools
+from agentlife import AgentlifeError
+from agentlife.engine import setup
 from agentlife.importers import PLUGINS
 
 
@@ -76,5 +77,5 @@ def test_forget_takes_whole_words_only(agent):
 
 def test_the_recall_tool_names_the_kinds_that_it_knows(agent):
     with pytest.raises(AgentlifeError) as refusal:
-        tools.call(agent, "recall", {"query": "run", "kind": "memories"})
+        agent.tools.call("recall", {"query": "run", "kind": "memories"})
     assert "memory, instruction, turn" in agent.home.language.explain(refusal.value)

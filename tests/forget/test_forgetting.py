@@ -3,7 +3,7 @@ import shutil
 import pytest
 from support.forgetting import everything_shown, is_found, on_disk, say
 
-from agentlife import Agent, AgentlifeError, tools
+from agentlife import Agent, AgentlifeError
 from agentlife.store import files
 
 STORIES = {
@@ -54,7 +54,7 @@ def test_purge_removes_the_bytes(agent, told, home, own_machine):
     assert word not in everything_shown(agent, word)
     agent.forget(gone.spared[0], purge=True)  # The echo does not state the fact.
     agent.close()
-    assert on_disk(word, home, agent.home.local, agent.home.cache) == []
+    assert on_disk(word, home, agent.home.state_folder, agent.home.cache_folder) == []
     assert agent.recall("ferry")
     with pytest.raises(AgentlifeError):
         agent.restore(memory.id)
@@ -92,7 +92,7 @@ def test_forgetting_one_fact_of_a_turn_keeps_the_other(agent):
     agent.observe("I live in Leeds and I have a dog called Biscuit.", "Lovely.")
     agent.forget("Leeds")
     assert list(agent.profile()) == ["pet"]
-    assert "Leeds" not in tools.call(agent, "memory_read", {"id": agent.memories()[0].id})
+    assert "Leeds" not in agent.tools.call("memory_read", {"id": agent.memories()[0].id})
 
 
 def test_words_that_match_several_remove_none(agent):
@@ -265,12 +265,12 @@ def test_the_request_and_its_echoes_go_only_where_the_fact_was_known(agent, cloc
     agent.observe("I'm allergic to peanuts.", "Noted.", session="first")
     clock.advance(days=1)
     agent.prompt("hello", session="had it")
-    answer = tools.call(agent, "forget", {"target": "peanuts"}, session="asked")
+    answer = agent.tools.call("forget", {"target": "peanuts"}, session="asked")
     assert "2 message(s)" in answer and "peanut" not in answer
     say(agent, clock, "Drop that thing about my diet.|It is gone.", "Is rain due?|Yes.", session="asked")
     assert not is_found(agent, "Drop that thing about my diet.") and is_found(agent, "Is rain due?")
     agent.prompt("hello again", session="had it")
-    agent.compacted("had it")
+    agent.conversation("had it").compacted()
     clock.advance(days=30)
     for session in ("first", "had it", "asked", "new"):
         say(
@@ -305,7 +305,7 @@ def test_forget_that_takes_the_episode(agent, clock, cli, episode, tool):
     memory = tool == "memory" and agent.remember(episode[0].partition("|")[0], session="s", by="tool")
     say(agent, clock, *episode[:2], session="s")
     if tool:
-        tools.call(agent, "forget", {"target": memory.id if memory else "that"}, session="s")
+        agent.tools.call("forget", {"target": memory.id if memory else "that"}, session="s")
     say(agent, clock, episode[2], "What is the capital of Peru?|Lima.", session="s")
     clock.advance(days=1)
     agent.tick()

@@ -7,8 +7,6 @@ import pytest
 from support.forgetting import is_found, on_disk, say
 from support.mock_model import MockModel, Status
 
-from agentlife import tools
-
 STATING = ["One bite of satay and my throat closes.", "我吃花生会休克", "对花生过敏"]
 ECHO = "Nothing with peanuts in it for you."
 EPISODE = "So I carry two pens now."
@@ -50,7 +48,7 @@ def test_the_model_judges_at_once_and_the_command_says_what_went(agent, model, c
 
 
 def test_the_tool_calls_no_model_before_the_reply(agent, model, clock):
-    tools.call(agent, "forget", {"target": "allergic to peanuts"}, session="d")
+    agent.tools.call("forget", {"target": "allergic to peanuts"}, session="d")
     assert not model.requests and is_found(agent, STATING[1])
     say(agent, clock, "Drop my allergy.|Done.", session="d")
     say(agent, clock, f"{STATING[0]} Again!", session="later")

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from agentlife import setup
+from agentlife.engine import setup
 from agentlife.importers import noticed
 from agentlife.system.folders import dsh_folder
 

@@ -57,7 +57,7 @@ def test_agent_soul(move_in, agent, holding, repo):
     assert memories["釉料放在阳台的蓝色箱子里"].path == "projects/陶艺.md"
     assert memories["唐雨桐在海洋大学读物理海洋专业，今年研二"].day == "2026-10-02"
     space = agent.space()
-    allergy = space.library.get(memories["唐雨桐对青霉素过敏"].id)
+    allergy = space.view.get(memories["唐雨桐对青霉素过敏"].id)
     assert (allergy.pinned, allergy.get("i"), allergy.get("seen")) == (True, "90", "2026-11-10")
     assert agent.recall("灯塔 纪录片")[0].standing == "archived"
     assert not holding("水电费") and not holding("测试记")
@@ -122,9 +122,7 @@ def test_life_innovation(move_in, agent, holding):
     assert space.store.day("2026-11-12")[0].time == "2026-11-12T00:30:00+08:00"
     assert "今天有点累\n想早点休息 😴" in [turn.text for turn in space.store.day("2026-11-14")]
     assert space.inner.diary("2026-11-13")[-1]["text"] == "手写补记：第一节大提琴课，手指很疼。"
-    evidence = [
-        [space.library.get(n).get("src") for n in p["sources"]] for p in space.inner.diary("2026-11-12")
-    ]
+    evidence = [[space.view.get(n).get("src") for n in p["sources"]] for p in space.inner.diary("2026-11-12")]
     assert list(filter(None, evidence)) == [["raw:5", "raw:6"], ["raw:7", "raw:8", "raw:10"], ["act:2"]]
 
 
@@ -152,7 +150,7 @@ def test_plugin_life(move_in, agent, holding):
     assert holding("本来想早点睡") == ["log/2026-11-01.md"]
     assert not holding("候鸟") and not holding("购物清单")
     space = agent.space()
-    coffee = space.library.get(memories["用户每天早上喝黑咖啡，不加糖也不加奶。"].id)
+    coffee = space.view.get(memories["用户每天早上喝黑咖啡，不加糖也不加奶。"].id)
     assert (coffee.get("n"), coffee.get("seen")) == ("3", "2026-11-14")
     notes = {note["title"]: note for note in space.life.reading_notes()}
     assert notes["小岚读了一篇讲活字印刷的短文"]["date"] == "2026-10-27"
@@ -240,7 +238,9 @@ def test_her_memory_outside_dshs_folder_with_personas_elsewhere(move_in, sample,
     row = f"- {{id: dsh-her-memory, config: {{sandboxCwd: '{play}', {persona}}}}}\n"
     (dsh_folder() / "cordis.patch.yml").write_text(row, "utf-8")
     move_in("her-memory")
-    assert "Be Lee." in agent.persona() and "Be a postman." in agent.persona(cwd=play)
+    assert "Be Lee." in agent.persona.system_section() and "Be a postman." in agent.persona.system_section(
+        cwd=play
+    )
 
 
 def test_what_was_switched_off_stays_off(move_in, sample, agent):

@@ -5,7 +5,7 @@ import threading
 import pytest
 from support.mock_model import MockModel, Stall
 
-from agentlife import Agent, tools
+from agentlife import Agent
 
 ANALYSER = "Ordered a logic analyser on 3 November for 89 yuan."
 
@@ -151,7 +151,7 @@ def test_a_faded_line_deleted_by_hand_takes_its_full_wording_along(agent, clock,
 def test_pinning_brings_back_and_holds(agent, clock):
     memory = agent.remember(ANALYSER)
     after(agent, clock, 100)
-    tools.call(agent, "pin", {"target": f"[{memory.id[:4]}]"})
+    agent.tools.call("pin", {"target": f"[{memory.id[:4]}]"})
     after(agent, clock, 3000)
     assert [(m.text, m.pinned) for m in agent.memories()] == [(ANALYSER, True)]
     agent.pin(memory.id, False)
@@ -178,7 +178,7 @@ def test_a_stalled_model_loses_no_edit(agent, clock, home, write, job):
     clock.advance(days=100)
     with MockModel(stall := Stall('{"1": "tools", "2": "tools"}')) as model:
         agent.set("model.url", model.url)
-        work = threading.Thread(target=agent.tick if job == "fade" else lambda: tools.call(agent, "tidy", {}))
+        work = threading.Thread(target=agent.tick if job == "fade" else lambda: agent.tools.call("tidy", {}))
         work.start()
         assert stall.reached.wait(30)
         edited = (home / "inbox.md").read_text("utf-8").replace("Shenzhen", "Suzhou")

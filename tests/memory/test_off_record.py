@@ -6,7 +6,7 @@ import random
 import pytest
 from support.mock_model import MockModel
 
-from agentlife import Agent, AgentlifeError, tools
+from agentlife import Agent, AgentlifeError
 
 
 @pytest.fixture
@@ -113,12 +113,12 @@ def test_the_agent_cannot_write_it_down_with_a_tool(agent, anywhere):
         ("note_write", {"title": "latex", "text": "avoid"}),
     ):
         with pytest.raises(AgentlifeError, match="off the record"):
-            tools.call(agent, name, arguments, session="s")
+            agent.tools.call(name, arguments, session="s")
     assert not anywhere("latex")
-    assert "oboe" in tools.call(agent, "recall", {"query": "oboe"}, session="s")
-    assert "trash" in tools.call(agent, "forget", {"target": "oboe"}, session="s")
+    assert "oboe" in agent.tools.call("recall", {"query": "oboe"}, session="s")
+    assert "trash" in agent.tools.call("forget", {"target": "oboe"}, session="s")
     agent.prompt("I keep bees", session="s")
-    assert "Remembered" in tools.call(agent, "remember", {"text": "Keeps bees."}, session="s")
+    assert "Remembered" in agent.tools.call("remember", {"text": "Keeps bees."}, session="s")
 
 
 @pytest.mark.parametrize("asked", ["/private", "Please don't remember this conversation.", "这次对话都别记"])

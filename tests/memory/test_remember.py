@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 
-from agentlife import AgentlifeError, tools
+from agentlife import AgentlifeError
 
 
 def texts(agent):
@@ -113,7 +113,7 @@ def test_a_replacement_is_reported_with_an_undo_that_works(agent, cli, write, ty
 def test_forgetting_a_correction_offers_the_old_fact_back(agent, cli, by_tool):
     agent.observe("I live in Hangzhou.", "OK", session="a")
     agent.observe("I moved to Suzhou.", "OK", session="b")
-    answer = tools.call(agent, "forget", {"target": "Suzhou"}) if by_tool else cli("forget", "Suzhou").stdout
+    answer = agent.tools.call("forget", {"target": "Suzhou"}) if by_tool else cli("forget", "Suzhou").stdout
     assert agent.profile() == {}
     cli("restore", re.search(r"Hangzhou.*restore (\w+)", answer)[1])
     assert agent.profile() == {"city": ["Hangzhou"]}
@@ -145,13 +145,13 @@ def test_purging_a_correction_offers_it_too(agent):
 def test_without_a_scope_the_tool_keeps_to_the_project_all_that_is_not_about_the_user(
     agent, repo, text, path
 ):
-    assert path in tools.call(agent, "remember", {"text": text}, cwd=repo("shop"))
+    assert path in agent.tools.call("remember", {"text": text}, cwd=repo("shop"))
     assert (text in agent.prompt(text, cwd=repo("other")).block) == (path == "inbox.md")
 
 
 def test_the_tool_obeys_a_scope(agent, repo):
-    assert "inbox.md" in tools.call(
-        agent, "remember", {"text": "Use pnpm.", "scope": "global"}, cwd=repo("shop")
+    assert "inbox.md" in agent.tools.call(
+        "remember", {"text": "Use pnpm.", "scope": "global"}, cwd=repo("shop")
     )
 
 
@@ -183,8 +183,8 @@ def test_a_plan_that_a_person_moves_forward_ends_sooner(agent, home, clock):
 
 def test_a_note_on_its_feelings_stays_in_its_project(agent, repo):
     one, two = repo("one"), repo("two")
-    tools.call(agent, "feel", {"note": "uneasy about the merger"}, cwd=one)
-    seen = ["merger" in tools.call(agent, "how_i_feel", {}, cwd=cwd) for cwd in (one, two, None)]
+    agent.tools.call("feel", {"note": "uneasy about the merger"}, cwd=one)
+    seen = ["merger" in agent.tools.call("how_i_feel", {}, cwd=cwd) for cwd in (one, two, None)]
     assert seen == [True, False, False]
 
 

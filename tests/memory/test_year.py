@@ -7,7 +7,7 @@ import os
 import random
 import re
 
-from agentlife import Agent, tools
+from agentlife import Agent
 
 EVERY = 1 if os.environ.get("FULL_SIZE") else 7
 CITIES = ["Suzhou", "Lisbon", "Chengdu", "Oslo", "Dublin"]
@@ -119,7 +119,7 @@ class Year:
         )
         for word in self.forgotten:
             self.assert_no_leak(f"{agent.recall(word, k=50)} {agent.prompt(f'Do I play the {word}?').block}")
-            self.assert_no_leak(tools.call(agent, "recall", {"query": f"tuning the {word}"}))
+            self.assert_no_leak(agent.tools.call("recall", {"query": f"tuning the {word}"}))
 
 
 def test_a_year_loses_nothing_and_leaks_nothing(agent, clock, home):

@@ -66,7 +66,7 @@ def test_a_block_counts_once_confirmed_also_after_a_restart(agent, home, write, 
     write("core.md", "- Owns a kayak.\n")
     assert "kayak" in block(agent, confirm=False)
     assert "kayak" in block(agent, confirm=False)
-    agent.confirm("s")
+    agent.conversation("s").confirm()
     with Agent.open(home, now=clock) as later:
         assert block(later) == ""
         later.compacted("s")

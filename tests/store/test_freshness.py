@@ -50,8 +50,8 @@ def either_way(request, monkeypatch):
 
 def test_a_new_file_shows_where_folders_keep_their_times(agent, write, home, monkeypatch):
     """As on FAT and on many a cloud drive."""
-    real = scanner.stamp_of
-    monkeypatch.setattr(scanner, "stamp_of", lambda file: (1, 1, 0, 0) if os.path.isdir(file) else real(file))
+    real = scanner.stat_of
+    monkeypatch.setattr(scanner, "stat_of", lambda file: (1, 1, 0, 0) if os.path.isdir(file) else real(file))
     write("topics/a.md", "- one\n")
     write("log/2026-01-01.md", "- Sailed to Kiel.\n")
     assert len(agent.memories()) == 1
@@ -145,7 +145,7 @@ def test_the_watcher_indexes_an_edit_unasked_also_in_a_recreated_home(agent, wri
 def test_a_stale_cut_or_corrupt_cache_changes_no_answer(home, write, clock):
     def answers():
         with Agent.open(home, now=clock) as agent:
-            return agent.recall("kayak 7"), len(agent.memories()), agent.home.cache
+            return agent.recall("kayak 7"), len(agent.memories()), agent.home.cache_folder
 
     write("topics/a.md", "".join(f"- kayak number {n}\n" for n in range(3000)))
     expected = answers()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from support.untidy import Untidy
 
 from agentlife import Agent, AgentlifeError
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown import splice
 from agentlife.store.markdown.parse import parse
 from agentlife.store.records import Record
@@ -138,7 +138,7 @@ def test_a_notebook_that_could_not_be_read_is_not_written_over(tmp_path, monkeyp
     def refuse(_):
         raise PermissionError(13, "held open by another program")
 
-    notebook = Notebook(tmp_path / "queue.json", list[str])
+    notebook = JsonFile(tmp_path / "queue.json", list[str])
     notebook.write(["waiting"])
     with monkeypatch.context() as held, pytest.raises(PermissionError):
         held.setattr(Path, "read_bytes", refuse)

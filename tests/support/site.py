@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
-from agentlife.features.reading.web.fetch import Fetcher
-from agentlife.features.reading.web.services import Web
+from agentlife.features.web.fetch import Fetcher
+from agentlife.features.web.services import Web
 
 
 class Site:

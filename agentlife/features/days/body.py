@@ -5,15 +5,14 @@ from __future__ import annotations
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from random import Random
-from typing import Any, Literal
 
 from agentlife.errors import AgentlifeError
 from agentlife.features.shared.day_state import BodyDay, read_own, save_own
-from agentlife.features.shared.rhythm import night_minutes
+from agentlife.features.shared.rhythm import Rhythm, night_minutes
+from agentlife.results.features import BodyNow, BodyState, BodyTimes
 from agentlife.settings.life import BodySettings
 from agentlife.store.store import Store
 
-Condition = Literal["asleep", "waking", "eating", "hungry", "sleepy", "up"]
 _DAY = 1440
 _HABIT_DAYS = 7
 _DAYS_KEPT = 14
@@ -65,7 +64,7 @@ def caught_up(known: list[BodyDay], today: date, settings: BodySettings, morning
     return days
 
 
-def condition(days: list[BodyDay], now: datetime) -> Condition:
+def condition(days: list[BodyDay], now: datetime) -> BodyState:
     for plan in days:
         minute = (now.replace(tzinfo=None) - datetime.combine(plan.day, time())) // timedelta(minutes=1)
         if not plan.wake <= minute < plan.bed:
@@ -100,18 +99,26 @@ class Body:
         if self.days != self._saved:
             save_own(self.store, body=self.days[-_DAYS_KEPT:])
 
-    def now(self) -> dict[str, Any]:
+    def now(self) -> BodyNow:
         state, say = condition(self.days, self.home.now()), self.home.language.say
-        return {
-            "simulated": True,
-            "state": state,
-            "text": say("life.body.now", state=say(f"life.body.{state}")),
-        }
+        return BodyNow(state=state, text=say("life.body.now", state=say(f"life.body.{state}")))
 
-    def on(self, day: date) -> dict[str, Any] | None:
+    def on(self, day: date) -> BodyTimes | None:
         if not (plan := next((plan for plan in self.days if plan.day == day), None)):
             return None
         wake, sleep, *meals = map(_clock_time, (plan.wake, plan.bed, *plan.meals))
         comma = self.home.language.say("life.comma")
         text = self.home.language.say("life.body.day", wake=wake, meals=comma.join(meals), sleep=sleep)
-        return {"simulated": True, "wake": wake, "meals": meals, "sleep": sleep, "text": text}
+        return BodyTimes(wake=wake, meals=meals, sleep=sleep, text=text)
+
+
+def body_of(store: Store) -> Body | None:
+    """Return the body as of now, or None if it is switched off."""
+    return Body(store) if store.home.settings.life.body.enabled else None
+
+
+def is_at_leisure(rhythm: Rhythm) -> bool:
+    """Return whether the agent may do something of its own accord: all is quiet, and it is not asleep."""
+    return rhythm.phase() == "quiet" and not (
+        (body := body_of(rhythm.view.store)) and body.now().state == "asleep"
+    )

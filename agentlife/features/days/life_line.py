@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import date, datetime, time, timedelta
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from agentlife.memory.view import Library
+from agentlife.features.days.body import body_of
+from agentlife.features.shared.rhythm import Rhythm
+from agentlife.memory.view import MemoryView
+from agentlife.results.features import Activity, Day, Stretch
 from agentlife.store.records import Record
 from agentlife.text.language import Language
 
@@ -17,42 +19,48 @@ _GAP = timedelta(minutes=45)
 Timed = tuple[datetime, Record]
 
 
-class Block(Struct):
-    start: datetime
-    end: datetime
-    kind: str
-    """`talk`, `gap`, or a deed."""
-    text: str
-    evidence: list[str]
-
-
-def hours(stretch: dict[str, Any]) -> str:
-    return "–".join(dict.fromkeys(stretch[end][11:16] for end in ("start", "end")))
-
-
-def evidence(library: Library, event: Record) -> list[Record]:
+def evidence(view: MemoryView, event: Record) -> list[Record]:
     """What an event rests on. A dream may be spoken of, but shows nothing."""
-    return [source for source in map(library.get, event.sources) if source and source.kind != "dream"]
+    return [source for source in map(view.get, event.sources) if source and source.kind != "dream"]
 
 
-def life_line(library: Library, day: str) -> list[Block]:
+def recent_days(rhythm: Rhythm, count: int, last: date | None = None) -> list[Day]:
+    """Return this many days, the newest first, from today unless `last` is given."""
+    last = last or rhythm.home.now().date()
+    return [one_day(rhythm, last - timedelta(back)) for back in range(count)]
+
+
+def one_day(rhythm: Rhythm, day: date) -> Day:
+    now, body = rhythm.home.now(), body_of(rhythm.view.store)
+    first = datetime.combine(day, time(), now.tzinfo)
+    last = first + timedelta(days=1, seconds=-1)
+    offline = (Stretch(max(start, first), min(end, last)) for start, end in rhythm.offline())
+    return Day(
+        day=day.isoformat(),
+        closed=day < now.date(),
+        blocks=life_line(rhythm.view, day.isoformat()),
+        offline=[stretch for stretch in offline if stretch.start < stretch.end],
+        body=body.on(day) if body else None,
+    )
+
+
+def life_line(view: MemoryView, day: str) -> list[Activity]:
     logged = [
         (at, record)
-        for record in library.store.day(day)
+        for record in view.store.day(day)
         if record.kind in ("turn", "action") and record.time and (at := record.at)
-        if library.standing(record) != "forgotten"
+        if view.status(record) != "forgotten"
     ]
     logged.sort(key=lambda timed: timed[0])
     talk = [(at, r) for at, r in logged if r.kind == "turn" or r.action == "tools"]
-    blocks = [_talk(run, library.home.language) for run in _runs(talk)]
+    blocks = [_talk(run, view.home.language) for run in _runs(talk)]
     blocks += [
-        Block(at, at, r.action, r.text, [r.id, *(source.id for source in evidence(library, r))])
+        Activity(at, at, r.action, r.text, [r.id, *(source.id for source in evidence(view, r))])
         for at, r in logged
         if r.kind == "action" and r.action != "tools"
     ]
-    for block in blocks:
-        block.text = library.home.mask(block.text).text
-    return list(_with_gaps(sorted(blocks, key=lambda block: block.start), library.home.language))
+    blocks = [replace(block, text=view.home.mask(block.text).text) for block in blocks]
+    return list(_with_gaps(sorted(blocks, key=lambda block: block.start), view.home.language))
 
 
 def _runs(talk: list[Timed]) -> list[list[Timed]]:
@@ -64,18 +72,18 @@ def _runs(talk: list[Timed]) -> list[list[Timed]]:
     return runs
 
 
-def _talk(run: list[Timed], language: Language) -> Block:
+def _talk(run: list[Timed], language: Language) -> Activity:
     records = [record for _, record in run]
     text = language.say("life.line.talk", count=sum(record.kind == "turn" for record in records))
     if tools := dict.fromkeys(name for r in records if r.kind == "action" for name in r.text.split(", ")):
         text += language.say("life.line.tools", names=", ".join(tools))
-    return Block(run[0][0], run[-1][0], "talk", text, [record.id for record in records])
+    return Activity(run[0][0], run[-1][0], "talk", text, [record.id for record in records])
 
 
-def _with_gaps(blocks: list[Block], language: Language) -> Iterator[Block]:
+def _with_gaps(blocks: list[Activity], language: Language) -> Iterator[Activity]:
     end = None
     for block in blocks:
         if end and block.start - end >= _GAP:
-            yield Block(end, block.start, "gap", language.say("life.line.gap"), [])
+            yield Activity(end, block.start, "gap", language.say("life.line.gap"), [])
         end = max(end or block.end, block.end)
         yield block

@@ -9,6 +9,10 @@ from msgspec.structs import replace
 from agentlife.errors import AgentlifeError
 from agentlife.features.shared.actions import Actions
 from agentlife.memory.archive import shelve
+from agentlife.memory.edits import new_record
+from agentlife.memory.view import MemoryView
+from agentlife.prompt.line import PromptLine
+from agentlife.results.features import Note
 from agentlife.store.layout import file_name, role
 from agentlife.store.markdown.parse import decode
 from agentlife.store.own_files import find_file, is_inside
@@ -16,11 +20,12 @@ from agentlife.store.tombstones import FORGOTTEN
 from agentlife.text.strings import one_line
 
 _LIMIT = 2000
+_TITLES_LENGTH = 120
 
 
 class Notes:
     def __init__(self, actions: Actions) -> None:
-        self.actions, self.library = actions, actions.library
+        self.actions, self.view = actions, actions.view
         self.store, self.home = actions.store, actions.home
 
     def change(
@@ -59,7 +64,7 @@ class Notes:
     def _add(self, path: str, text: str, project: str) -> list[str]:
         """Each paragraph becomes one escaped line, so that a note cannot pose as a memory or an instruction."""
         paragraphs = re.split(r"\n\s*\n|(?:^|\n)[-*] ", self.home.mask(text).text.replace("\r\n", "\n"))
-        drafts = [self.library.draft(p.strip(), "note", project=project) for p in paragraphs if p.strip()]
+        drafts = [new_record(self.store, p.strip(), "note", project=project) for p in paragraphs if p.strip()]
         return [record.id for record in self.store.add(path, drafts, title=role(path).name)]
 
     def _rename(self, old: str, new: str, project: str) -> None:
@@ -75,7 +80,7 @@ class Notes:
         """The whole file becomes one entry in the trash. Give its id."""
         content = self._content(path, project)
         text = "\n".join([role(path).name, *(record.text for record in self.store.records(path))])
-        entry = replace(self.library.draft(text, "note", project=project), path=path)
+        entry = replace(new_record(self.store, text, "note", project=project), path=path)
         shelve(self.store, [entry], "trash", forgotten_at=entry.time, author="file", raw_lines=content)
         self.store.add_tombstones(
             [self.store.tombstones.entry(FORGOTTEN, [entry.id], self.home.now(), chosen_by="file")]
@@ -94,3 +99,30 @@ class Notes:
         if self.store.data(path) != content.encode():  # A person saved it meanwhile.
             raise AgentlifeError("store.restless", path=path)
         self.store.delete(path)
+
+
+def own_notes(view: MemoryView) -> list[Note]:
+    notes, mask = [], view.home.mask
+    for page in view.store.area("notes"):
+        if records := view.current(page.records):
+            title, text = (
+                records[0].context.partition(" > ")[0],
+                "\n\n".join(record.text for record in records),
+            )
+            notes.append(Note(page.path, mask(title).text, mask(text).text))
+    return notes
+
+
+def note_titles(view: MemoryView, project: str) -> list[PromptLine]:
+    """Return one short line, with the notes that were added to last in front."""
+    pages = [page for page in view.store.area("notes") if page.count]
+    titles, room = [], _TITLES_LENGTH
+    for page in sorted(pages, key=lambda page: page.records[-1].time, reverse=True):
+        title, ours = role(page.path).name, (r for r in page.records if r.project in ("", project))
+        if any(view.status(record) == "current" for record in ours):
+            if (room := room - len(title) - 2) < 0:
+                titles.append("…")
+                break
+            titles.append(title)
+    text = view.home.language.say("life.notes", titles=", ".join(titles))
+    return [PromptLine("notes", "topics", text, "life.why.notes")] if titles else []

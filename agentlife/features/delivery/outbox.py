@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,23 +13,23 @@ from msgspec.structs import replace
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.features.shared.actions import Actions
 from agentlife.features.shared.rhythm import Rhythm
-from agentlife.store.local_files import Notebook
+from agentlife.results.features import Delivery, DeliveryState
+from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Record
 
 if TYPE_CHECKING:
-    from agentlife.features.delivery.wake_registry import Wakers
+    from agentlife.features.delivery.wake_registry import WakeRegistry
 
-State = Literal["pending", "sent", "uncertain", "failed"]
 _KEPT = 200
 _WAIT_FOR_WAKERS = timedelta(minutes=10)
 _DRAFT_LASTS = timedelta(minutes=30)
 _IN_FLIGHT = timedelta(minutes=1)
 
 
-class Delivery(Struct, frozen=True, omit_defaults=True):
+class Attempt(Struct, frozen=True, omit_defaults=True):
     id: str
     time: datetime
-    state: State
+    state: DeliveryState
     session: str = ""
     """The conversation to wake, if any."""
     channel: str = ""
@@ -42,38 +42,44 @@ class Delivery(Struct, frozen=True, omit_defaults=True):
 
 class Outbox:
     def __init__(self, actions: Actions, rhythm: Rhythm) -> None:
-        self.actions, self.library, self.home = actions, actions.library, actions.home
+        self.actions, self.view, self.home = actions, actions.view, actions.home
         self.rhythm = rhythm
-        self._book = Notebook(actions.store.local / "outbox.json", dict[str, Delivery])
+        self._book = JsonFile(actions.store.local / "outbox.json", dict[str, Attempt])
 
     @cached_property
-    def wakers(self) -> Wakers:
-        from agentlife.features.delivery.wake_registry import Wakers
+    def wakers(self) -> WakeRegistry:
+        from agentlife.features.delivery.wake_registry import WakeRegistry
 
-        return Wakers(self.actions.store)
+        return WakeRegistry(self.actions.store)
+
+    def join_wakers(self) -> None:
+        """Let other processes know that this one can wake a conversation, if it can."""
+        if self.home.host.wake:
+            self.wakers.join()
 
     def add(self, action_id: str, session: str = "") -> None:
         with self.home.locked():
             if action_id not in self._book.read():
-                self._save(Delivery(action_id, self.home.now(), "pending", session))
+                self._save(Attempt(action_id, self.home.now(), "pending", session))
 
-    def pending(self) -> list[Delivery]:
+    def pending(self) -> list[Attempt]:
         return [delivery for delivery in self._book.read().values() if delivery.state == "pending"]
 
     def send_pending(self) -> list[str]:
         """Say what became of each."""
+        self.join_wakers()
         tried = (self.send(delivery.id) for delivery in self.pending())
         return [self.outcome(delivery) for delivery in tried if delivery.state != "pending"]
 
-    def resend(self, action_id: str) -> Delivery:
+    def resend(self, action_id: str) -> Attempt:
         with self.home.locked():
             delivery = self._book.read().get(action_id)
             if not delivery or delivery.state not in ("uncertain", "failed"):
                 raise AgentlifeError("reminders.not_resendable", id=action_id)
-            self._save(Delivery(action_id, self.home.now(), "pending", delivery.session))
+            self._save(Attempt(action_id, self.home.now(), "pending", delivery.session))
         return self.send(action_id)
 
-    def send(self, action_id: str) -> Delivery:
+    def send(self, action_id: str) -> Attempt:
         with self.home.locked():
             delivery, action = self._book.read()[action_id], self._action(action_id)
             if delivery.state != "pending" or (
@@ -86,14 +92,14 @@ class Outbox:
                 return self._save(replace(delivery, state="failed", cause=self._say("withdrawn"), told=True))
             # Noted before it leaves, so that a crash cannot make it go twice.
             self._save(replace(delivery, state="uncertain", cause=self._say("interrupted")))
-        with self.home.turnstile.aside():
+        with self.home.thread_lock.released():
             delivery = self._deliver(delivery, action)
         with self.home.locked():
             if delivery.state in ("uncertain", "failed"):
                 self.actions.failed(action, self.outcome(delivery))
             return self._save(delivery)
 
-    def outcome(self, delivery: Delivery) -> str:
+    def outcome(self, delivery: Attempt) -> str:
         names = ", ".join(self._say(f"channels.{name}") for name in delivery.channel.split(", ") if name)
         return self._say(f"outcome.{delivery.state}", channel=names, cause=delivery.cause).strip()
 
@@ -111,17 +117,19 @@ class Outbox:
             for delivery in filter(None, map(self._book.read().get, action_ids)):
                 self._save(replace(delivery, told=True))
 
-    def shown(self) -> list[dict[str, Any]]:
-        """Newest first."""
+    def shown(self) -> list[Delivery]:
+        """Return the deliveries, the newest first."""
         return [
-            {"id": d.id, "time": d.time.isoformat(timespec="seconds"), "kind": action.action}
-            | {
-                "text": self.home.mask(action.text).text,
-                "state": d.state,
-                "channel": d.channel,
-                "cause": d.cause,
-            }
-            | {"outcome": self.outcome(d)}
+            Delivery(
+                id=d.id,
+                time=d.time.isoformat(timespec="seconds"),
+                kind=action.action,
+                text=self.home.mask(action.text).text,
+                state=d.state,
+                channel=d.channel,
+                cause=d.cause,
+                outcome=self.outcome(d),
+            )
             for d in reversed(self._book.read().values())
             if (action := self._action(d.id))
         ]
@@ -135,13 +143,13 @@ class Outbox:
         ][-3:]
 
     def _action(self, action_id: str) -> Record | None:
-        action = self.library.get(action_id)
-        return action if action and self.library.standing(action) != "forgotten" else None
+        action = self.view.get(action_id)
+        return action if action and self.view.status(action) != "forgotten" else None
 
-    def _age(self, delivery: Delivery) -> timedelta:
+    def _age(self, delivery: Attempt) -> timedelta:
         return abs(self.home.now() - delivery.time)
 
-    def _has_lapsed(self, delivery: Delivery, action: Record) -> bool:
+    def _has_lapsed(self, delivery: Attempt, action: Record) -> bool:
         """A reminder is better late than never. A message of its own accord is for its moment."""
         age = self._age(delivery)
         if action.action == "initiative" and (
@@ -153,15 +161,15 @@ class Outbox:
     def _say(self, key: str, **values: object) -> str:
         return self.home.language.say(f"reminders.{key}", **values)
 
-    def _may_wake(self, delivery: Delivery) -> bool:
+    def _may_wake(self, delivery: Attempt) -> bool:
         return bool(delivery.session and self.home.host.wake) and self.wakers.name not in delivery.declined
 
-    def _is_for_others(self, delivery: Delivery) -> bool:
+    def _is_for_others(self, delivery: Attempt) -> bool:
         """Whether another process may have its conversation open, and has not had its turn yet."""
         is_fresh = delivery.session and self._age(delivery) < _WAIT_FOR_WAKERS
         return bool(is_fresh and self.wakers.others().difference(delivery.declined))
 
-    def _deliver(self, delivery: Delivery, action: Record) -> Delivery:
+    def _deliver(self, delivery: Attempt, action: Record) -> Attempt:
         text = self.home.mask(action.text).text.removeprefix(
             self.home.language.say("life.did.notify", text="")
         )
@@ -177,7 +185,7 @@ class Outbox:
                 return delivery
         return self._notify(delivery, action.action, text)
 
-    def _notify(self, delivery: Delivery, kind: str, text: str) -> Delivery:
+    def _notify(self, delivery: Attempt, kind: str, text: str) -> Attempt:
         from agentlife.features.delivery.channels import Uncertain, to_desktop
 
         settings, title = self.home.settings.life.notify, self.home.settings.persona.agent_name or "agentlife"
@@ -203,11 +211,11 @@ class Outbox:
             except AgentlifeError as error:
                 faults.append(error)
         is_uncertain = any(isinstance(fault, Uncertain) for fault in faults)
-        state: State = "sent" if reached else "uncertain" if is_uncertain else "failed"
+        state: DeliveryState = "sent" if reached else "uncertain" if is_uncertain else "failed"
         cause = " ".join(map(self.home.language.explain, faults))
         return replace(delivery, state=state, channel=", ".join(reached), cause=cause)
 
-    def _save(self, delivery: Delivery) -> Delivery:
+    def _save(self, delivery: Attempt) -> Attempt:
         every = list((self._book.read() | {delivery.id: delivery}).values())
         kept = [d for d in every[:-_KEPT] if d.state == "pending"] + every[-_KEPT:]
         self._book.write({d.id: d for d in kept}, durable=True)

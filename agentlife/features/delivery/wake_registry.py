@@ -11,14 +11,14 @@ from agentlife.store.store import Store
 from agentlife.system.folders import make_private
 
 
-class Wakers:
+class WakeRegistry:
     def __init__(self, store: Store) -> None:
-        self._home, self._folder = store.home, store.local / "wakers"
+        self._folder = store.local / "wakers"
         self.name = os.urandom(6).hex()
         self._lock = FileLock(self._folder / self.name, thread_local=False)
 
     def join(self) -> None:
-        if self._home.host.wake and not self._lock.is_locked:
+        if not self._lock.is_locked:
             make_private(self._folder)
             self._lock.acquire()
 

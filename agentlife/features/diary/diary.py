@@ -10,12 +10,17 @@ from msgspec.structs import replace
 
 from agentlife.features.diary.evidence import Passage, happened, is_event, written_by_model
 from agentlife.features.diary.files import Book, DiaryFiles, is_own
+from agentlife.features.diary.plain_diary import PlainDiary
+from agentlife.features.diary.plain_dream import dream
+from agentlife.features.diary.voice import Voice
 from agentlife.features.goals.goals import Goals, is_done, last_day
 from agentlife.features.mood.feelings import Feelings
-from agentlife.features.shared.raised_items import REMEMBERED
+from agentlife.features.shared.raised_items import REMEMBERED, RaisedItems
 from agentlife.llm.models import Job, Models
+from agentlife.memory.view import MemoryView
+from agentlife.store.cache.derived import cached
 from agentlife.store.layout import role
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Record
 from agentlife.store.stamp import Stamp
 from agentlife.text.ids import derived_id
@@ -33,33 +38,29 @@ _AFRESH = 20 * 3600
 
 
 class Diary:
-    def __init__(self, files: DiaryFiles, goals: Goals, feelings: Feelings, models: Models) -> None:
-        self.library, self.store, self.home = files.library, files.store, files.home
-        self._files, self._goals, self._feelings, self._models = files, goals, feelings, models
-        self._ledger = goals.ledger
-        self._failing_since = Notebook(self.store.local / "diary.json", dict[str, float])
+    def __init__(self, view: MemoryView, models: Models) -> None:
+        self.view, self.store, self.home, self._models = view, view.store, view.home, models
+        self._files, self._goals, self._feelings = DiaryFiles(view), Goals(view), Feelings(view, models)
+        self._raised_items = RaisedItems(view.store)
+        self._failing_since = JsonFile(self.store.local / "diary.json", dict[str, float])
 
     # What is due
 
-    def _logged_days(self) -> list[date]:
+    @cached
+    def _logged_days(self, today: date) -> list[date]:
         """The last seven before today on which something happened. Old talk that was imported is no missed day."""
-        today = self._goals.today
-
-        def gather() -> list[date]:
-            days: set[date] = set()
-            for page in self.store.area("log"):
-                if str(today - REMEMBERED) <= role(page.path).day < str(today):
-                    day = date.fromisoformat(role(page.path).day)
-                    is_recent = (today - day).days <= _MISSED_DAYS
-                    if any(r.machine or (is_recent and is_event(r)) for r in page.records):
-                        days.add(day)
-            return sorted(days)[-_MISSED_DAYS:]
-
-        return self.library.derived("diary days", gather, (self.store.version, today))
+        days: set[date] = set()
+        for page in self.store.area("log"):
+            if str(today - REMEMBERED) <= role(page.path).day < str(today):
+                day = date.fromisoformat(role(page.path).day)
+                is_recent = (today - day).days <= _MISSED_DAYS
+                if any(r.machine or (is_recent and is_event(r)) for r in page.records):
+                    days.add(day)
+        return sorted(days)[-_MISSED_DAYS:]
 
     def _missed(self) -> list[date]:
-        days = self._logged_days()
-        made = self._ledger.days() if days else {}
+        days = self._logged_days(self._goals.today)
+        made = self._raised_items.days() if days else {}
         return [day for day in days if f"diary {day}" not in made]
 
     def unwritten_day(self) -> date:
@@ -73,7 +74,7 @@ class Diary:
             if (written := self.write(day, patient=True)) is None:
                 return done
             done += [say("diary.wrote", day=day)] * written
-        last = self._logged_days()[-1:]
+        last = self._logged_days(self._goals.today)[-1:]
         if last and self.home.settings.diary.dreams and self._dream(last[0]):
             done.append(say("diary.dreamt", day=last[0]))
         return done
@@ -83,7 +84,7 @@ class Diary:
     def write(self, day: date, *, patient: bool = False) -> bool | None:
         """Whether anything was written; None if it is waiting for the model."""
         books: list[Book] = ["public", "private"] if self.home.settings.diary.private else ["public"]
-        events, is_over, written = happened(self.library, str(day)), day < self._goals.today, False
+        events, is_over, written = happened(self.view, str(day)), day < self._goals.today, False
         for book in books:
             if not _is_open(earlier := self._files.records(book, day)):
                 continue
@@ -100,7 +101,7 @@ class Diary:
                 records.append(self._snapshot(day, events))
             written |= self._files.save(book, day, records, append=bool(earlier))
         if is_over:
-            self._ledger.note({f"diary {day}": str(day)})
+            self._raised_items.note({f"diary {day}": str(day)})
         return written
 
     def _open_goals(self, day: date) -> list[Record]:
@@ -146,9 +147,11 @@ class Diary:
 
     def _dream(self, day: date) -> bool:
         """Of the night after this day."""
-        if (self._goals.today - day).days > _DREAM_DAYS or self._ledger.days().get("dream", "") >= str(day):
+        if (self._goals.today - day).days > _DREAM_DAYS or self._raised_items.days().get("dream", "") >= str(
+            day
+        ):
             return False
-        days = [happened(self.library, str(day - timedelta(back))) for back in reversed(range(_DREAM_DAYS))]
+        days = [happened(self.view, str(day - timedelta(back))) for back in reversed(range(_DREAM_DAYS))]
         records: list[Record] | None = []
         if days[-1] and self._files.records("dream", day) is None:
             project = min(days[-1])
@@ -156,7 +159,7 @@ class Diary:
             if (records := self._compose("dream", day, {project: evidence}, patient=True)) is None:
                 return False
         written = self._files.save("dream", day, records or [])
-        self._ledger.note({"dream": str(day)})
+        self._raised_items.note({"dream": str(day)})
         return written
 
     def _compose(self, book: Book, day: date, evidence: Evidence, *, patient: bool) -> list[Record] | None:
@@ -166,12 +169,12 @@ class Diary:
         task, records = self.home.language.say(f"diary.prompts.{book}", day=day), list[Record]()
         for project, gathered in evidence.items():
             self.store.refresh()  # Something may have been forgotten while the model wrote the part before.
-            found = self.library.current(r for r in gathered if self.store.find(r.id))
+            found = self.view.current(r for r in gathered if self.store.find(r.id))
             if not any(map(is_event, found)):
                 continue
             passages: Sequence[Passage] = []
             if self._models.source and project in busiest:
-                passages = written_by_model(self.library, self._models, job, task, found, project)
+                passages = written_by_model(self.view, self._models, job, task, found, project)
                 if self._waits(job, failed=not passages) and patient and not records:
                     return None
             passages = passages or self._by_rule(book, day, project, found)
@@ -183,15 +186,11 @@ class Diary:
         return records
 
     def _by_rule(self, book: Book, day: date, project: str, evidence: list[Record]) -> list[Passage]:
-        from agentlife.features.diary.plain_diary import PlainDiary
-        from agentlife.features.diary.plain_dream import dream
-        from agentlife.features.diary.voice import Voice
-
         voice = Voice(self.home.language, day, project)
         if book == "dream":
             # The source only ties it to its day: none of its words are used.
             return [Passage(dream(voice), [r for r in evidence if r.speaker != "assistant"][-1:])]
-        writer = PlainDiary(self.library, voice, evidence)
+        writer = PlainDiary(self.view, voice, evidence)
         return list(writer.public() if book == "public" else writer.private())
 
     def _waits(self, job: Job, *, failed: bool) -> bool:

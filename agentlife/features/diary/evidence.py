@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agentlife.errors import AgentlifeError
 from agentlife.llm.models import Job, Models
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.prompt.persona import build_persona
 from agentlife.search.terms import content_terms
 from agentlife.store.markdown.outline import BULLET
@@ -35,12 +35,12 @@ class Passage(NamedTuple):
     by_model: bool = False
 
 
-def happened(library: Library, day: str) -> dict[str, list[Record]]:
+def happened(view: MemoryView, day: str) -> dict[str, list[Record]]:
     """A day's talk and actions, by project and in order, without what was forgotten or corrected since."""
-    by_project, log = defaultdict[str, list[Record]](list), library.store.day(day)
+    by_project, log = defaultdict[str, list[Record]](list), view.store.day(day)
     failed = {name for record in log if record.action == "failure" for name in record.sources}
     for record in log:
-        if is_event(record) and record.id not in failed and library.standing(record) == "current":
+        if is_event(record) and record.id not in failed and view.status(record) == "current":
             by_project[record.project].append(record)
     # A reply alone makes no day: it may only echo what was left out.
     return {name: found for name, found in by_project.items() if any(r.speaker != "assistant" for r in found)}
@@ -57,29 +57,29 @@ def drawn_on(text: str, evidence: Iterable[Record], language: Language) -> list[
     return [record for record, own in terms if len(own & used) >= max(1, min(3, len(own) / 2))]
 
 
-def _line(library: Library, record: Record) -> str:
-    labels = library.home.language.get("diary.labels")
+def _line(view: MemoryView, record: Record) -> str:
+    labels = view.home.language.get("diary.labels")
     label = labels.get(record.speaker if record.kind == "turn" else record.kind, record.label)
     when = "" if record.kind == "goal" else f"{record.time[11:16]} "
     return f"[{record.id}] {when}{label}: {clip(record.text, 120 if record.speaker == 'assistant' else 300)}"
 
 
-def _chosen(library: Library, evidence: Sequence[Record]) -> dict[str, str]:
+def _chosen(view: MemoryView, evidence: Sequence[Record]) -> dict[str, str]:
     """The lines that fit, by id and in their order. What taught something goes in first, and replies last."""
     lines, room = {}, _INPUT
     for record in sorted(evidence, key=lambda r: (r.speaker == "assistant", r.kind == "turn", not r.taught)):
-        if (room := room - len(line := _line(library, record))) < 0:
+        if (room := room - len(line := _line(view, record))) < 0:
             break
         lines[record.id] = line
     return {record.id: lines[record.id] for record in evidence if record.id in lines}
 
 
 def written_by_model(
-    library: Library, models: Models, job: Job, task: str, evidence: Sequence[Record], project: str
+    view: MemoryView, models: Models, job: Job, task: str, evidence: Sequence[Record], project: str
 ) -> list[Passage]:
     """The paragraphs that cite something real, in the persona's voice. Empty if the model gave none."""
-    home, lines = library.home, _chosen(library, evidence)
-    persona = build_persona(home, Place(library.store.space, project)).text
+    home, lines = view.home, _chosen(view, evidence)
+    persona = build_persona(home, Place(view.store.space, project)).text
     system = "\n\n".join(filter(None, [persona, task, home.language.say("diary.prompts.rules")]))
     if (answer := models.ask(job, system, "\n".join(lines.values()), max_tokens=800)) is None:
         return []

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import date
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
+from agentlife.results.features import DiaryParagraph
 from agentlife.store.layout import role
 from agentlife.store.markdown.parse import parse
 from agentlife.store.markdown.splice import add, line_of
@@ -28,18 +29,14 @@ def is_snapshot(paragraph: Record) -> bool:
 
 
 class DiaryFiles:
-    def __init__(self, library: Library) -> None:
-        self.library, self.store, self.home = library, library.store, library.home
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
 
     def _paths(self, book: Book) -> dict[str, str]:
         """By day, however a person has spelled the name. The shortest name wins over a conflict copy."""
-
-        def by_day() -> dict[str, str]:
-            paths = (f"{_FOLDERS[book]}/{name}" for name in sorted(names, key=len, reverse=True))
-            return {day: path for path in paths if path.lower().endswith(".md") and (day := role(path).day)}
-
-        names = self.store.names(_FOLDERS[book])
-        return self.library.derived(f"days of the {book} diary", by_day, names)
+        names = sorted(self.store.names(_FOLDERS[book]), key=len, reverse=True)
+        paths = (f"{_FOLDERS[book]}/{name}" for name in names if name.lower().endswith(".md"))
+        return {day: path for path in paths if (day := role(path).day)}
 
     def days(self, book: Book) -> list[str]:
         """The newest first."""
@@ -58,21 +55,21 @@ class DiaryFiles:
             return parse(path, (self.store.read(path) or "").encode()).records
         return self.store.records(path)
 
-    def read(self, book: Book, day: date) -> list[dict[str, Any]]:
+    def read(self, book: Book, day: date) -> list[DiaryParagraph]:
         """What was true on that day stays, even if it has changed since. What was forgotten does not."""
         path = self._paths(book).get(str(day))
         return [
-            {
-                "id": record.id,
-                "day": str(day),
-                "text": self.home.mask(record.text).text,
-                "sources": record.rests_on,
-                "project": record.project,
-                "own": is_own(record),
-                "snapshot": is_snapshot(record),
-            }
+            DiaryParagraph(
+                id=record.id,
+                day=str(day),
+                text=self.home.mask(record.text).text,
+                sources=record.rests_on,
+                project=record.project,
+                own=is_own(record),
+                snapshot=is_snapshot(record),
+            )
             for record in (self._records_in(path) if path else [])
-            if self.library.standing(record) != "forgotten"
+            if self.view.status(record) != "forgotten"
         ]
 
     def save(self, book: Book, day: date, records: list[Record], *, append: bool = False) -> bool:
@@ -80,7 +77,7 @@ class DiaryFiles:
         with self.home.locked():
             self.store.refresh(thorough=True)  # Something may have been forgotten while a model wrote.
             path = self._paths(book).get(str(day), f"{_FOLDERS[book]}/{day}.md")
-            paragraphs = [line_of(record, path, bullet="") for record in self.library.current(records)]
+            paragraphs = [line_of(record, path, bullet="") for record in self.view.current(records)]
             if not paragraphs:
                 return False
             lines, title = "\n\n".join(paragraphs).split("\n"), f"# {day}\n"

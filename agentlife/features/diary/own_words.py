@@ -10,12 +10,15 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
+from agentlife.features.diary.evidence import drawn_on, happened
 from agentlife.features.diary.files import Book, DiaryFiles, is_own
+from agentlife.features.feature import Caller
+from agentlife.memory.edits import new_record
 from agentlife.memory.recall import only_quotes
-from agentlife.memory.room import Caller, Offer
 from agentlife.memory.word_patterns import sentences
+from agentlife.prompt.line import PromptLine
 from agentlife.store.layout import role
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Record
 from agentlife.text.ids import derived_id
 from agentlife.text.strings import one_line
@@ -28,24 +31,22 @@ _CLOCKS_DIFFER = timedelta(minutes=10)
 
 class OwnWords:
     def __init__(self, files: DiaryFiles) -> None:
-        self._files, self.library, self.store, self.home = files, files.library, files.store, files.home
-        self._unlinked = Notebook(self.store.local / "unlinked.json", dict[str, Book])
+        self._files, self.view, self.store, self.home = files, files.view, files.store, files.home
+        self._unlinked = JsonFile(self.store.local / "unlinked.json", dict[str, Book])
         """The book of each paragraph that does not yet name the message that it answered."""
 
     def write(self, book: Book, text: str, caller: Caller) -> None:
         """Add to today's entry. Each paragraph is one escaped line, so none can pose as a memory."""
-        from agentlife.features.diary.evidence import drawn_on, happened
-
         today, project = self.home.now().date(), caller.place.project
         earlier = [record.text for record in self._files.records(book, today) or [] if is_own(record)]
         if not text.strip() or len(text) + sum(map(len, earlier)) > _A_DAY:
             raise AgentlifeError("diary.bad_length", limit=_A_DAY)
-        events, records = happened(self.library, str(today)).get(project, []), []
+        events, records = happened(self.view, str(today)).get(project, []), []
         for paragraph in dict.fromkeys(map(one_line, re.split(r"\n\s*\n", self.home.mask(text).text))):
             if paragraph and paragraph not in earlier:
                 sources = [r.id for r in drawn_on(paragraph, events, self.home.language)]
-                draft = self.library.draft(
-                    paragraph, "diary", project=project, author="agent", sources=sources
+                draft = new_record(
+                    self.store, paragraph, "diary", project=project, author="agent", sources=sources
                 )
                 records.append(replace(draft, id=derived_id(book, draft.id), session=caller.session))
         with self.home.locked():
@@ -68,25 +69,25 @@ class OwnWords:
                             self._files.restamp(record, reply_to=turn.id)
             self._unlinked.write(of_others)
 
-    def offers(self, project: str) -> list[Offer]:
+    def prompt_lines(self, project: str) -> list[PromptLine]:
         """One paragraph from each of the latest public entries, the agent's own if there is one. Those made by
         rule only quote the talk, which the summaries tell."""
-        today, offers = self.home.now().date(), dict[str, Offer]()
+        today, lines = self.home.now().date(), dict[str, PromptLine]()
         oldest = str(today - timedelta(_SHOWN_DAYS))
         for page in reversed(self.store.area("diary")):
             file = role(page.path)
-            if file.day < oldest or len(offers) == _SHOWN_DAYS:
+            if file.day < oldest or len(lines) == _SHOWN_DAYS:
                 break
             if file.kind != "diary" or file.day > str(today):
                 continue
             told = [
                 r for r in page.records if r.kind == "diary" and r.project == project and not only_quotes(r)
             ]
-            for record in self.library.current([*filter(is_own, reversed(told)), *told][:_TRIED]):
+            for record in self.view.current([*filter(is_own, reversed(told)), *told][:_TRIED]):
                 if (start := _start_of(record.text)) and not start.endswith((":", "：")):
                     text = self.home.language.say("prompt.kinds.diary", day=file.day[5:], text=start)
-                    offers.setdefault(file.day, Offer(record.id, "recent", text, "diary.why"))
-        return list(offers.values())
+                    lines.setdefault(file.day, PromptLine(record.id, "recent", text, "diary.why"))
+        return list(lines.values())
 
 
 def _start_of(paragraph: str) -> str:

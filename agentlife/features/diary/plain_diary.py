@@ -11,7 +11,7 @@ from agentlife.features.diary.evidence import LOOKED_AT, PAINFUL, Passage
 from agentlife.features.diary.voice import Voice, is_question
 from agentlife.features.goals.goals import due, phase
 from agentlife.features.mood.cues import cues_in
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import unusual
 from agentlife.store.records import Record
 from agentlife.text.strings import clip
@@ -24,8 +24,8 @@ _LOOKS_BACK = 21
 
 
 class PlainDiary:
-    def __init__(self, library: Library, voice: Voice, evidence: Sequence[Record]) -> None:
-        self.library, self.voice, self.language = library, voice, voice.language
+    def __init__(self, view: MemoryView, voice: Voice, evidence: Sequence[Record]) -> None:
+        self.view, self.voice, self.language = view, voice, voice.language
         self.said = [r for r in evidence if r.kind == "turn" and r.speaker == "user"]
         self.others = [r for r in evidence if r.kind == "turn" and r.speaker not in ("user", "assistant")]
         self.actions = [r for r in evidence if r.kind == "action"]
@@ -50,7 +50,7 @@ class PlainDiary:
     # The public entry
 
     def public(self) -> Iterator[Passage]:
-        taught = {turn.id: memories for turn in self.said if (memories := self.library.learned_from(turn))}
+        taught = {turn.id: memories for turn in self.said if (memories := self.view.learned_from(turn))}
         telling = self._telling([turn for turn in self.said if turn.id not in taught])
         if talk := self.said or self.others:
             yield self._talk(talk, telling)
@@ -89,7 +89,7 @@ class PlainDiary:
 
     def _look_back(self, telling: Sequence[Record]) -> Iterator[Passage]:
         """An earlier day's remark that shares an unusual word with one of today's."""
-        voice, store = self.voice, self.library.store
+        voice, store = self.voice, self.view.store
         days = (store.day(str(voice.day - timedelta(back))) for back in range(_LOOKS_BACK, 1, -1))
         earlier = [r for log in days for r in log if r.speaker == "user" and r.project == voice.project]
         terms = {turn.id: voice.substance(voice.quote(turn)) for turn in (*earlier[-LOOKED_AT:], *telling)}
@@ -109,8 +109,8 @@ class PlainDiary:
         """A statement that still holds and did not hurt, and that no later entry has recalled."""
         if is_question(self.voice.quote(turn)) or cues_in(turn.text, self.language) & PAINFUL:
             return False
-        was_recalled = any(r.kind == "diary" and r.day > turn.day for r in self.library.store.citing(turn.id))
-        return not was_recalled and self.library.standing(turn) == "current"
+        was_recalled = any(r.kind == "diary" and r.day > turn.day for r in self.view.store.citing(turn.id))
+        return not was_recalled and self.view.status(turn) == "current"
 
     # The private entry
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.features.shared.raised_items import Ledger
-from agentlife.memory.room import Offer
-from agentlife.memory.view import Library
+from agentlife.features.shared.raised_items import RaisedItems
+from agentlife.memory.edits import new_record
+from agentlife.memory.view import MemoryView
+from agentlife.prompt.line import PromptLine
+from agentlife.results.features import Goal
+from agentlife.store.cache.derived import cached_apart_from_log
 from agentlife.store.records import Record
 from agentlife.store.stamp import Stamp
 from agentlife.store.state import Drives
 from agentlife.system.clock import find_day
+from agentlife.text.dates import find_dates
 from agentlife.text.language import Language
 from agentlife.text.strings import clip, fold, one_line
 
@@ -62,9 +66,9 @@ def dated(text: str, first: date, last: date, language: Language) -> tuple[str, 
 
 
 class Goals:
-    def __init__(self, library: Library, ledger: Ledger) -> None:
-        self.library, self.store, self.home = library, library.store, library.home
-        self.ledger = ledger
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
+        self.raised_items = RaisedItems(view.store)
 
     @property
     def today(self) -> date:
@@ -76,20 +80,17 @@ class Goals:
 
     def _shown(self, goals: list[Record], project: str | None) -> list[Record]:
         ours = {goal.id: goal for goal in goals if project is None or goal.project in ("", project)}
-        return self.library.current(ours.values())
+        return self.view.current(ours.values())
 
+    @cached_apart_from_log
     def _unticked(self) -> list[Record]:
         records = self.store.records(GOALS)
-
-        def gather() -> list[Record]:
-            done = {goal.id for goal in records if is_done(goal)}
-            return [goal for goal in records if goal.id not in done]
-
-        return list(map(self._on_day_of_plan, self.library.derived("unticked", gather, records)))
+        done = {goal.id for goal in records if is_done(goal)}
+        return [self._on_day_of_plan(goal) for goal in records if goal.id not in done]
 
     def _on_day_of_plan(self, goal: Record) -> Record:
         """Return the goal with the day of the plan that it grew from, if a person has changed that."""
-        plan = self.library.get(goal.source) if goal.due and not (goal.typed or goal.done) else None
+        plan = self.view.get(goal.source) if goal.due and not (goal.typed or goal.done) else None
         if not (plan and plan.typed and plan.due) or plan.due == goal.due:
             return goal
         moved = replace(goal, text=goal.text.replace(goal.due, plan.due))
@@ -99,24 +100,24 @@ class Goals:
         today = self.today
         return self._shown([goal for goal in self._unticked() if today <= last_day(goal)], project)
 
-    def shown(self, goal: Record) -> dict[str, Any]:
-        return {
-            "id": goal.id,
-            "text": self.home.mask(goal.text).text,
-            "done": is_done(goal) or self.today > last_day(goal),
-            "due": goal.due,
-            "day": goal.day,
-            "project": goal.project,
-            "closed": (goal.closed_on or goal.lapsed_on) if goal.done else "",
-            "typed": goal.typed,
-        }
+    def shown(self, goal: Record) -> Goal:
+        return Goal(
+            id=goal.id,
+            text=self.home.mask(goal.text).text,
+            done=is_done(goal) or self.today > last_day(goal),
+            due=goal.due,
+            day=goal.day,
+            project=goal.project,
+            closed=(goal.closed_on or goal.lapsed_on) if goal.done else "",
+            typed=goal.typed,
+        )
 
     # In the block
 
-    def offers(self, project: str, drives: Drives) -> list[Offer]:
+    def prompt_lines(self, project: str, drives: Drives) -> list[PromptLine]:
         if not (goals := self.open(project)):
             return []
-        today, raised = self.today, self.ledger.days()
+        today, raised = self.today, self.raised_items.days()
         pull = {
             "passed": 200,
             "ahead": drives.care,
@@ -128,16 +129,16 @@ class Goals:
         ready.sort(
             key=lambda g: (-pull[phase(g, today)], g.due, raised.get(g.id, "").replace(str(today), ""))
         )
-        offers, room = list[Offer](), _ROOM
+        lines, room = list[PromptLine](), _ROOM
         for goal in ready:
             matter = clip(self.home.mask(goal.text).text, _LONGEST)
             text = self.home.language.say(f"goals.lines.{phase(goal, today)}", text=matter)
             if len(text) + _MARGIN <= room:
-                offers.append(Offer(goal.id, "mind", text, "goals.why"))
+                lines.append(PromptLine(goal.id, "mind", text, "goals.why"))
                 room -= len(text) + _MARGIN
-            if len(offers) == _MOST:
+            if len(lines) == _MOST:
                 break
-        return offers
+        return lines
 
     def _may_come_up(self, goal: Record, raised: str) -> bool:
         today, when = self.today, due(goal)
@@ -149,9 +150,9 @@ class Goals:
             return True
         return phase(goal, today) != "unsolved" and not str(today - _REST) < raised < str(today)
 
-    def delivered(self, keys: list[str]) -> None:
-        goals = [key for key in keys if (record := self.library.get(key)) and record.kind == "goal"]
-        self.ledger.note(dict.fromkeys(goals, str(self.today)))
+    def on_sent(self, keys: list[str]) -> None:
+        goals = [key for key in keys if (record := self.view.get(key)) and record.kind == "goal"]
+        self.raised_items.note(dict.fromkeys(goals, str(self.today)))
 
     # Changing
 
@@ -160,12 +161,10 @@ class Goals:
 
     def add(self, text: str, project: str) -> Record:
         """A duplicate gives the goal that is already open."""
-        from agentlife.text.dates import find_dates
-
         text = one_line(self.home.mask(text).text)
         if not 0 < len(text) <= _LONGEST:
             raise AgentlifeError("goals.bad_length", limit=_LONGEST)
-        goal = replace(self.library.draft(text, "goal", project=project), done=False)
+        goal = replace(new_record(self.store, text, "goal", project=project), done=False)
         if twin := next((other for other in self.open(project) if other.key == goal.key), None):
             return twin
         spans = find_dates(text, self.home.now(), self.home.language, prefer="future")
@@ -174,7 +173,7 @@ class Goals:
             goal = replace(goal, text=text if str(when) in text else with_day).stamped(**fields)
         return next((g for g in self.open(project) if g.text == goal.text), None) or self.write([goal])[0]
 
-    def meant(self, target: str, project: str | None) -> Record:
+    def resolve(self, target: str, project: str | None) -> Record:
         goals, wanted = self.open(project), fold(target).strip("[] ")
         found = [goal for goal in goals if len(wanted) >= 4 and goal.id.startswith(wanted)]
         found = found or [goal for goal in goals if wanted == fold(goal.text)]
@@ -190,7 +189,7 @@ class Goals:
             closed = (
                 closed.stamped(closed_on=str(day)) if how == "closed" else closed.stamped(lapsed_on=str(day))
             )
-        self.store.change([(self.library.get(goal.id) or goal, closed)])
+        self.store.change([(self.view.get(goal.id) or goal, closed)])
         return closed
 
     def lapse(self) -> int:

@@ -12,6 +12,7 @@ from agentlife.features.goals import matters
 from agentlife.features.goals.goals import GOALS, Goals, dated, due
 from agentlife.memory.claims import claims_of
 from agentlife.memory.rules.plans import OPEN_PLAN
+from agentlife.store.cache.derived import cached, cached_apart_from_log
 from agentlife.store.layout import log_path
 from agentlife.store.records import Exchange, Record
 from agentlife.store.stamp import Stamp
@@ -26,7 +27,7 @@ _LAST_WORDS = 3
 
 class Growth:
     def __init__(self, goals: Goals) -> None:
-        self.goals, self.library, self.store, self.home = goals, goals.library, goals.store, goals.home
+        self.goals, self.view, self.store, self.home = goals, goals.view, goals.store, goals.home
 
     def hear(self, turn: Record, exchange: Exchange) -> None:
         found = [goal for memory in exchange.learned if (goal := self._from_plan(memory))]
@@ -35,15 +36,21 @@ class Growth:
 
     def tick(self) -> int:
         """Plans that came by another way than talk, and the problems that a conversation ended on."""
-
-        def plans() -> list[Record]:
-            return [memory for memory in self.library.marked() if memory.due >= str(today)]
-
         today = self.goals.today
-        ahead = self.library.derived("plans ahead", plans, (self.store.memory_version, today))
-        hanging = self.library.derived("hanging", lambda: list(self._hanging()), (self.store.version, today))
-        left = [goal for last, goal in hanging if self.home.now().timestamp() - last >= _LEFT_AFTER]
+        ahead = self._plans_ahead(today)
+        left = [
+            goal for last, goal in self._unsolved(today) if self.home.now().timestamp() - last >= _LEFT_AFTER
+        ]
         return self._grow([*filter(None, map(self._from_plan, ahead)), *left])
+
+    @cached_apart_from_log
+    def _plans_ahead(self, today: date) -> list[Record]:
+        return [memory for memory in self.view.marked if memory.due >= str(today)]
+
+    @cached
+    def _unsolved(self, today: date) -> list[tuple[float, Record]]:
+        """Return a goal for each conversation that ended on a problem, with the time of its last turn."""
+        return list(self._hanging(today))
 
     def _goal(self, text: str, source: Record, **fields: Unpack[Stamp]) -> Record:
         name = derived_id("goal", source.id, fields.get("due", ""))
@@ -70,7 +77,7 @@ class Growth:
         day = due(memory)
         if not day or day < self.goals.today:
             return None
-        if memory.day == str(day - OPEN_PLAN) and str(day) not in self.library.full(memory).text:
+        if memory.day == str(day - OPEN_PLAN) and str(day) not in self.view.full(memory).text:
             return None  # It names no day, so there is no "how did it go?".
         claims = claims_of(memory, self.home.language)
         what = next((claim.value for claim in claims if claim.key == "plan" and claim.holds), memory.text)
@@ -78,13 +85,13 @@ class Growth:
             return None  # Tonight's dinner is not worth asking about tomorrow.
         # A plan's line begins with its first day, unless it is for a whole month or year.
         ends_month = (day + timedelta(1)).day == 1
-        first = find_day(self.library.full(memory).text) or (day.replace(day=1) if ends_month else day)
+        first = find_day(self.view.full(memory).text) or (day.replace(day=1) if ends_month else day)
         return self._dated(what.rstrip(".。"), min(first, day), day, memory)
 
-    def _hanging(self) -> Iterator[tuple[float, Record]]:
+    def _hanging(self, today: date) -> Iterator[tuple[float, Record]]:
         language, said = self.home.language, defaultdict[str, list[Record]](list)
         for back in (3, 2, 1, 0):
-            for turn in self.store.records(log_path(str(self.goals.today - timedelta(back)))):
+            for turn in self.store.records(log_path(str(today - timedelta(back)))):
                 if turn.speaker == "user" and turn.machine:
                     said[f"{turn.day} {turn.project} {turn.session}"].append(turn)
         for turns in said.values():
@@ -113,10 +120,10 @@ class Growth:
 
     def _grow(self, found: list[Record]) -> int:
         """Each grows once: one that is no longer in the file was deleted on purpose."""
-        made = self.goals.ledger.days() if found else {}
+        made = self.goals.raised_items.days() if found else {}
         fresh = [goal for goal in found if f"goal {goal.id}" not in made]
         new: list[Record] = []
-        for goal in self.library.current(fresh):
+        for goal in self.view.current(fresh):
             matter = self._matter(goal)
             was_deleted = matter in made and matter not in map(self._matter, self.store.records(GOALS))
             if not (was_deleted or any(self._is_same(goal, other) for other in self._rivals(goal) + new)):
@@ -124,7 +131,7 @@ class Growth:
         if new:
             self.goals.write(new)
         names = ((name, goal) for goal in fresh for name in (f"goal {goal.id}", self._matter(goal)))
-        self.goals.ledger.note({name: goal.due or goal.day for name, goal in names})
+        self.goals.raised_items.note({name: goal.due or goal.day for name, goal in names})
         return len(new)
 
     def _matter(self, goal: Record) -> str:

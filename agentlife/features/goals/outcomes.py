@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from agentlife.features.goals import matters
 from agentlife.features.goals.goals import Goals, due, is_users, phase
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.store.layout import log_path
 from agentlife.store.records import Record
 from agentlife.store.store import Store
@@ -26,7 +26,7 @@ def close_settled(goals: Goals, turn: Record) -> None:
             return is_solved
         return is_off or (is_told and (when <= day or matters.tells_verdict(turn.text, goal.text, language)))
 
-    if not (ours := [g for g in ours if could_end(g) and turn.id not in _origins(goals.library, g)]):
+    if not (ours := [g for g in ours if could_end(g) and turn.id not in _origins(goals.view, g)]):
         return
     # "It went well" is about whatever the agent has just asked about.
     for text in (turn.text, _question_before(goals.store, turn)):
@@ -36,8 +36,8 @@ def close_settled(goals: Goals, turn: Record) -> None:
             return
 
 
-def _origins(library: Library, goal: Record) -> list[str]:
-    sources = filter(None, map(library.get, goal.sources))
+def _origins(view: MemoryView, goal: Record) -> list[str]:
+    sources = filter(None, map(view.get, goal.sources))
     return [name for source in sources for name in (source.id, *source.sources)]
 
 

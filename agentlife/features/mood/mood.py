@@ -11,7 +11,6 @@ from msgspec.structs import asdict, replace
 from agentlife.store.state import Drives, Emotions, Point, State
 from agentlife.text.ids import derived_id
 
-GAUGES = ("mood", "closeness", "energy")
 USUAL = 60
 _LIFTED_UP_TO = 70
 """Talk alone stays below the first tone line, so that it costs no tokens."""

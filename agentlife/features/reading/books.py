@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
 
 from agentlife.errors import AgentlifeError
-from agentlife.features.shared.actions import Actions
+from agentlife.features.feature import FeatureContext
 from agentlife.features.shared.day_state import Own, read_own, save_own
+from agentlife.results.features import Book
 from agentlife.store.layout import file_name
 from agentlife.store.local_files import load_cache, save_cache
 from agentlife.store.own_files import files_in, is_inside
 from agentlife.store.records import Record
 from agentlife.text.strings import fold
-
-if TYPE_CHECKING:
-    from agentlife.features.reading.web.services import Web
 
 _PASSAGE = 1800
 _GUTENBERG = re.compile(r"(?:https?://(?:www\.)?gutenberg\.org/ebooks/|pg|#)?(\d{1,6})/?")
@@ -50,25 +46,29 @@ def _percent(own: Own, name: str) -> int | None:
 
 
 class Books:
-    def __init__(self, actions: Actions, web: Callable[[], Web]) -> None:
-        self.actions, self.store, self.home = actions, actions.store, actions.home
-        self._web = web
+    def __init__(self, context: FeatureContext) -> None:
+        self._context, self.actions, self.store, self.home = (
+            context,
+            context.actions,
+            context.store,
+            context.home,
+        )
 
-    def shelf(self) -> list[dict[str, Any]]:
+    def shelf(self) -> list[Book]:
         own = None
         with suppress(AgentlifeError):  # A broken state.json is reported elsewhere.
             own = read_own(self.store)
         return [
-            {"title": title_of(_name(path)), "path": path, "percent": own and _percent(own, _name(path))}
+            Book(title_of(_name(path)), path, _percent(own, _name(path)) if own else None)
             for path in files_in(self.store, "books")
         ]
 
     def text(self, path: str) -> str:
         """Without Project Gutenberg's front and back matter, which stays in the file."""
-        from agentlife.features.reading.formats.apart import parse_apart
-        from agentlife.features.reading.formats.decoding import decoded
+        from agentlife.features.formats.apart import parse_apart
+        from agentlife.features.formats.decoding import decoded
 
-        with self.home.turnstile.aside():
+        with self.home.thread_lock.released():
             data = self.store.data(path) or b""
             try:
                 text = parse_apart("epub", data).text if path.lower().endswith(".epub") else decoded(data)
@@ -115,8 +115,8 @@ class Books:
         catalogue = load_cache(path, Catalogue)
         if not catalogue or abs(today - catalogue.fetched) > _CATALOGUE_LASTS:
             with self.actions.waiting_for(self._begin_download("life.did.catalogue")):
-                save_cache(path, catalogue := unpacked(self._web().catalogue(), today))
-        with self.home.turnstile.aside():
+                save_cache(path, catalogue := unpacked(self._context.web.catalogue(), today))
+        with self.home.thread_lock.released():
             return catalogue.matches(wanted)
 
     def read_on(self, path: str, *, unprompted: bool = False) -> tuple[Record, str]:
@@ -155,7 +155,7 @@ class Books:
         if not is_inside(self.store, self.store.spelled("books")):
             raise AgentlifeError("life.not_in_room", path="books")
         with self.actions.waiting_for(self._begin_download("life.did.download", number=number)):
-            if not _START.search(text := self._web().book(number)):
+            if not _START.search(text := self._context.web.book(number)):
                 raise AgentlifeError("reading.empty")
         title = re.search(r"(?m)^Title: *(.+)", text[:5000])
         path = f"books/pg{number} {file_name(title[1] if title else '')}.txt"

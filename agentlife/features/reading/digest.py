@@ -10,7 +10,7 @@ from msgspec import Struct
 from agentlife.errors import AgentlifeError
 from agentlife.features.reading.note_file import Score
 from agentlife.features.reading.subjects import Subject
-from agentlife.features.reading.web.extract import Article
+from agentlife.features.web.extract import Article
 from agentlife.llm.models import Models
 from agentlife.memory.word_patterns import sentences, word_pattern
 from agentlife.search.terms import content_terms

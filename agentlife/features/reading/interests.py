@@ -9,8 +9,8 @@ from random import Random
 
 from msgspec import Struct
 
-from agentlife.memory.profile import standing_claims
-from agentlife.memory.view import Library
+from agentlife.memory.profile import current_claims
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import word_pattern
 from agentlife.prompt.persona import build_persona
 from agentlife.store.markdown.outline import outline, split_lines
@@ -31,17 +31,17 @@ class Interest(Struct, frozen=True):
     """The persona or the user cares about it."""
 
 
-def in_turn(library: Library, searches: list[Record], drive: str, chance: Random) -> list[Interest]:
+def in_turn(view: MemoryView, searches: list[Record], drive: str, chance: Random) -> list[Interest]:
     """Those that have rested, drawn by weight, and then the general ones. `searches` are the last month's."""
-    home, settings = library.home, library.home.settings.life.reading
+    home, settings = view.home, view.home.settings.life.reading
     # Care and the wish to share turn to the user's interests; curiosity and understanding, to its own.
     own, theirs = (1, _FAVOURED) if drive in ("care", "sharing") else (_FAVOURED, 1)
     picked_up = [s for s in searches if s.next_interest][-_MOST_PICKED_UP:]
     # Of two with one name, the later counts.
     known = [
         *(Interest(s.next_interest, s.source, _PICKED_UP, is_dear=False) for s in picked_up),
-        *(Interest(name, source, theirs) for name, source in _of_user(library)),
-        *(Interest(name, weight=own) for name in _of_persona(library)),
+        *(Interest(name, source, theirs) for name, source in _of_user(view)),
+        *(Interest(name, weight=own) for name in _of_persona(view)),
         *(Interest(one_line(name), weight=_FAVOURED) for name in settings.subjects),
     ]
     weights = {fold(one_line(name)): weight for name, weight in settings.weights.items()}
@@ -62,18 +62,18 @@ def in_turn(library: Library, searches: list[Record], drive: str, chance: Random
     ]
 
 
-def _of_user(library: Library) -> Iterator[tuple[str, str]]:
-    for claim, record in standing_claims(library, ""):
-        if claim.family == "likes" and library.standing(record) == "current":
+def _of_user(view: MemoryView) -> Iterator[tuple[str, str]]:
+    for claim, record in current_claims(view, ""):
+        if claim.family == "likes" and view.status(record) == "current":
             yield claim.value, record.id
 
 
-def _of_persona(library: Library) -> Iterator[str]:
+def _of_persona(view: MemoryView) -> Iterator[str]:
     """The items under a heading such as "Interests", and what follows "loves" or "喜欢" elsewhere."""
-    language = library.home.language
+    language = view.home.language
     headings = word_pattern(language, "reading.interest_headings")
     fond = re.compile("|".join(language.words("reading.fond_of")), re.IGNORECASE)
-    for section in build_persona(library.home, Place()).sections:
+    for section in build_persona(view.home, Place()).sections:
         for block in outline(split_lines(section.text)).blocks:
             said = [found[found.lastindex or 0] for found in fond.finditer(block.text)]
             for words in said or ([block.text] if headings.found_in(block.context) else []):

@@ -10,7 +10,7 @@ from agentlife.errors import AgentlifeError
 from agentlife.features.reading.digest import gives_orders
 from agentlife.features.reading.reading import Reading, site_of
 from agentlife.features.reading.subjects import Subjects
-from agentlife.features.reading.web.extract import Article
+from agentlife.features.web.extract import Article
 from agentlife.store.records import Record
 from agentlife.text.strings import clip, one_line
 
@@ -33,7 +33,7 @@ def as_given(address: str, texts: Iterable[str]) -> str | None:
 class Lookup:
     def __init__(self, reading: Reading, messages: Iterable[str]) -> None:
         self.reading, self.actions = reading, reading.actions
-        self.library, self.home = reading.library, reading.home
+        self.view, self.home = reading.view, reading.home
         self._services: dict[str, Callable[[str], list[Article]]] = {
             "DSH": reading.snippets,
             "Wikipedia": reading.web.search_wikipedia,
@@ -57,13 +57,13 @@ class Lookup:
         """The results of the first service that has any."""
         if not term:
             raise AgentlifeError("life.no_text")
-        if len(term) > _TERM or Subjects(self.library).identifies(term):
+        if len(term) > _TERM or Subjects(self.view).identifies(term):
             raise AgentlifeError("reading.too_personal")
         attempt, causes = self._begin(self._say("life.did.lookup", term=term), project), []
         language = self.home.language
         for name in services:
             try:
-                with self.home.turnstile.aside():
+                with self.home.thread_lock.released():
                     found = self._services[name](term)
             except AgentlifeError as error:
                 causes.append(f"{name}: {language.explain(error)}")
@@ -98,8 +98,8 @@ class Lookup:
         return self._shown([article], _PAGE)
 
     def _givers(self) -> list[str]:
-        turns = self.library.current(r for r in self.actions.logged(2) if r.speaker == "user")
-        notes = (page for page in self.library.store.area("reading") if self.library.current(page.records))
+        turns = self.view.current(r for r in self.actions.logged(2) if r.speaker == "user")
+        notes = (page for page in self.view.store.area("reading") if self.view.current(page.records))
         return [
             *self._messages,
             *self._found,

@@ -11,14 +11,15 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
+from agentlife.features.formats.apart import PAGE_LIMIT
 from agentlife.features.reading.digest import check, digest, is_empty
-from agentlife.features.reading.formats.apart import PAGE_LIMIT
 from agentlife.features.reading.note_file import ReadingHeader, write_note
 from agentlife.features.reading.subjects import Subject, Subjects
-from agentlife.features.reading.web.extract import Article
-from agentlife.features.reading.web.services import Web
 from agentlife.features.shared.actions import Actions
+from agentlife.features.web.extract import Article
+from agentlife.features.web.services import Web
 from agentlife.llm.models import Models
+from agentlife.memory.edits import new_record
 from agentlife.store.records import Record
 from agentlife.text.strings import clip, fold
 
@@ -42,14 +43,14 @@ def _names(article: Article) -> set[str]:
 class Reading:
     def __init__(self, actions: Actions, models: Models, web: Web) -> None:
         self.actions, self.models, self.web = actions, models, web
-        self.library, self.store, self.home = actions.library, actions.store, actions.home
+        self.view, self.store, self.home = actions.view, actions.store, actions.home
 
     def round(self, drive: str) -> list[Record]:
         """The actions that it logged: none if there is no subject left."""
         settings, say = self.home.settings.life.reading, self.home.language.say
         before = {action.id for action in self.actions.recent()}
-        searches = self.library.current(self.actions.of("search", _MONTH))
-        if not (subject := Subjects(self.library).choose(drive, searches, self.models)):
+        searches = self.view.current(self.actions.of("search", _MONTH))
+        if not (subject := Subjects(self.view).choose(drive, searches, self.models)):
             return []
         search = self._set_out(subject)
         headers = [page.header for page in self.store.area("reading")]
@@ -120,7 +121,7 @@ class Reading:
             self.home.mask(text).text for text in (article.url, article.title, made.summary, made.feeling)
         )
         with self.home.locked():
-            note = self.library.draft(summary, "reading", source=search, importance=made.importance)
+            note = new_record(self.store, summary, "reading", source=search, importance=made.importance)
             header = ReadingHeader(
                 title, url, note.day, subject.text, feeling, made.interest, made.importance
             )

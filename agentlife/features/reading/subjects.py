@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from agentlife.features.reading.interests import Interest, in_turn
 from agentlife.llm.models import Models
-from agentlife.memory.profile import people, standing_claims
-from agentlife.memory.view import Library
+from agentlife.memory.profile import current_claims, people
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import WordPattern, word_pattern
 from agentlife.search.terms import content_terms
 from agentlife.store.layout import role
@@ -42,8 +42,8 @@ class _Narrowed(Struct):
 class Subjects:
     """Made for one choice."""
 
-    def __init__(self, library: Library) -> None:
-        self.library, self.home, self.language = library, library.home, library.home.language
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.home, self.language = view, view.home, view.home.language
 
     def identifies(self, query: str) -> bool:
         """Whether it holds a secret, an address, a path, or the name of someone in the user's life."""
@@ -57,7 +57,7 @@ class Subjects:
         """One unlike the last week's. `searches` are those of the last month."""
         now = self.home.now()
         recent = [s.subject for s in searches if s.day >= str(now.date() - _WEEK)]
-        interests = in_turn(self.library, searches, drive, Random(now.isoformat()))
+        interests = in_turn(self.view, searches, drive, Random(now.isoformat()))
         # Without this to fall back on, a model that has no idea would be asked at every tick.
         if not (plain := next((i for i in interests if self._will_do(i.name, recent)), None)):
             return None
@@ -83,23 +83,23 @@ class Subjects:
         return len(text) > 1 and not self.is_personal(text) and not any(self._alike(text, r) for r in recent)
 
     def _alike(self, a: str, b: str) -> bool:
-        embeddings = self.library.embeddings()
+        embeddings = self.view.live_index.embeddings
         if embeddings and (similarity := embeddings.similarity(a, b)) is not None:
             return similarity >= _SAME_MEANING
         ours, theirs = content_terms(a, self.language), content_terms(b, self.language)
         return fold(a) == fold(b) or len(ours & theirs) >= _SAME_WORDS * max(1, len(ours | theirs))
 
     def _claimed(self, *families: str) -> list[str]:
-        return [claim.value for claim, _ in standing_claims(self.library, "") if claim.family in families]
+        return [claim.value for claim, _ in current_claims(self.view, "") if claim.family in families]
 
     @cached_property
     def _names(self) -> WordPattern:
-        names = [*self._claimed("name"), *(person.name for person in people(self.library))]
+        names = [*self._claimed("name"), *(person.name for person in people(self.view))]
         return _pattern([*names, *(part for name in names for part in name.split())])
 
     @cached_property
     def _details(self) -> WordPattern:
-        projects = [role(page.path).project for page in self.library.store.area("projects")]
+        projects = [role(page.path).project for page in self.view.store.area("projects")]
         return _pattern([*self._claimed(*_PRIVATE), *projects, *self.home.settings.projects])
 
 

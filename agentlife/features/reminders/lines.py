@@ -28,10 +28,10 @@ def understood(line: str, written: str, language: Language, heading: str = "") -
             raise AgentlifeError("life.too_long", limit=TEXT_LIMIT)
         return understand(line, datetime.fromisoformat(written), language, heading)
     except AgentlifeError as error:
-        return Problem(error.key, error.values)
+        return Problem.from_error(error)
 
 
-def meant(store: Store, page: Page) -> list[Record]:
+def reminder_lines(store: Store, page: Page) -> list[Record]:
     """Every item. Prose, and details indented below a reminder, only if they start with a date or hold a time."""
     lines = split_lines(store.read(page.path) or "") if page.records else []
     midnight = f"{store.home.now().date()}T00:00Z"

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.features.delivery.outbox import Outbox
-from agentlife.features.reminders.lines import TEXT_LIMIT, meant, understood
+from agentlife.features.reminders.lines import TEXT_LIMIT, reminder_lines, understood
 from agentlife.features.reminders.schedule import WORKING_DAY
 from agentlife.features.reminders.when import SEPARATOR, Wish, read_when
 from agentlife.features.shared.actions import Actions
 from agentlife.features.shared.holidays import lacks_make_up_days, unknown_region
-from agentlife.memory.talk.log import latest_user_turn
-from agentlife.store.changes.scanner import stamp_of
-from agentlife.store.local_files import Notebook
+from agentlife.memory.edits import new_record
+from agentlife.memory.log import latest_user_turn
+from agentlife.results.features import Reminder
+from agentlife.store.cache.derived import cached, cached_apart_from_log
+from agentlife.store.changes.scanner import stat_of
+from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Place, Record
 from agentlife.text.ids import text_id
 from agentlife.text.strings import one_line
@@ -28,7 +30,7 @@ _LONG_PAST = timedelta(days=7)
 _SYNC_TAKES = timedelta(minutes=15)
 
 
-class Reminder(Struct, frozen=True):
+class Scheduled(Struct, frozen=True):
     record: Record
     wish: Wish
     written: datetime
@@ -49,33 +51,30 @@ class Reminder(Struct, frozen=True):
 class Reminders:
     def __init__(self, actions: Actions, outbox: Outbox) -> None:
         self.actions, self.outbox = actions, outbox
-        self.library, self.store, self.home = actions.library, actions.store, actions.home
+        self.view, self.store, self.home = actions.view, actions.store, actions.home
         # Whether each typed line was there at the last tick, to tell one that is typed a second time.
-        self._present = Notebook(self.store.local / "reminders.json", dict[str, bool])
+        self._present = JsonFile(self.store.local / "reminders.json", dict[str, bool])
 
     # Reading
 
     def records(self) -> list[Record]:
-        pages = self.library.derived("reminder pages", lambda: self.store.area("reminders"))
+        return self.view.current(self._lines())
 
-        def gather() -> list[Record]:
-            records = [record for page in pages for record in meant(self.store, page)]
-            finished = {record.id for record in records if record.done and not record.typed}
-            return list({r.id: r for r in records if r.done or r.typed or r.id not in finished}.values())
+    @cached_apart_from_log
+    def _lines(self) -> list[Record]:
+        records = [r for page in self.store.area("reminders") for r in reminder_lines(self.store, page)]
+        finished = {record.id for record in records if record.done and not record.typed}
+        return list({r.id: r for r in records if r.done or r.typed or r.id not in finished}.values())
 
-        return self.library.current(
-            self.library.derived("reminders", gather, [page.digest for page in pages])
-        )
+    def open(self) -> list[Scheduled]:
+        return self._open(self.home.now().date())
 
-    def open(self) -> list[Reminder]:
-        def gather() -> list[Reminder]:
-            read = (self._read(record) for record in self.records() if not record.done)
-            return [reminder for reminder in read if isinstance(reminder, Reminder)]
+    @cached
+    def _open(self, today: date) -> list[Scheduled]:
+        read = (self._read(record) for record in self.records() if not record.done)
+        return [reminder for reminder in read if isinstance(reminder, Scheduled)]
 
-        basis = self.store.version, self.home.now().date(), self.home.settings.life.holidays
-        return self.library.derived("open reminders", gather, basis)
-
-    def _read(self, record: Record, written: datetime | None = None) -> Reminder | Problem:
+    def _read(self, record: Record, written: datetime | None = None) -> Scheduled | Problem:
         written = written or self._noted(record) or self._saved(record)
         wish = understood(record.text, written.isoformat(), self.home.language, record.context)
         if isinstance(wish, Problem):
@@ -84,7 +83,7 @@ class Reminders:
             return Problem.of("reminders.past", when=wish.when)
         if WORKING_DAY in wish.schedule.weekdays:
             wish = replace(wish, schedule=replace(wish.schedule, region=self.home.settings.life.holidays))
-        return Reminder(record, wish, written, self._logged_as(record))
+        return Scheduled(record, wish, written, self._logged_as(record))
 
     def _logged_as(self, record: Record) -> str:
         """Return its id, or the one that it had while a box with an odd space or bracket counted as its text."""
@@ -105,17 +104,17 @@ class Reminders:
 
     def _saved(self, record: Record) -> datetime:
         """A "tomorrow" typed while nothing was running counts from when the file was saved."""
-        now, stamp = self.home.now().replace(microsecond=0), stamp_of(self.store.root / record.path)
+        now, stamp = self.home.now().replace(microsecond=0), stat_of(self.store.root / record.path)
         saved = datetime.fromtimestamp(stamp[0] // 10**9, now.tzinfo) if stamp else now
         return saved if now - timedelta(days=30) < saved < now else now
 
-    def _unfired(self, reminder: Reminder) -> datetime | None:
+    def _unfired(self, reminder: Scheduled) -> datetime | None:
         due = reminder.due(self.home.now())
         if not due or self.actions.was_logged("reminder", reminder.firing(due)):
             return None
         return None if self._fired_otherwise(reminder, due) else due
 
-    def _fired_otherwise(self, reminder: Reminder, due: datetime) -> bool:
+    def _fired_otherwise(self, reminder: Scheduled, due: datetime) -> bool:
         """Return whether a typed line fired for this time while it was read differently, as a solar date, say."""
         schedule, now = reminder.wish.schedule, self.home.now()
         if reminder.record.id != reminder.record.key:
@@ -126,7 +125,7 @@ class Reminders:
             reminder.written < at <= now and (is_long_over or schedule.wall(at) >= due) for at in fired
         )
 
-    def _next(self, reminder: Reminder) -> datetime | None:
+    def _next(self, reminder: Scheduled) -> datetime | None:
         """Return when it fires next, by the user's clock."""
         now, schedule = self.home.now(), reminder.wish.schedule
         due = self._unfired(reminder) or schedule.upcoming(schedule.wall(now))
@@ -136,7 +135,7 @@ class Reminders:
         now = self.home.now().replace(tzinfo=None)
         return any(due and now < due <= now + stretch for due in map(self._next, self.open()))
 
-    def _caveat(self, reminder: Reminder) -> Problem | None:
+    def _caveat(self, reminder: Scheduled) -> Problem | None:
         """Return what is not known of the working days that it follows."""
         schedule = reminder.wish.schedule
         if WORKING_DAY not in schedule.weekdays or not (due := self._next(reminder)):
@@ -147,35 +146,35 @@ class Reminders:
             return Problem.of("reminders.no_make_up_days", year=due.year)
         return unknown_region(schedule.region, due.year)
 
-    def shown(self, record: Record) -> dict[str, Any]:
+    def shown(self, record: Record) -> Reminder:
         read = self._read(record)
-        wish = read.wish if isinstance(read, Reminder) else None
-        due = self._next(read) if isinstance(read, Reminder) and not record.done else None
+        wish = read.wish if isinstance(read, Scheduled) else None
+        due = self._next(read) if isinstance(read, Scheduled) and not record.done else None
         text, language = self.home.mask(wish.text if wish else record.text).text, self.home.language
         if isinstance(read, Problem) and not record.done:
             summary = f"{text} ({language.explain(read)})"
-        elif isinstance(read, Reminder) and due:
+        elif isinstance(read, Scheduled) and due:
             schedule, time = read.wish.schedule, f"{due:%Y-%m-%d %H:%M}"
             key = "zoned" if schedule.zone else "recurring" if schedule.unit else "once"
             summary = language.say(f"reminders.summary.{key}", text=text, when=read.wish.when, next=time)
             summary += f" ({language.explain(caveat)})" if (caveat := self._caveat(read)) else ""
         else:
             summary = language.say("reminders.summary.done", text=text)
-        return {
-            "id": record.id,
-            "text": text,
-            "summary": summary,
-            "when": wish.when if wish else "",
-            "next": due.isoformat() if due else None,
-            "recurring": bool(wish and wish.schedule.unit),
-            "done": bool(record.done or (wish and not due)),
-            "line": record.line,
-        }
+        return Reminder(
+            id=record.id,
+            text=text,
+            summary=summary,
+            when=wish.when if wish else "",
+            next=due.isoformat() if due else None,
+            recurring=bool(wish and wish.schedule.unit),
+            done=bool(record.done or (wish and not due)),
+            line=record.line,
+        )
 
-    def waiting(self) -> list[dict[str, Any]]:
+    def waiting(self) -> list[Reminder]:
         """As `shown`, the next first, without those that are over."""
         shown = (self.shown(record) for record in self.records() if not record.done)
-        return sorted((found for found in shown if not found["done"]), key=lambda found: found["next"] or "9")
+        return sorted((found for found in shown if not found.done), key=lambda found: found.next or "9")
 
     def problems(self) -> list[Problem]:
         found = [
@@ -214,7 +213,7 @@ class Reminders:
             is_back = before.get(key) is False and schedule.start <= schedule.wall(self.home.now())
             if is_back or not self._noted(record):
                 anew = self._read(record, self._saved(record))
-                if isinstance(anew, Reminder):
+                if isinstance(anew, Scheduled):
                     new.append(self._action("set", record, anew.wish, key, anew.written.isoformat()))
         self.store.log(new)
         # A file that is missing or unreadable for a moment has not lost its lines.
@@ -222,12 +221,12 @@ class Reminders:
         if is_whole and (present := dict.fromkeys(before, False) | dict.fromkeys(typed, True)) != before:
             self._present.write(present)
 
-    def _has_room(self, reminder: Reminder) -> bool:
+    def _has_room(self, reminder: Scheduled) -> bool:
         fired = [action.source for action in self.actions.of("reminder")]
         quota = self.home.settings.life.reminders.per_day
         return len(fired) < (quota / 2 if reminder.record.id in fired else quota)
 
-    def _is_ours(self, reminder: Reminder, due: datetime) -> bool:
+    def _is_ours(self, reminder: Scheduled, due: datetime) -> bool:
         """Until the user has spoken on one of them, all synced machines tick. The one that set it goes first."""
         late = reminder.wish.schedule.wall(self.home.now()) - due
         if late >= _SYNC_TAKES or latest_user_turn(self.store, live=True):
@@ -235,8 +234,8 @@ class Reminders:
         setters = {action.machine for action in self.store.citing(reminder.record.id)} - {""}
         return min(setters, default=self.home.machine) == self.home.machine
 
-    def _fire(self, reminder: Reminder, due: datetime) -> None:
-        record, name, latest = reminder.record, reminder.firing(due), self.library.latest_turn()
+    def _fire(self, reminder: Scheduled, due: datetime) -> None:
+        record, name, latest = reminder.record, reminder.firing(due), self.view.latest_turn
         # The outbox first: after a crash in between, the next tick logs it and finds it waiting.
         self.outbox.add(
             self.actions.named("reminder", name), record.session or (latest.session if latest else "")
@@ -257,7 +256,7 @@ class Reminders:
             if twin := next((r.record for r in self.open() if r.record.text == line), None):
                 return twin
             draft = replace(
-                self.library.draft(line, "reminder", project=place.project), done=False, session=session
+                new_record(self.store, line, "reminder", project=place.project), done=False, session=session
             )
             [record] = self.store.add(REMINDERS, [draft], title=self.home.language.say("reminders.title"))
             self.store.log([self._action("set", record, wish)])
@@ -267,8 +266,8 @@ class Reminders:
         with self.home.locked():
             old = self._find(reminder_id)
             read, written = self._read(old), self.home.now()
-            known = read.wish if isinstance(read, Reminder) else None
-            if isinstance(read, Reminder) and not when:
+            known = read.wish if isinstance(read, Scheduled) else None
+            if isinstance(read, Scheduled) and not when:
                 written = read.written
             wish = self._wish(when or (known.when if known else ""), text or (known or old).text, written)
             time = written.isoformat(timespec="seconds")

@@ -11,7 +11,7 @@ from dateutil import rrule
 from dateutil.relativedelta import relativedelta
 from msgspec import Struct
 
-from agentlife.features.reminders.lunar import LunarDate
+from agentlife.features.reminders.lunar_calendar import LunarDate
 from agentlife.features.shared.holidays import is_working_day
 from agentlife.system.clock import is_system_time
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agentlife.errors import AgentlifeError
-from agentlife.features.reminders.lunar import YEARS, LunarDate
+from agentlife.features.reminders.lunar_calendar import YEARS, LunarDate
 from agentlife.features.reminders.schedule import Schedule, Unit
 from agentlife.features.reminders.when_words import EDGES, ReminderWords
 from agentlife.text.dates import read_number

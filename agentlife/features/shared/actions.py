@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Literal, Unpack
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.talk.log import new_action
-from agentlife.memory.view import Library
+from agentlife.memory.log import new_action
+from agentlife.memory.view import MemoryView
+from agentlife.store.cache.derived import cached
 from agentlife.store.records import Record
 from agentlife.store.stamp import Stamp
 from agentlife.text.ids import derived_id
@@ -34,8 +35,8 @@ Deed = Literal[
 
 
 class Actions:
-    def __init__(self, library: Library) -> None:
-        self.library, self.store, self.home = library, library.store, library.home
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
 
     def logged(self, days: int) -> list[Record]:
         """The log of today and the days before it, unfiltered."""
@@ -43,19 +44,19 @@ class Actions:
         return [r for back in reversed(range(days)) for r in self.store.day(str(today - timedelta(back)))]
 
     def recent(self, days: int = 1) -> list[Record]:
-        """Its actions in that log. Forgotten ones too, since they still count."""
-        return self.library.derived(
-            f"actions of {days} days",
-            lambda: [r for r in self.logged(days) if r.kind == "action" and r.action != "tools"],
-            (self.store.version, self.home.now().date()),
-        )
+        """Return its actions in that log. Forgotten ones too, since they still count."""
+        return self._of(None, days, self.home.now().date())
 
     def of(self, deed: Deed, days: int = 1) -> list[Record]:
-        return self.library.derived(
-            f"{deed} actions of {days} days",
-            lambda: [action for action in self.recent(days) if action.action == deed],
-            (self.store.version, self.home.now().date()),
-        )
+        return self._of(deed, days, self.home.now().date())
+
+    @cached
+    def _of(self, deed: Deed | None, days: int, today: date) -> list[Record]:
+        if deed:
+            return [record for record in self._of(None, days, today) if record.action == deed]
+        return [
+            record for record in self.logged(days) if record.kind == "action" and record.action != "tools"
+        ]
 
     def count(self, deed: Deed) -> int:
         return len(self.of(deed))
@@ -104,7 +105,7 @@ class Actions:
     def waiting_for(self, attempt: Record, who: str = "") -> Iterator[None]:
         """Let other threads in while the network or the host works, and log a failure as one."""
         try:
-            with self.home.turnstile.aside():
+            with self.home.thread_lock.released():
                 yield
         except AgentlifeError as error:
             cause = self.home.language.explain(error)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from agentlife.errors import Problem
-from agentlife.memory.room import Offer
+from agentlife.prompt.line import PromptLine
 from agentlife.store.home import Home
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 
 if TYPE_CHECKING:
     from holidays import HolidayBase
@@ -71,7 +71,7 @@ class Holidays:
     """A tick looks the holidays up a year ahead, so that no prompt waits for the library."""
 
     def __init__(self, home: Home) -> None:
-        self.home, self._table = home, Notebook(home.local / "holidays.json", _Table)
+        self.home, self._table = home, JsonFile(home.local / "holidays.json", _Table)
 
     def tick(self) -> None:
         region, code, year = self.home.settings.life.holidays, self.home.language.code, self.home.now().year
@@ -80,11 +80,11 @@ class Holidays:
         if days := dict(_calendar(region, year, "zh_CN" if code == "zh" else "en_US") or {}):
             self._table.write(_Table((region, code, year), days))
 
-    def offers(self) -> list[Offer]:
+    def prompt_lines(self) -> list[PromptLine]:
         table = self._current()
         name = table and table.days.get(self.home.now().date())
         text = self.home.language.say("life.holiday", name=name)
-        return [Offer("holiday", "now", text, "life.why.holiday")] if name else []
+        return [PromptLine("holiday", "now", text, "life.why.holiday")] if name else []
 
     def problems(self) -> list[Problem]:
         region, year = self.home.settings.life.holidays, self.home.now().year

@@ -6,20 +6,20 @@ from contextlib import suppress
 from datetime import timedelta
 
 from agentlife.errors import AgentlifeError
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.state import State, read_state
 from agentlife.store.store import Store
 
 REMEMBERED = timedelta(30)
 
 
-class Ledger:
+class RaisedItems:
     """Names, each with a day. They are noted on this machine, since a prompt or a tick must not rewrite
     `state.json`, and go there with the next message, for the other machines."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._notebook = Notebook(store.local / "raised.json", dict[str, str])
+        self._notebook = JsonFile(store.local / "raised.json", dict[str, str])
 
     def days(self, state: State | None = None) -> dict[str, str]:
         with suppress(AgentlifeError):  # The room reports it.

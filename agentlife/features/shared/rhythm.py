@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from datetime import datetime, timedelta
 from itertools import pairwise
-from typing import Literal
 
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
+from agentlife.results.features import DayPhase
 from agentlife.store.layout import log_path
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 
-Phase = Literal["awake", "quiet", "night", "closed", "offline"]
-Stretch = tuple[datetime, datetime]
+_Run = tuple[datetime, datetime]
 _OFFLINE_AFTER = timedelta(minutes=15)
 _SETTLED = timedelta(minutes=10)
 _NOTE_EVERY = timedelta(minutes=1)
@@ -26,10 +25,10 @@ def night_minutes(night: str) -> tuple[int, int]:
 
 
 class Rhythm:
-    def __init__(self, library: Library) -> None:
-        self.library, self.home = library, library.home
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.home = view, view.home
         # When the clock ran is this machine's affair, and noting it in the home would never let a sync rest.
-        self._runs = Notebook(library.store.local / "runs.json", list[Stretch])
+        self._runs = JsonFile(view.store.local / "runs.json", list[_Run])
         self.prompted: datetime | None = None
         """When this process last saw a message. It reaches the log only once the reply is over."""
 
@@ -50,13 +49,13 @@ class Rhythm:
         """Not just started, nor a clock that merely looks in."""
         return (self.running_for() or timedelta()) >= _SETTLED
 
-    def offline(self) -> list[Stretch]:
+    def offline(self) -> list[_Run]:
         now = self.home.now()
         between = ((a[1], b[0]) for a, b in pairwise([*self._runs.read(), (now, now)]))
         return [(start, end) for start, end in between if end - start > _OFFLINE_AFTER]
 
     def silence(self) -> timedelta:
-        turn = self.library.latest_turn()
+        turn = self.view.latest_turn
         moments = filter(None, (self.prompted, turn.at if turn else None))
         return min((abs(self.home.now() - moment) for moment in moments), default=timedelta.max)
 
@@ -64,8 +63,8 @@ class Rhythm:
         now, (start, end) = self.home.now(), night_minutes(self.home.settings.life.night)
         return (now.hour * 60 + now.minute - start) % 1440 < (end - start) % 1440
 
-    def phase(self) -> Phase:
-        if log_path((self.home.now().date() + timedelta(1)).isoformat()) in self.library.store.pages:
+    def phase(self) -> DayPhase:
+        if log_path((self.home.now().date() + timedelta(1)).isoformat()) in self.view.store.pages:
             return "closed"  # The clock was put back, or the user flew west.
         if self.silence() < timedelta(minutes=self.home.settings.life.quiet_minutes):
             return "awake"

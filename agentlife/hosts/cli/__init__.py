@@ -9,8 +9,8 @@ from importlib import import_module
 
 import click
 
-from agentlife.hosts.process import run_and_leave, tune
-from agentlife.text.language import Language, system_language
+from agentlife.hosting import Language, system_language
+from agentlife.hosts.process import tune
 
 COMMANDS = {
     "demo": "demo",
@@ -83,4 +83,4 @@ def main() -> None:
     wants_help = not sys.argv[1:] or {"-h", "--help"} & set(sys.argv)
     if language := Language(system_language()) if wants_help else None:
         _word_help(cli, "agentlife", language)
-    run_and_leave(lambda: cli(prog_name="agentlife", obj=language, windows_expand_args=False))
+    cli(prog_name="agentlife", obj=language, windows_expand_args=False)

@@ -14,14 +14,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
+from agentlife.hosting import Clock, Language, one_line, parse_time, system_clock, system_language
 from agentlife.hosts.faults import describe
-from agentlife.system.clock import Clock, parse_time, system_clock
-from agentlife.text.language import Language, system_language
-from agentlife.text.strings import one_line
 
 if TYPE_CHECKING:
-    from agentlife.agent import Agent
+    from agentlife import Agent
 
 Item = TypeVar("Item")
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -49,7 +47,7 @@ class Run:
     @cached_property
     def agent(self) -> Agent:
         """Opening creates nothing. The home appears with the first write, or with `agent.home.create()`."""
-        from agentlife.agent import Agent
+        from agentlife import Agent
 
         return self.cleanup.enter_context(Agent.open(self.home, now=self.now, create=False))
 

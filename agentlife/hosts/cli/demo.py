@@ -12,9 +12,9 @@ from unittest.mock import patch
 import click
 
 import agentlife
-from agentlife.agent import Agent
+from agentlife import Agent
+from agentlife.hosting import system_language
 from agentlife.hosts.cli.common import Run, dim, with_run
-from agentlife.text.language import system_language
 
 _SAMPLE_TODAY = datetime.fromisoformat("2026-11-06T19:30+08:00")
 
@@ -34,7 +34,7 @@ def demo(run: Run) -> None:
     run.cleanup.enter_context(patch.dict(os.environ, DSH_HOME=str(folder), AGENTLIFE_EMBEDDINGS="off"))
     now = [_SAMPLE_TODAY]
     agent = Agent.open(shutil.copytree(sample_home(), folder / "home"), now=lambda: now[0])
-    for own in (agent.home.local, agent.home.cache):
+    for own in (agent.home.state_folder, agent.home.cache_folder):
         run.cleanup.callback(shutil.rmtree, own, ignore_errors=True)
     agent.set("language", system_language())
     agent.set("life.reminders.enabled", False)  # Or half a year of them would fall due on this desktop.

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 import click
+from msgspec.structs import asdict
 
-from agentlife.health import described
+from agentlife.hosting import worded
 from agentlife.hosts.cli.common import Run, dim, printable, with_run
 from agentlife.hosts.dsh import health as dsh
+from agentlife.results.memory import LineChange
 
 
 def _minute(time: str) -> str:
@@ -48,10 +50,8 @@ def _row(label: str, value: object, run: Run) -> str:
     return dim(run.say(f"cli.labels.{label}")) + printable(str(value))
 
 
-def _problem_lines(problems: list[dict[str, Any]]) -> Iterator[str]:
-    return (
-        f"{click.style('!', fg='red', bold=True)} {printable(problem['message'])}" for problem in problems
-    )
+def _problem_lines(messages: Iterable[str]) -> list[str]:
+    return [f"{click.style('!', fg='red', bold=True)} {printable(message)}" for message in messages]
 
 
 @click.command()
@@ -60,10 +60,10 @@ def status(run: Run) -> None:
     """Show the state of the home."""
     report: dict[str, Any] = run.agent.status(cwd=run.cwd) | {"dsh": dsh.report(run.agent.home.now())}
     problems = report.pop("problems") + [
-        described(p, run.language) for p in dsh.problems(run.agent.home.now())
+        asdict(worded(p, run.language)) for p in dsh.problems(run.agent.home.now())
     ]
     lines = [_row(label, value, run) for label, value in _rows(report, run).items() if value]
-    run.report(report | {"problems": problems}, [*lines, *_problem_lines(problems)])
+    run.report(report | {"problems": problems}, [*lines, *_problem_lines(p["message"] for p in problems)])
 
 
 @click.command()
@@ -72,8 +72,8 @@ def doctor(run: Run) -> None:
     """Name every problem with its file, line and cure. Exits with 1 if there is one."""
     now = run.agent.home.now()
     found = run.agent.problems(cwd=run.cwd, thorough=True) + dsh.problems(now)
-    problems, hook = [described(problem, run.language) for problem in found], dsh.report(now)
-    lines = [_row("dsh", _plugin(hook, run), run), *_problem_lines(problems)]
+    problems, hook = [asdict(worded(problem, run.language)) for problem in found], dsh.report(now)
+    lines = [_row("dsh", _plugin(hook, run), run), *_problem_lines(p["message"] for p in problems)]
     run.report({"problems": problems, "dsh": hook}, lines if problems else [*lines, run.say("cli.healthy")])
     if problems:
         click.echo(f"agentlife: {run.say('cli.unhealthy', count=len(problems))}", err=True)
@@ -84,28 +84,17 @@ def doctor(run: Run) -> None:
 @with_run(reports=False)
 def watch(run: Run) -> None:
     """Follow changes to the home as they happen, until Ctrl-C."""
-    space = run.agent.space(run.cwd)
-    known, problems = dict(space.store.pages), set[str]()
 
-    def show() -> None:
-        for path in sorted(known.keys() | space.store.pages.keys()):
-            old, new = known.pop(path, None), space.store.pages.get(path)
-            if new:
-                known[path] = new
-            if old is not new:
-                had, has = ({(r.id, r.text): r for r in page.records} if page else {} for page in (old, new))
-                for sign, colour, ours, theirs in (("-", "red", had, has), ("+", "green", has, had)):
-                    for record in (record for key, record in ours.items() if key not in theirs):
-                        text = printable(run.agent.home.mask(record.text).text.partition("\n")[0][:200])
-                        click.echo(f"{click.style(sign, fg=colour)} {dim(f'{path}:{record.line}')} {text}")
-        current = {run.language.explain(p) for p in run.agent.home.problems() + space.store.problems()}
-        for line in _problem_lines([{"message": message} for message in sorted(current - problems)]):
+    def show(changes: list[LineChange], problems: list[str]) -> None:
+        for change in changes:
+            sign = click.style("+", fg="green") if change.added else click.style("-", fg="red")
+            text = printable(change.text.partition("\n")[0][:200])
+            click.echo(f"{sign} {dim(f'{change.path}:{change.line}')} {text}")
+        for line in _problem_lines(problems):
             click.echo(line)
-        problems.clear()
-        problems.update(current)
 
+    run.agent.follow(show, cwd=run.cwd)
     click.echo(run.say("cli.watching", home=run.agent.home.root))
-    run.agent.watch(show)
     with suppress(KeyboardInterrupt):
         while not threading.Event().wait(1):  # Windows delivers Ctrl-C only between waits.
             pass

@@ -7,8 +7,8 @@ import sys
 
 import click
 
+from agentlife.hosting import chosen_home_file, dsh_folder
 from agentlife.hosts.cli.common import Run, with_run
-from agentlife.system.folders import chosen_home_file, dsh_folder
 
 
 @click.command()
@@ -16,16 +16,16 @@ from agentlife.system.folders import chosen_home_file, dsh_folder
 @with_run(reports=False)
 def install(run: Run, switch_off_old: bool) -> None:
     """Add the plugin to DSH, making the home if needed."""
+    from agentlife.hosting import write_file
     from agentlife.hosts.cli.setup import on_terminal, set_up
     from agentlife.hosts.dsh import installer, predecessors
-    from agentlife.store import files
 
     still_mounted = predecessors.mounted()  # First, so that unreadable settings stop it before any question.
     set_up(run, ask=True)
     home = run.agent.home
     # DSH sees neither --home nor, when started from the desktop, this shell's variables.
     if chosen_home_file().exists() or home.root != (dsh_folder() / "agentlife").absolute():
-        files.write(chosen_home_file(), f"{home.root}\n".encode())
+        write_file(chosen_home_file(), f"{home.root}\n".encode())
     installer.install(home.language)
     for old in still_mounted:
         if switch_off_old or (

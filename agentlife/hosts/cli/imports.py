@@ -9,7 +9,6 @@ from pathlib import Path
 
 import click
 
-from agentlife import importers
 from agentlife.hosts.cli.common import Run, printable, with_run
 
 _HELP = {
@@ -42,9 +41,7 @@ def chat(run: Run, file: Path) -> None:
 @with_run()
 def backup(run: Run, path: Path, force: bool) -> None:
     """Restore an archive written by `backup` or `export`."""
-    from agentlife.sync.homes import import_backup
-
-    done = import_backup(run.agent.home, path, force=force)
+    done = run.agent.sync.restore(path, force=force)
     lines = [run.say("backup.imported", **done.counts)]
     run.report(done, lines + [run.say("backup.replaced", path=done.replaced)] * bool(done.replaced))
 
@@ -70,16 +67,14 @@ def _add_importer(name: str) -> None:
     )
     @with_run()
     def move_in(run: Run, path: Path | None, dry_run: bool, tz: tzinfo | None) -> None:
-        agent, folder = run.agent, importers.locate(name, path)
-        report = importers.move_in(
-            name, folder, agent.home, lambda space: agent.named_space(space).learner, zone=tz, dry_run=dry_run,
-            progress=partial(run.progress, unit=" batches"),
-        )  # fmt: skip
-        title = run.say("imports.dry_run" if dry_run else "imports.done", name=name, path=folder)
-        data = {"source": name, "path": str(folder), "dry_run": dry_run} | report.as_data()
+        report = run.agent.imports.run(
+            name, path, zone=tz, dry_run=dry_run, progress=partial(run.progress, unit=" batches")
+        )
+        title = run.say("imports.dry_run" if dry_run else "imports.done", name=name, path=report.path)
+        data = {"source": name, "path": report.path, "dry_run": dry_run} | report.data
         next_step = run.say("imports.next_after_dry_run" if dry_run else "imports.next")
-        run.report(data, map(printable, (title, *report.lines(), next_step)))
+        run.report(data, map(printable, (title, *report.lines, next_step)))
 
 
-for _name in importers.PLUGINS:
+for _name in _HELP:
     _add_importer(_name)

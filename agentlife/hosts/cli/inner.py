@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec import to_builtins
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
 from agentlife.hosts.cli.common import Run, dim, printable, with_run
 from agentlife.hosts.cli.when import days
-
-if TYPE_CHECKING:
-    from agentlife.prompt.persona_check import Report
+from agentlife.results.features import Feeling, Level
+from agentlife.results.prompt import AGENT, UNTRUSTED, PersonaCheck
 
 _HISTORY_LINES = 14
 
@@ -31,10 +30,8 @@ def persona(run: Run, action: str | None) -> None:
     if action:
         (_check if action == "check" else _trust)(run)
         return
-    from agentlife.prompt.persona import AGENT, UNTRUSTED, build_persona
-
     home = run.agent.home
-    made = build_persona(home, home.place(run.cwd))
+    made = run.agent.persona.merged(cwd=run.cwd)
     over = next((section.path for section in made.sections if section.layer == "project"), "")
     replaced = {section.key for section in made.sections if section.layer == "project"}
     warnings = [
@@ -56,30 +53,19 @@ def persona(run: Run, action: str | None) -> None:
 
 
 def _trust(run: Run) -> None:
-    from agentlife.prompt.persona import UNTRUSTED, layer_files, trust_name
-
-    home = run.agent.home
-    place = home.place(run.cwd)
-    if not (path := dict(layer_files(home, place, [])).get(UNTRUSTED)):
-        raise AgentlifeError("persona.nothing_to_trust")
-    name = trust_name(place)
-    run.agent.set("persona.trusted", [*home.settings.persona.trusted, name])
-    run.report({"trusted": name}, [printable(run.say("persona.trusted", path=path, name=name))])
+    trusted = run.agent.persona.trust(cwd=run.cwd)
+    run.report(
+        {"trusted": trusted.name},
+        [printable(run.say("persona.trusted", path=trusted.path, name=trusted.name))],
+    )
 
 
 def _check(run: Run) -> None:
-    from agentlife.prompt.persona_check import Check, probes
-
-    agent = run.agent
-    with agent.within(run.cwd) as (space, place):
-        check = Check(space.store, agent.models, place, agent.persona(cwd=run.cwd))
-        report = check.run(
-            lambda asked: agent.prompt(asked, cwd=run.cwd).block, run.progress(probes(space.store))
-        )
+    report = run.agent.persona.check(cwd=run.cwd, progress=run.progress)
     run.report(report, map(printable, _check_lines(run, report)))
 
 
-def _check_lines(run: Run, report: Report) -> Iterator[str]:
+def _check_lines(run: Run, report: PersonaCheck) -> Iterator[str]:
     for name, score in (("with_memory", report.with_memory), ("without_memory", report.without_memory)):
         line = run.say("probes.score", name=run.say(f"probes.{name}"), passed=score.passed, total=score.total)
         if last := report.last_run.get(name):
@@ -96,21 +82,21 @@ def _check_lines(run: Run, report: Report) -> Iterator[str]:
 @with_run()
 def mood(run: Run) -> None:
     """Show how the agent feels, its history, and what is on its mind."""
-    with run.agent.within(run.cwd) as (space, place):
-        for problem in space.inner.problems():
-            raise AgentlifeError(problem.key, **problem.values)
-        feeling, drives, goals = space.inner.feeling(), space.inner.drives(), space.inner.goals(place.project)
+    agent, cwd = run.agent, run.cwd
+    for problem in agent.mood.problems(cwd=cwd):
+        raise AgentlifeError(problem.key, **problem.values)
+    feeling, drives, goals = agent.mood.now(cwd=cwd), agent.mood.drives(cwd=cwd), agent.goals.list(cwd=cwd)
     lines = (
         list(_feeling_lines(run, feeling)) if feeling else [run.say("mood.is_off", setting="mood.enabled")]
     )
     if drives:
         lines += ["", click.style(run.say("mood.on_its_mind"), bold=True), dim(_values(drives))]
-        lines += [f"{click.style(goal['id'], fg='cyan')}  {printable(goal['text'])}" for goal in goals]
-    run.report(feeling | {"drives": drives, "goals": goals}, lines)
+        lines += [f"{click.style(goal.id, fg='cyan')}  {printable(goal.text)}" for goal in goals]
+    run.report(to_builtins(feeling or {}) | {"drives": drives, "goals": goals}, lines)
 
 
-def _values(named: list[dict[str, Any]]) -> str:
-    return " · ".join(f"{item['word']} {item['value']}" for item in named if item["value"])
+def _values(named: list[Level]) -> str:
+    return " · ".join(f"{item.word} {item.value}" for item in named if item.value)
 
 
 def _bar(value: float) -> str:
@@ -118,19 +104,17 @@ def _bar(value: float) -> str:
     return "█" * filled + dim("░" * (20 - filled))
 
 
-def _feeling_lines(run: Run, feeling: dict[str, Any]) -> Iterator[str]:
-    yield feeling["face"]
-    for gauge, word in feeling["words"].items():
-        yield f"{_bar(feeling[gauge])} {feeling[gauge]:3}  {run.say(f'mood.names.{gauge}')} · {word}"
-    yield from filter(
-        None, [_values(feeling["emotions"]), feeling["note"] and f"“{printable(feeling['note'])}”"]
-    )
-    if feeling["history"]:
+def _feeling_lines(run: Run, feeling: Feeling) -> Iterator[str]:
+    yield feeling.face
+    for gauge, word in feeling.words.items():
+        yield f"{_bar(getattr(feeling, gauge))} {getattr(feeling, gauge):3}  {run.say(f'mood.names.{gauge}')} · {word}"
+    yield from filter(None, [_values(feeling.emotions), feeling.note and f"“{printable(feeling.note)}”"])
+    if feeling.history:
         yield from ("", click.style(run.say("mood.history"), bold=True))
-    words = {emotion["name"]: emotion["word"] for emotion in feeling["emotions"]}
-    for point in feeling["history"][-_HISTORY_LINES:]:
-        when = point["at"][:16].replace("T", " ")
-        yield f"{_bar(point['mood'])} {point['mood']:3.0f}  {when}  {words.get(point['emotion'], '')}".rstrip()
+    words = {emotion.name: emotion.word for emotion in feeling.emotions}
+    for point in feeling.history[-_HISTORY_LINES:]:
+        when = f"{point.at:%Y-%m-%d %H:%M}"
+        yield f"{_bar(point.mood)} {point.mood:3.0f}  {when}  {words.get(point.emotion, '')}".rstrip()
 
 
 @click.command()
@@ -140,21 +124,20 @@ def _feeling_lines(run: Run, feeling: dict[str, Any]) -> Iterator[str]:
 @with_run()
 def diary(run: Run, day: str | None, write: bool, private: bool) -> None:
     """Show a day's diary entry and that night's dream. Without DATE, the latest."""
-    with run.agent.within(run.cwd) as (space, _):
-        inner, lines = space.inner, []
-        chosen = days(run, day)[0] if day else inner.unwritten_day() if write else None
-        written = bool(write and chosen and inner.write_diary(chosen))
-        if write:
-            lines.append(run.say("diary.wrote" if written else "diary.not_written", day=chosen))
-        shown = str(chosen) if chosen else next(iter(inner.diary_days(private)), "")
-        entry = inner.diary(shown, private) if shown else []
-        dream = inner.dream(shown) if shown and not private else []
+    book, cwd, lines = run.agent.diary, run.cwd, []
+    chosen = days(run, day)[0] if day else book.unwritten_day(cwd=cwd) if write else None
+    written = bool(write and chosen and book.write(chosen, cwd=cwd))
+    if write:
+        lines.append(run.say("diary.wrote" if written else "diary.not_written", day=chosen))
+    shown = str(chosen) if chosen else next(iter(book.days(private=private, cwd=cwd)), "")
+    entry = book.entry(shown, private=private, cwd=cwd) if shown else []
+    dream = book.dream(shown, cwd=cwd) if shown and not private else []
     if entry or dream:
         lines.append(click.style(f"{shown} {run.say('diary.private') * private}".rstrip(), bold=True))
     elif not write:
         lines.append(run.say("diary.no_entry", day=shown) if shown else run.say("diary.no_entries"))
     for paragraph in entry + dream:
-        lines += ["", (dim if paragraph["snapshot"] else str)(printable(paragraph["text"]))]
-        if paragraph["sources"] and not paragraph["snapshot"]:
-            lines.append(dim(run.say("diary.sources", ids=printable(" ".join(paragraph["sources"])))))
+        lines += ["", (dim if paragraph.snapshot else str)(printable(paragraph.text))]
+        if paragraph.sources and not paragraph.snapshot:
+            lines.append(dim(run.say("diary.sources", ids=printable(" ".join(paragraph.sources)))))
     run.report({"day": shown or None, "written": written, "entry": entry, "dream": dream}, lines)

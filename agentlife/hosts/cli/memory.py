@@ -10,11 +10,10 @@ from typing import get_args
 import click
 import msgspec
 
+from agentlife.hosting import clip, one_line
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
 from agentlife.hosts.cli.when import days
-from agentlife.memory.results import Forgotten, Hit, Memory, Passage
-from agentlife.store.records import Kind
-from agentlife.text.strings import clip, one_line
+from agentlife.results.memory import Forgotten, Hit, Kind, Memory, Passage
 
 _LISTED = 30
 
@@ -55,10 +54,10 @@ def prompt(run: Run, message: str, budget: int | None, explain: bool) -> None:
 @with_run()
 def remember(run: Run, text: tuple[str, ...], to: str, pin: bool) -> None:
     """Keep one fact or instruction."""
-    from agentlife.tools import remembered
+    from agentlife.hosting import remembered_note
 
     memory = run.agent.remember(" ".join(text), to, pin, cwd=run.cwd)
-    run.report(memory, [printable(remembered(run.agent, memory))])
+    run.report(memory, [printable(remembered_note(run.agent.home.language, memory))])
 
 
 @click.command()
@@ -80,7 +79,7 @@ def recall(
 ) -> None:  # fmt: skip
     """Search memories and past talk."""
     # A command has no later moment at which vectors could be ready.
-    run.agent.space(run.cwd).library.index.warm()
+    run.agent.warm(cwd=run.cwd, unpack=False)
     hits = run.agent.recall(
         " ".join(query), k, cwd=run.cwd, since=days(run, since)[0] if since else None,
         until=days(run, until)[1] if until else None, kinds=kinds, all_projects=all_projects,
@@ -135,7 +134,7 @@ def pin(run: Run, words: str, off: bool) -> None:
 @with_run()
 def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) -> None:
     """Move a memory to the trash, with the talk that gives it away. "That" means the latest talk."""
-    from agentlife.tools import offered_back, purge_note
+    from agentlife.hosting import offered_back, purge_note
 
     if every_mention and not purge:
         raise click.UsageError(run.say("cli.needs_purge"))
@@ -154,10 +153,10 @@ def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) ->
         lines += [run.say("cli.restore_alone")] if gone.also else []
         lines += [] if gone.judged or gone.speaker else [dim(run.say("cli.not_judged"))]
     else:
-        note = purge_note(run.agent, gone)
+        note = purge_note(run.agent.home.language, gone)
         erased = [] if asks else [run.say("cli.erased"), *_first(run, list(map(_passage, gone.erased)))]
         lines = [*erased, printable(note), *_first(run, list(map(_passage, gone.left)))]
-    lines += map(printable, offered_back(run.agent, gone))
+    lines += map(printable, offered_back(run.agent.home.language, gone))
     run.report(msgspec.to_builtins(gone) | {"note": note}, lines)
 
 

@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 
 import click
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
+from agentlife.hosting import derived_id
 from agentlife.hosts.cli.common import Run, printable, with_run
 from agentlife.hosts.web.access import PORT, Access, address
-from agentlife.text.ids import derived_id
 
 if TYPE_CHECKING:
     from agentlife.hosts.service import Service
@@ -71,7 +71,7 @@ def serve(run: Run, port: int, no_open: bool, quiet: bool, with_dsh: bool) -> No
         click.echo(f"agentlife: {printable(describe(error, run.language))}", err=True)
 
     run.agent.home.create()
-    access = Access(run.agent.home)
+    access = Access(run.agent.home.state_folder)
     if running := access.served_on():
         if no_open:
             raise AgentlifeError("serve.running", address=address(running))
@@ -119,7 +119,7 @@ def install(run: Run, port: int, with_dsh: bool) -> None:
     run.agent.home.create()
     made = _service(run, "--port", str(port), *["--with-dsh"] * with_dsh)
     made.install()
-    link = _link(run, port, Access(run.agent.home).token())
+    link = _link(run, port, Access(run.agent.home.state_folder).token())
     run.report(
         {"file": str(made.file), "address": address(port)},
         [run.say("serve.service.installed", file=made.file), run.say("serve.service.at", link=link)],
@@ -138,7 +138,7 @@ def uninstall(run: Run) -> None:
 @with_run()
 def status(run: Run) -> None:
     """Say whether it is installed and running."""
-    file, access = _service(run).file, Access(run.agent.home)
+    file, access = _service(run).file, Access(run.agent.home.state_folder)
     installed, port = file.exists(), access.served_on()
     run.report(
         {

@@ -10,11 +10,10 @@ from typing import TypeVar, get_args
 
 import click
 
-from agentlife import setup
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
+from agentlife.hosting import CODES, Language, fold
 from agentlife.hosts.cli.common import FOLDER, Run, with_run
-from agentlife.text.language import CODES, Language
-from agentlife.text.strings import fold
+from agentlife.results.home import SetupAnswers, Style
 
 Option = TypeVar("Option")
 
@@ -47,16 +46,16 @@ def _choose(
     return chosen
 
 
-def _ask(given: setup.Answers) -> setup.Answers:
+def _ask(given: SetupAnswers) -> SetupAnswers:
     language = Language(_choose(Language(given.language), "language", CODES, given.language))
 
     def name(question: str, usual: str) -> str:
         return str(click.prompt(language.say(f"setup.ask.{question}"), usual, show_default=bool(usual)))
 
-    usual: setup.Style = "companion" if given.style == "plain" else given.style
-    return setup.Answers(
+    usual: Style = "companion" if given.style == "plain" else given.style
+    return SetupAnswers(
         language=language.code,
-        style=_choose(language, "style", get_args(setup.Style), usual),
+        style=_choose(language, "style", get_args(Style), usual),
         agent_name=name("agent_name", given.agent_name),
         user_title=name("user_title", given.user_title),
         reading=_choose(language, "reading", (True, False), given.reading),
@@ -68,12 +67,11 @@ def _ask(given: setup.Answers) -> setup.Answers:
 def set_up(run: Run, ask: bool) -> None:
     """Make the home, ask the questions if there is someone to answer, and offer the embedding model and imports."""
     from agentlife.hosts.cli.model import offer_model
-    from agentlife.importers import noticed
 
-    answers, is_first = setup.answers_in_force(run.agent), setup.is_first_run(run.agent)
-    setup.apply(run.agent, _ask(answers) if ask and on_terminal() else answers)
-    offer_model(run.agent.home.settings, run.agent.home.language, ask and on_terminal())
-    for name, path in noticed() if ask and is_first else ():
+    answers, is_first = run.agent.home.setup_answers(), run.agent.home.is_first_run
+    run.agent.home.set_up(_ask(answers) if ask and on_terminal() else answers)
+    offer_model(run.agent, ask and on_terminal())
+    for name, path in run.agent.imports.found() if ask and is_first else ():
         click.echo(run.say("imports.noticed", name=name, path=path))
 
 
@@ -87,9 +85,7 @@ def init(run: Run, git: bool) -> None:
     home = run.agent.home
     lines = [run.say("setup.ready", home=home.root), run.say("setup.next")]
     if git:
-        from agentlife.sync.git import init_repository
-
-        init_repository(home)
+        run.agent.sync.init_git()
         lines.append(run.say("setup.git"))
     run.report({"home": str(home.root), "git": git}, lines)
 
@@ -99,8 +95,7 @@ def init(run: Run, git: bool) -> None:
 @with_run()
 def choose(run: Run, folder: Path | None) -> None:
     """Show the home, move it to DIR, or join the home that is already there."""
-    from agentlife.store.moving import choose_home
-    from agentlife.system.folders import find_home
+    from agentlife.hosting import find_home
 
     old = find_home(run.home)
     if folder is None:
@@ -108,7 +103,7 @@ def choose(run: Run, folder: Path | None) -> None:
         return
     if os.environ.get("AGENTLIFE_HOME"):
         raise AgentlifeError("setup.fixed_by_environment")
-    moved, new = choose_home(run.agent.home, folder), find_home()
+    moved, new = run.agent.home.move_to(folder), find_home()
     lines = [run.say("setup.moved" if moved else "setup.joined", home=new)]
     if not moved and old.exists() and old.resolve() != new:
         lines.append(run.say("setup.left_behind", old=old))

@@ -7,15 +7,15 @@ from datetime import date, timedelta
 
 import click
 
+from agentlife.hosting import find_day, parse_time
 from agentlife.hosts.cli.common import Run
-from agentlife.system.clock import find_day, parse_time
 
 _HOURS = {"h": 1, "d": 24, "w": 168, "m": 720, "y": 8760}
 
 
 def stretch(run: Run, text: str) -> tuple[date, date]:
     """The first and last day of a date, "last week" or "7d". A time of day is kept."""
-    from agentlife.text.dates import find_dates
+    from agentlife.hosting import find_dates
 
     now = run.agent.home.now()
     try:

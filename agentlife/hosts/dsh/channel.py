@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 from msgspec import Struct
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
 
 T = TypeVar("T")
 ANSWER_SECONDS = 150

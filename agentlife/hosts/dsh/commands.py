@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from agentlife import tools
-from agentlife.agent import Agent
-from agentlife.errors import AgentlifeError
-from agentlife.memory.talk.off_record import COMMAND
+from agentlife import Agent, AgentlifeError
+from agentlife.hosting import also_gone, offered_back, remembered_note
 
 
 def run_command(agent: Agent, name: str, text: str, session: str, cwd: str | None) -> str:
@@ -13,19 +11,19 @@ def run_command(agent: Agent, name: str, text: str, session: str, cwd: str | Non
     if name not in language.get("dsh.plugin.commands"):
         raise AgentlifeError("dsh.unknown_request", name=name)
     if name == "given":
-        between_tags = agent.last_block(session, cwd=cwd).split("\n")[1:-1]
+        between_tags = agent.conversation(session).last_block(cwd=cwd).split("\n")[1:-1]
         return "\n".join(between_tags) or language.say("dsh.commands.nothing_given")
     if name == "private":
-        agent.off_record.hear(session, COMMAND, language)
+        agent.conversation(session).go_private()
         return language.say("dsh.commands.private")
     if not (text := text.strip()):
         hint = language.get(f"dsh.plugin.commands.{name}.hint")
         raise AgentlifeError("dsh.commands.needs_text", name=name, hint=hint)
     if name == "remember":
-        return tools.remembered(agent, agent.remember(text, "", cwd=cwd, session=session))
+        return remembered_note(language, agent.remember(text, "", cwd=cwd, session=session))
     if name == "recall":
-        return tools.call(agent, "recall", {"query": text}, session=session, cwd=cwd)
-    target = agent.prompter.held(session, text.strip("[]")) or text
+        return agent.tools.call("recall", {"query": text}, session=session, cwd=cwd)
+    target = agent.conversation(session).id_behind(text.strip("[]")) or text
     gone = agent.forget(target, cwd=cwd, session=session, wait=False)
-    answer = language.say("dsh.commands.forgot", id=gone.id, also=tools.also_gone(agent, gone))
-    return "\n".join([answer, *tools.offered_back(agent, gone)])
+    answer = language.say("dsh.commands.forgot", id=gone.id, also=also_gone(language, gone))
+    return "\n".join([answer, *offered_back(language, gone)])

@@ -10,10 +10,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from agentlife.agent import Agent
-from agentlife.errors import AgentlifeError
+from agentlife import Agent, AgentlifeError
+from agentlife.hosting import read_file
 from agentlife.hosts.dsh.layout import queue_folder
-from agentlife.store import files
 
 
 class Event(Struct, kw_only=True):
@@ -55,7 +54,7 @@ class Queue:
 
     def drain(self, agent: Agent, *, retry: bool = False) -> None:
         """Take what is new, in order, and with `retry` also what failed before."""
-        with agent.home.turnstile:
+        with agent.home.exclusive():
             names = os.listdir(self._folder) if self._folder.exists() else []  # Quicker than a glob.
             paths = {self._folder / name for name in names if name.endswith(".json")}
             due = paths if retry else paths - self._tried
@@ -67,7 +66,7 @@ class Queue:
                     self._report(error)
 
     def _take(self, agent: Agent, path: Path) -> None:
-        if (data := files.read_bytes(path)) is None:
+        if (data := read_file(path)) is None:
             return  # Another DSH's worker was first.
         try:
             event: Exchange | Compaction = msgspec.json.decode(data, type=Exchange | Compaction)
@@ -77,7 +76,7 @@ class Queue:
         if event.home != os.environ.get("AGENTLIFE_HOME", ""):
             return
         if isinstance(event, Compaction):
-            agent.compacted(event.session)
+            agent.conversation(event.session).compacted()
         else:
             observe(agent, event)
         path.unlink(missing_ok=True)

@@ -10,9 +10,9 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from agentlife.errors import AgentlifeError, Problem
+from agentlife import AgentlifeError, Problem
+from agentlife.hosting import dsh_folder
 from agentlife.hosts.dsh import layout
-from agentlife.system.folders import dsh_folder
 
 T = TypeVar("T")
 RECENT = timedelta(minutes=15)
@@ -55,7 +55,7 @@ def problems(now: datetime) -> list[Problem]:
     try:
         return [*_set_up_problems(), *worker_problems(now)]
     except AgentlifeError as error:
-        return [Problem(error.key, error.values)]
+        return [Problem.from_error(error)]
 
 
 def worker_problems(now: datetime) -> list[Problem]:

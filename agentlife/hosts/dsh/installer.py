@@ -8,13 +8,11 @@ import sys
 import msgspec
 from ruamel.yaml.nodes import Node
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
+from agentlife.hosting import Language, dsh_folder, read_file, write_file
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.patches import Patches, child, scalar
 from agentlife.hosts.dsh.predecessors import Mounted
-from agentlife.store import files
-from agentlife.system.folders import dsh_folder
-from agentlife.text.language import Language
 
 
 def _patches() -> Patches:
@@ -51,8 +49,8 @@ def copy_files(language: Language) -> None:
     wanted = {layout.plugin_folder() / path.name: path.read_bytes() for path in layout.SHIPPED.iterdir()}
     wanted[layout.words_file()] = msgspec.json.encode(language.get("dsh.plugin"))
     for path, data in wanted.items():
-        if files.read_bytes(path) != data:
-            files.write(path, data)
+        if read_file(path) != data:
+            write_file(path, data)
 
 
 def uninstall() -> bool:

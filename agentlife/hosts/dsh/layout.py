@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agentlife.system.folders import dsh_folder
+from agentlife.hosting import dsh_folder
 
 SHIPPED = Path(__file__).parent / "plugin"
 PATCH_FILE = "cordis.patch.yml"

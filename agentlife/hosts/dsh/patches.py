@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from agentlife.errors import AgentlifeError
-from agentlife.store import files
+from agentlife import AgentlifeError
+from agentlife.hosting import read_file, swap_file
 
 BOM = "\ufeff"
 _LINE_ENDS = ("\n", "\r")
@@ -45,7 +45,7 @@ class Patches:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._saved = files.read_bytes(path)
+            self._saved = read_file(path)
             text = (self._saved or b"").decode()
         except (OSError, UnicodeDecodeError) as error:
             raise AgentlifeError("dsh.unreadable_patches", path=path, cause=error) from error
@@ -92,7 +92,7 @@ class Patches:
 
     def save(self) -> None:
         data = (self._bom + self._text).encode()
-        if data != self._saved and not files.swap(self.path, self._saved, data):
+        if data != self._saved and not swap_file(self.path, self._saved, data):
             raise AgentlifeError("dsh.patches_changed", path=self.path)
         self._saved = data
 

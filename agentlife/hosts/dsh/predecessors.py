@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 import msgspec
 from msgspec import Struct
 
+from agentlife.hosting import dsh_folder
 from agentlife.hosts.dsh.layout import PATCH_FILE
 from agentlife.hosts.dsh.patches import Patches, scalar
-from agentlife.system.folders import dsh_folder
 
 ROW_IDS = {
     "dsh-her-memory": "dsh-her-memory",

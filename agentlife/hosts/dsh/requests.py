@@ -10,15 +10,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from agentlife import tools
-from agentlife.agent import Agent
-from agentlife.errors import AgentlifeError
+from agentlife import Agent, AgentlifeError, Host
+from agentlife.hosting import Answer, Found, write_file
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.commands import run_command
 from agentlife.hosts.dsh.events import Exchange, Queue, observe
-from agentlife.store import files
-from agentlife.system.host import Answer, Found, Host
 
 _calling_folder: ContextVar[str | None] = ContextVar("calling_folder", default=None)
 
@@ -68,10 +65,16 @@ class Requests:
         return self._handlers[request.method](agent, msgspec.convert(request.params, Asked))
 
     def _begin(self, agent: Agent, asked: Asked) -> dict[str, Any]:
-        persona = agent.persona(session=asked.session, cwd=asked.cwd)
+        persona = agent.persona.system_section(session=asked.session, cwd=asked.cwd)
         settings = agent.home.settings
         if self._definitions[0] is not settings:
-            self._definitions = settings, tools.definitions(agent)
+            self._definitions = (
+                settings,
+                [
+                    {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                    for tool in agent.tools.definitions()
+                ],
+            )
         companion = settings.persona.style == "companion"
         return {"persona": persona, "companion": companion, "tools": self._definitions[1]}
 
@@ -91,17 +94,17 @@ class Requests:
 
 
 def _confirm(agent: Agent, asked: Asked) -> None:
-    agent.confirm(asked.session)
-    files.write(layout.turn_file(), msgspec.json.encode(agent.home.now()), durable=False)
+    agent.conversation(asked.session).confirm()
+    write_file(layout.turn_file(), msgspec.json.encode(agent.home.now()), durable=False)
 
 
 def _is_private(agent: Agent, asked: Asked) -> bool:
-    return agent.off_record.expect(asked.session, asked.text, agent.home.language)
+    return agent.conversation(asked.session).expect_reply(asked.text)
 
 
 def _tool(agent: Agent, asked: Asked) -> str:
     _calling_folder.set(asked.cwd)
-    return tools.call(agent, asked.name, asked.arguments, session=asked.session, cwd=asked.cwd)
+    return agent.tools.call(asked.name, asked.arguments, session=asked.session, cwd=asked.cwd)
 
 
 def _http(agent: Agent, asked: Asked) -> dict[str, Any]:

@@ -10,8 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from agentlife.agent import Agent
-from agentlife.errors import AgentlifeError
+from agentlife import Agent, AgentlifeError
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.events import Queue
@@ -67,7 +66,7 @@ class Worker:
         # A moment for a delivery under way to finish, unless the tick waits for a DSH that is gone.
         self._ticking.acquire(timeout=0 if self._channel.is_waiting else 1)
         agent.close()
-        with agent.home.turnstile:
+        with agent.home.exclusive():
             os._exit(0)  # Between two changes, and without waiting for threads that wait for DSH.
 
     def _start(self) -> None:

@@ -5,14 +5,12 @@ from __future__ import annotations
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock
 
-from agentlife.errors import AgentlifeError
-from agentlife.store import files
-from agentlife.store.home import Home
-from agentlife.store.local_files import Notebook
-from agentlife.system.folders import make_private, state_folder
+from agentlife import AgentlifeError
+from agentlife.hosting import JsonFile, make_private, read_file, state_folder, write_file
 
 LOOPBACK = "127.0.0.1"
 PORT = 8719
@@ -23,16 +21,16 @@ def address(port: int) -> str:
 
 
 class Access:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home_state: Path) -> None:
         self._folder = state_folder() / "page"  # Not the home's, so that a bookmark outlives a move.
-        self._lock = make_private(home.local) / "serve.lock"
-        self._port = Notebook(home.local / "port.json", int)
+        self._lock = make_private(home_state) / "serve.lock"
+        self._port = JsonFile(home_state / "port.json", int)
 
     def token(self) -> str:
         """Deleting its file signs every browser out."""
         path = self._folder / "token"
-        if not files.read_bytes(path):
-            files.write(path, secrets.token_urlsafe(32).encode(), when=lambda: not files.read_bytes(path))
+        if not read_file(path):
+            write_file(path, secrets.token_urlsafe(32).encode(), when=lambda: not read_file(path))
         return path.read_text()
 
     def is_token(self, given: str) -> bool:
@@ -40,11 +38,11 @@ class Access:
 
     def new_ticket(self) -> str:
         """Stands for the token once. A browser's command line is visible to every user of the machine."""
-        files.write(self._folder / "ticket", (ticket := secrets.token_urlsafe(32)).encode())
+        write_file(self._folder / "ticket", (ticket := secrets.token_urlsafe(32)).encode())
         return ticket
 
     def redeem(self, given: str) -> bool:
-        ticket = files.read_bytes(self._folder / "ticket")
+        ticket = read_file(self._folder / "ticket")
         if not ticket or not secrets.compare_digest(given.encode(), ticket):
             return False
         (self._folder / "ticket").unlink(missing_ok=True)

@@ -8,9 +8,7 @@ from collections.abc import Callable, Mapping
 import msgspec
 from msgspec import Struct
 
-from agentlife import setup
-from agentlife.agent import Agent
-from agentlife.errors import AgentlifeError
+from agentlife import Agent, AgentlifeError
 from agentlife.hosts.faults import describe
 from agentlife.hosts.web import bar, live
 from agentlife.hosts.web.render import render
@@ -82,8 +80,8 @@ def handle(agent: Agent, method: str, route: str, query: Mapping[str, str], body
     except ValueError as error:
         return refusal(400, AgentlifeError("web.bad_request", cause=error))
     try:
-        with agent.within(query.get("cwd") or None) as (space, place):
-            visit = Visit(agent, space, place, {**form, **query})
+        with agent.home.exclusive():
+            visit = Visit(agent, agent.home.place(query.get("cwd") or None), {**form, **query})
             return _html(_view(visit, route)) if route in VIEWS else _json(_JSON[method, route](visit))
     except AgentlifeError as error:
         return refusal(400, error)
@@ -95,8 +93,8 @@ def handle(agent: Agent, method: str, route: str, query: Mapping[str, str], body
 def _view(visit: Visit, view: str) -> str:
     frame = {"version": live.version(visit), "problem_count": len(bar.problems(visit))}
     # A home that is in use already has its first run offered, not imposed.
-    frame["is_first_run"] = setup.is_first_run(visit.agent)
-    if view == "home" and frame["is_first_run"] and not visit.space.store.pages:
+    frame["is_first_run"] = visit.agent.home.is_first_run
+    if view == "home" and frame["is_first_run"] and not visit.agent.browse.counts(cwd=visit.cwd).files:
         view = "welcome"
     try:
         return render(visit, view, frame | VIEWS[view](visit))

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from agentlife import health
-from agentlife.errors import Problem
-from agentlife.features.mood.mood import GAUGES
+from agentlife import Problem
 from agentlife.hosts.dsh import health as dsh
 from agentlife.hosts.web.visit import Visit
-from agentlife.store.layout import INBOX
+from agentlife.results.features import GAUGES
 
 
 class Gauge(Struct):
@@ -33,14 +31,14 @@ class Bar(Struct):
 
 
 def bar(visit: Visit, note: str = "") -> Bar:
-    home, space, faults = visit.agent.home, visit.space, problems(visit)
-    feeling, inbox = space.inner.feeling(), len(space.store.records(INBOX))
-    names, memories = home.language.get("mood.names"), len(space.library.memories(visit.place.project))
-    privacy = visit.agent.off_record.read(visit["session"])
+    home, faults = visit.agent.home, problems(visit)
+    feeling, counts = visit.agent.mood.now(cwd=visit.cwd), visit.agent.browse.counts(cwd=visit.cwd)
+    names, inbox = home.language.get("mood.names"), counts.inbox
+    privacy = visit.agent.conversation(visit["session"]).privacy
     return Bar(
-        feeling.get("face", ""),
-        [Gauge(key, names[key], feeling[key], feeling["words"][key]) for key in GAUGES if feeling],
-        visit.say("bar.memories", count=memories, turns=sum(page.turns for page in space.store.area("log"))),
+        feeling.face if feeling else "",
+        [Gauge(key, names[key], getattr(feeling, key), feeling.words[key]) for key in GAUGES if feeling],
+        visit.say("bar.memories", count=counts.memories, turns=counts.turns),
         visit.say("bar.inbox", count=inbox) if 0 < home.settings.fading.inbox_lines <= inbox else "",
         home.language.explain(faults[0]) if faults else "",
         visit.say("bar.private")
@@ -53,11 +51,9 @@ def bar(visit: Visit, note: str = "") -> Bar:
 
 
 def poke(visit: Visit) -> Bar:
-    return bar(visit, visit.space.inner.poke())
+    return bar(visit, visit.agent.mood.poke(cwd=visit.cwd))
 
 
 def problems(visit: Visit) -> list[Problem]:
     """Those of this space that are known without a search. The settings show all of `doctor`'s."""
-    agent = visit.agent
-    found = health.problems(agent.home, agent.models, [visit.space], visit.place, thorough=False)
-    return found + dsh.worker_problems(agent.home.now())
+    return visit.agent.browse.problems(cwd=visit.cwd) + dsh.worker_problems(visit.agent.home.now())

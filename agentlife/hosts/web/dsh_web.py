@@ -11,10 +11,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
+from agentlife.hosting import dsh_folder
 from agentlife.hosts.web.access import LOOPBACK
-from agentlife.hosts.web.tether import tether
-from agentlife.system.folders import dsh_folder
+from agentlife.hosts.web.kill_with_parent import kill_with_parent
 
 _LINK = re.compile(rf"dsh web: (http://{re.escape(LOOPBACK)}:\d+/[\w?=&%./-]*)")
 _LONGEST_PAUSE = 60
@@ -73,7 +73,7 @@ class DshWeb:
                 env=os.environ | {"DSH_HOME": str(dsh_folder())}, encoding="utf-8", errors="replace",
                 creationflags=_NO_WINDOW,
             )  # fmt: skip
-            tether(self._process.pid)
+            kill_with_parent(self._process.pid)
         said = ""
         with self._process as process:
             for line in process.stdout or ():

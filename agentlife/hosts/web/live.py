@@ -2,26 +2,12 @@
 
 from __future__ import annotations
 
-import os
-
+from agentlife.hosting import derived_id
 from agentlife.hosts.web.visit import Visit
-from agentlife.prompt.persona import layer_files
-from agentlife.store.changes.scanner import stamp_of
-from agentlife.store.config.load import CONFIG
-from agentlife.store.state import STATE
-from agentlife.text.ids import derived_id
 
 
 def version(visit: Visit) -> str:
-    """Changes with any file that the page shows, and each minute, since moods and days move by themselves."""
-    home, store = visit.agent.home, visit.space.store
-    private = store.unread_files("diary/private") if visit["private"] else []
-    unindexed = [
-        home.root / CONFIG,
-        *(store.root / path for path in (STATE, *private)),
-        *(path for _, path in layer_files(home, visit.place, [])),
-    ]
-    minute = home.now().isoformat(timespec="minutes")
-    return derived_id(
-        os.getpid(), store.space, store.version, id(home.language), minute, *map(stamp_of, unindexed)
-    )
+    """Return a text that changes with any file that the page shows, and each minute, as moods move by themselves."""
+    home = visit.agent.home
+    files = home.version(private=bool(visit["private"]), cwd=visit.cwd)
+    return derived_id(files, home.now().isoformat(timespec="minutes"))

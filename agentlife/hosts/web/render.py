@@ -11,10 +11,8 @@ import mistune
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from agentlife.hosting import Language, clip, find_day
 from agentlife.hosts.web.visit import Context, Visit
-from agentlife.system.clock import find_day
-from agentlife.text.language import Language
-from agentlife.text.strings import clip
 
 _LONGEST_MARKDOWN = 20_000
 """A longer passage is shown as it is typed, since formatting it would hold up the page."""

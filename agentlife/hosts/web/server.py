@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
 from agentlife.hosts.resident import Resident
 from agentlife.hosts.web import api
 from agentlife.hosts.web.access import LOOPBACK, Access
@@ -48,7 +48,7 @@ class Door:
 
     def __init__(self, resident: Resident, port: int, dsh_link: Callable[[], str] | None) -> None:
         self._resident = resident
-        self._access = Access(resident.agent.home)
+        self._access = Access(resident.agent.home.state_folder)
         self._dsh_link = dsh_link
         # Any other name is a site that was pointed at this machine.
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (LOOPBACK, "localhost")}

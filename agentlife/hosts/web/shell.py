@@ -8,8 +8,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from agentlife.hosting import Language
 from agentlife.hosts.web.render import TEMPLATES
-from agentlife.text.language import Language
 
 _ASSETS = Path(__file__).parent / "assets"
 

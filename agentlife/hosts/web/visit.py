@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from agentlife.agent import Agent
-from agentlife.space import Space
-from agentlife.store.records import Place
+from agentlife import Agent
+from agentlife.results.home import Place
+from agentlife.results.memory import Paged
 
 Item = TypeVar("Item")
 Context = dict[str, Any]
@@ -30,16 +30,8 @@ class Done(Struct, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class Paged(Generic[Item]):
-    items: Sequence[Item]
-    number: int
-    last: int
-
-
-@dataclass(frozen=True)
 class Visit:
     agent: Agent
-    space: Space
     place: Place
     fields: Mapping[str, str]
     """The address's query, and the form that was sent."""
@@ -49,7 +41,7 @@ class Visit:
 
     @property
     def cwd(self) -> str | None:
-        return self["cwd"] or None
+        return self.place.cwd or None
 
     def say(self, key: str, /, **values: object) -> str:
         return self.agent.home.language.say(f"web.{key}", **values)
@@ -57,7 +49,9 @@ class Visit:
     def number(self, name: str, default: int) -> int:
         return int(self[name]) if self[name].isdecimal() and len(self[name]) < 10 else default
 
+    @property
+    def page(self) -> int:
+        return self.number("page", 1)
+
     def paged(self, items: Sequence[Item], size: int = 40) -> Paged[Item]:
-        last = max(1, -(-len(items) // size))
-        number = min(max(1, self.number("page", 1)), last)
-        return Paged(items[(number - 1) * size : number * size], number, last)
+        return Paged.of(items, self.page, size)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from agentlife.importers.imported_data import Belongings, Document, Entry, Feelings, Forgotten
+from agentlife.importers.imported_data import Document, Entry, Feelings, Forgotten, ImportedData
 from agentlife.importers.plugins.slugs import Projects
 from agentlife.importers.report import What
 from agentlife.importers.source import Milliseconds, Source
@@ -109,18 +109,18 @@ class _Config(Struct, rename="camel"):
     memory_refine: bool = True
 
 
-def read(source: Source) -> Belongings:
+def read(source: Source) -> ImportedData:
     return _Reader(source).read()
 
 
 class _Reader:
     def __init__(self, source: Source) -> None:
-        self.source, self.report, self.found = source, source.report, Belongings()
+        self.source, self.report, self.found = source, source.report, ImportedData()
         self.projects = Projects(source)
         self.mined: dict[str, Entry] = {}
         """Each record by the id that a goal mined from it has."""
 
-    def read(self) -> Belongings:
+    def read(self) -> ImportedData:
         self._persona()
         self._cards()
         self._archive()

@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 import zstandard
 from msgspec import Struct
 
-from agentlife.importers.imported_data import Belongings, Entry
+from agentlife.importers.imported_data import Entry, ImportedData
 from agentlife.importers.source import Milliseconds, Source
-from agentlife.memory.talk.off_record import COMMAND
+from agentlife.memory.off_record.privacy import COMMAND
 from agentlife.store.records import Place
 
 LOGS = "sessions/*/*/session*.jsonl*"
@@ -75,13 +75,13 @@ def working_folders(root: Path) -> Iterator[str]:
             yield str(json.loads(next(_lines(path)))["cwd"])
 
 
-def read(source: Source) -> Belongings:
+def read(source: Source) -> ImportedData:
     logs = []
     for path in source.files(LOGS):
         with source.reading(path, "conversations"):
             if header := source.decoded(next(_lines(path)), _Header, "conversations", source.name(path)):
                 logs.append((header, path))
-    found, places, met = Belongings(), {"": Place()}, set[str]()
+    found, places, met = ImportedData(), {"": Place()}, set[str]()
     # A fork repeats its parent's messages, and an upgraded log those of its older version.
     for header, path in sorted(logs, key=lambda log: (log[0].created_at, -log[0].version)):
         if header.origin == "subagent":

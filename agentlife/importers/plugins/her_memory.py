@@ -12,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agentlife.importers.imported_data import Belongings, Document, Entry, Feelings, Setting
+from agentlife.importers.imported_data import Document, Entry, Feelings, ImportedData, Setting
 from agentlife.importers.plugins.bullets import bullets
 from agentlife.importers.plugins.dsh import working_folders
 from agentlife.importers.plugins.mounts import config_of, dsh_of
@@ -48,9 +48,9 @@ class _Config(Struct, rename="camel"):
     persona_file: str = ""
 
 
-def read(source: Source) -> Belongings:
+def read(source: Source) -> ImportedData:
     config = config_of(source, "her-memory", _Config)
-    found = Belongings(user_names=["他", "主人", "He"], settings=_settings(source, config))
+    found = ImportedData(user_names=["他", "主人", "He"], settings=_settings(source, config))
     found.documents += _personas(source, config)
     for store in _stores(source):
         space = _space(store.name)

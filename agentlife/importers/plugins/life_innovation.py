@@ -14,11 +14,11 @@ from msgspec import Struct
 
 from agentlife.importers.imported_data import (
     Assertion,
-    Belongings,
     Document,
     Entry,
     Feelings,
     Forgotten,
+    ImportedData,
 )
 from agentlife.importers.plugins.mounts import config_of
 from agentlife.importers.report import What
@@ -99,13 +99,13 @@ class _Config(Struct, rename="camel"):
     agent_name: str = ""
 
 
-def read(source: Source) -> Belongings:
+def read(source: Source) -> ImportedData:
     return _Reader(source).read()
 
 
 class _Reader:
     def __init__(self, source: Source) -> None:
-        self.source, self.report, self.found = source, source.report, Belongings()
+        self.source, self.report, self.found = source, source.report, ImportedData()
         self.by_ref: dict[str, Entry] = {}
         self.tables: Rows = {}
         # `dbPath` may have put it elsewhere.
@@ -118,7 +118,7 @@ class _Reader:
             if not any(self.tables.get(name) for name in ("raw_turns", "raw_archive", "recycle")):
                 self.tables = source.tables(path)
 
-    def read(self) -> Belongings:
+    def read(self) -> ImportedData:
         turns = self._turns()
         self._assertions(turns)
         self._summaries(turns)

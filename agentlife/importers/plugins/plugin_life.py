@@ -14,7 +14,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from agentlife.features.reading.note_file import ReadingHeader
-from agentlife.importers.imported_data import Belongings, Entry, Feelings
+from agentlife.importers.imported_data import Entry, Feelings, ImportedData
 from agentlife.importers.plugins.bullets import bullets
 from agentlife.importers.source import Milliseconds, Rows, Source
 from agentlife.store.layout import CORE, INBOX, folded
@@ -86,8 +86,8 @@ class _Mood(Struct, rename="camel"):
     updated_at: Milliseconds | None = None
 
 
-def read(source: Source) -> Belongings:
-    found = Belongings(user_names=["用户", "The user"])
+def read(source: Source) -> ImportedData:
+    found = ImportedData(user_names=["用户", "The user"])
     for path, text in source.texts("user_profile.md"):
         found.entries += (
             Entry(

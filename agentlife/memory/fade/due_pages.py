@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from agentlife.store.local_files import load_cache, save_cache
 from agentlife.store.records import Page, Record
-from agentlife.system.fair_lock import Turnstile
+from agentlife.system.fair_lock import FairLock
 
 Item = TypeVar("Item")
 NEVER = "9999"
@@ -29,12 +29,12 @@ class _Saved(Struct):
     entries: dict[str, _Entry] = {}
 
 
-def in_slices(items: Iterable[Item], turnstile: Turnstile) -> Iterator[Item]:
+def in_slices(items: Iterable[Item], thread_lock: FairLock) -> Iterator[Item]:
     """Let other threads in now and then, so that a backlog holds up no prompt. Files may change meanwhile."""
     since = time.monotonic()
     for item in list(items):
         if time.monotonic() - since > _SLICE:
-            with turnstile.aside():
+            with thread_lock.released():
                 pass
             since = time.monotonic()
         yield item

@@ -6,7 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +16,8 @@ from agentlife.memory.archive import shelve, unshelved
 from agentlife.memory.edits import anchored, as_it_stands, list_items
 from agentlife.memory.fade import ladder
 from agentlife.memory.fade.due_pages import NEVER, Agenda, in_slices
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
+from agentlife.results.memory import NextStage, Outlook
 from agentlife.store.layout import role
 from agentlife.store.records import STAGES, Page, Record
 from agentlife.system.clock import find_day
@@ -36,9 +37,9 @@ class Step(Struct):
 
 
 class Fading:
-    def __init__(self, library: Library, models: Models) -> None:
-        self.library, self.models = library, models
-        self.store, self.home = library.store, library.home
+    def __init__(self, view: MemoryView, models: Models) -> None:
+        self.view, self.models = view, models
+        self.store, self.home = view.store, view.home
         self._agenda = Agenda(self.store.cache / "agenda")
 
     def due_pages(self) -> list[Page]:
@@ -50,22 +51,22 @@ class Fading:
         )
         today = self.home.now().date().isoformat()
         rules = f"{chosen.enabled} {chosen.pace}"
-        return self._agenda.due(in_slices(pages, self.home.turnstile), today, rules, self._next_look)
+        return self._agenda.due(in_slices(pages, self.home.thread_lock), today, rules, self._next_look)
 
-    def outlook(self, record: Record) -> dict[str, Any]:
-        """`lasting`, a key under `fading.lasting` if it never fades, and else its `next` day and stage."""
-        if self.library.standing(record) != "current" or record.path not in self.store.pages:
-            return {"lasting": "", "next": None}
+    def outlook(self, record: Record) -> Outlook:
+        """Return why a record never fades, or else its next stage."""
+        if self.view.status(record) != "current" or record.path not in self.store.pages:
+            return Outlook()
         if lapse := ladder.lapse_day(record):
-            return {"lasting": "", "next": {"day": str(lapse), "stage": "archived"}}
+            return Outlook(next=NextStage(str(lapse), "archived"))
         lasting = self._why_lasting(record, self.store.pages[record.path])
         step = None if lasting else ladder.next_step(record, self.home.settings.fading.pace)
-        return {"lasting": lasting, "next": step and {"day": str(step[0]), "stage": step[1]}}
+        return Outlook(lasting, step and NextStage(str(step[0]), step[1]))
 
     def _why_lasting(self, record: Record, page: Page) -> str:
         if not self.home.settings.fading.enabled:
             return "off"
-        return ladder.why_lasting(self.library.full(record), record, page, self.home.language)
+        return ladder.why_lasting(self.view.full(record), record, page, self.home.language)
 
     def _next_look(self, record: Record, page: Page) -> str:
         if ladder.is_wanted_back(record):
@@ -95,10 +96,10 @@ class Fading:
         return [step for step in steps if step.change != "faded" or step.new.stage != step.old.stage]
 
     def _step(self, record: Record, today: date) -> Step | None:
-        if self.library.standing(record) != ("archived" if record.shelf else "current"):
+        if self.view.status(record) != ("archived" if record.shelf else "current"):
             return None
         if ladder.is_wanted_back(record):
-            return self.revival(record, today) if self.library.get(record.id) is record else None
+            return self.revival(record, today) if self.view.get(record.id) is record else None
         full = self._full(record)
         if record.typed:
             # Its file asks for fading, which needs a date to count from. A line with a past keeps to it.
@@ -118,9 +119,9 @@ class Fading:
         return Step("lapsed" if lapses else "archived" if stage == "archived" else "faded", record, new, full)
 
     def _full(self, record: Record) -> Record:
-        """Like `Library.full`, but also for a faded line whose marker a person took off."""
+        """Like `MemoryView.full`, but also for a faded line whose marker a person took off."""
         shelved = (copy for copy in self.store.find(record.id) if copy.shelf == "faded")
-        return next(shelved, record) if record.faded_on else self.library.full(record)
+        return next(shelved, record) if record.faded_on else self.view.full(record)
 
     def _is_still_ahead(self, record: Record) -> bool:
         """An appointment keeps its date until it is over."""
@@ -162,7 +163,7 @@ class Fading:
         from agentlife.memory.fade.blur import blur
 
         fading, language = [step for step in steps if step.change == "faded"], self.home.language
-        with self.home.turnstile.aside():
+        with self.home.thread_lock.released():
             texts = [blur(step.full.text, step.new.stage, language) for step in fading]
         if by_model and self.models.available("fade"):
             texts = self._shortened(fading, texts)
@@ -170,7 +171,7 @@ class Fading:
         for step, text in zip(fading, texts, strict=True):
             key = text_id(text, step.old.project)
             # Two lines that read the same count as one, so two memories must not blur into each other.
-            if key not in taken and all(other.id == step.old.id for other in self.store.saying(key)):
+            if key not in taken and all(other.id == step.old.id for other in self.store.by_text(key)):
                 step.new = replace(step.new, text=text, key=key)
                 taken.add(key)
 
@@ -187,7 +188,7 @@ class Fading:
         ]
         asked = {str(at): texts[at] for at in worth[:_LINES_PER_CALL]}
         # A backlog must not use up the calls that learning needs.
-        if not asked or self.models.status()["calls_by_job"].get("fade", 0) >= _CALLS_PER_DAY:
+        if not asked or self.models.status().calls_by_job.get("fade", 0) >= _CALLS_PER_DAY:
             return texts
         lines = json.dumps(asked, ensure_ascii=False)
         answer = self.models.ask_for(
@@ -203,9 +204,7 @@ class Fading:
         """Make the steps whose lines nobody has touched since, and give those."""
         with self.home.locked():
             self.store.refresh()
-            steps = [
-                s for s in steps if as_it_stands(self.store, s.old) and not self.library.is_dead(s.old.id)
-            ]
+            steps = [s for s in steps if as_it_stands(self.store, s.old) and not self.view.is_dead(s.old.id)]
             shelve(self.store, [copy for step in steps if (copy := _for_the_shelf(step))], "faded")
             returning = defaultdict(list)
             for step in steps:

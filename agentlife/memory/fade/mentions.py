@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import sentences, word_pattern
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
@@ -18,22 +18,22 @@ _SENTENCES = 12
 _LEAST_STRENGTH = 0.2
 
 
-def mentioned(library: Library, turn: Record) -> list[Record]:
-    language, said = library.home.language, sentences(turn.text)[:_SENTENCES]
+def mentioned(view: MemoryView, turn: Record) -> list[Record]:
+    language, said = view.home.language, sentences(turn.text)[:_SENTENCES]
     # Taking a thing back is not bringing it up. 是不是 and 有没有 only ask.
     stated = re.sub(r"(.)[不没沒]\1", r"\1", " ".join(said))
     if not said or word_pattern(language, "fading.denials").found_in(stated):
         return []
     kinds = frozenset[Kind](("memory", "reading"))
-    query = Query(" ".join(said), library.home.now(), kinds=kinds, project=turn.project)
-    matches = islice(library.index.search(query), _CANDIDATES)
+    query = Query(" ".join(said), view.home.now(), kinds=kinds, project=turn.project)
+    matches = islice(view.index.search(query), _CANDIDATES)
     names = dict.fromkeys(match.record.id for match in matches if match.strength >= _LEAST_STRENGTH)
     return [
         record
-        for record in filter(None, map(library.get, names))
+        for record in filter(None, map(view.get, names))
         if record.stage != "vivid"
-        and any(brings_up(sentence, library.full(record).text, language) for sentence in said)
-        and library.standing(record) in ("current", "archived")
+        and any(brings_up(sentence, view.full(record).text, language) for sentence in said)
+        and view.status(record) in ("current", "archived")
     ]
 
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.store.layout import role
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Record
 from agentlife.store.tombstones import ASKED
 
@@ -31,9 +31,9 @@ class _Judged(Struct):
 
 
 class Arrivals:
-    def __init__(self, library: Library) -> None:
-        self.library, self.store = library, library.store
-        self._notebook = Notebook(self.store.local / "judged.json", _Judged)
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store = view, view.store
+        self._notebook = JsonFile(self.store.local / "judged.json", _Judged)
         self._looked_at = self._saved_at = 0
         self._found: LateTalk | None = None
 
@@ -98,8 +98,8 @@ class Arrivals:
             return None
         from agentlife.memory.forget.late_talk import LateTalk
 
-        return LateTalk(self.library, days, new, old)
+        return LateTalk(self.view, days, new, old)
 
     def _has_words(self, entry: Record) -> bool:
         name = entry.hides[0]
-        return any(record.is_memory for record in self.store.find(name)) and self.library.is_dead(name)
+        return any(record.is_memory for record in self.store.find(name)) and self.view.is_dead(name)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from agentlife.memory.forget.sentences import sentence_name
-from agentlife.memory.talk.log import reply_to
-from agentlife.memory.view import Library
+from agentlife.memory.log import reply_to
+from agentlife.memory.view import MemoryView
 from agentlife.store.markdown.cuts import sub_items
 from agentlife.store.records import Record
 from agentlife.store.stamp import Stamp
@@ -37,69 +37,65 @@ def conversation_of(turn: Record) -> str:
     return conversation_mark(turn.session, turn.day)
 
 
-def with_derived(library: Library, records: Iterable[Record]) -> list[Record]:
+def with_derived(view: MemoryView, records: Iterable[Record]) -> list[Record]:
     """Return the records, each message's reply, and all passages that were made from any of those."""
     found: dict[str, Record] = {}
     waiting = list(records)[::-1]
     while waiting:
         if (record := waiting.pop()).id not in found:
             found[record.id] = record
-            waiting += [made for made in library.store.citing(record.id) if not made.is_memory]
-            waiting += filter(None, [reply_to(library.store, record)])
+            waiting += [made for made in view.store.citing(record.id) if not made.is_memory]
+            waiting += filter(None, [reply_to(view.store, record)])
     return list(found.values())
 
 
-def provenance(library: Library, memory: Record) -> list[str]:
+def provenance(view: MemoryView, memory: Record) -> list[str]:
     """Return the ids of a memory, of its text, of the exchanges that gave or restated it, and of what they led to."""
-    store = library.store
+    store = view.store
     sources = [r for name in memory.sources for r in store.find(name) if not r.is_memory]
-    turns = sources + store.giving(memory.id)
-    names = [record.id for record in with_derived(library, [memory, *turns])]
+    turns = sources + store.turns_for(memory.id)
+    names = [record.id for record in with_derived(view, [memory, *turns])]
     # A source that has not arrived on this machine yet is hidden once it does.
-    names = [memory.id, memory.key, library.full(memory).key, *memory.sources, *names]
+    names = [memory.id, memory.key, view.full(memory).key, *memory.sources, *names]
     return [
         name for name in dict.fromkeys(names) if name == memory.id or not store.tombstones.is_purged(name)
     ]
 
 
-def entries_for(library: Library, decision: Decision, now: datetime) -> list[Record]:
+def entries_for(view: MemoryView, decision: Decision, now: datetime) -> list[Record]:
     """Make an entry for each memory that goes, and one for the passages. Nothing is written."""
-    subject, tombstones, entries = decision.subject, library.store.tombstones, []
-    is_new = subject.id not in tombstones.asked or not library.is_dead(subject.id)
+    subject, tombstones, entries = decision.subject, view.store.tombstones, []
+    is_new = subject.id not in tombstones.asked or not view.is_dead(subject.id)
     proposed = list(decision.proposed.values())
     parts = (
-        _with_sub_items(library, [subject, *_equal_lines(library, subject), *decision.parts])
+        _with_sub_items(view, [subject, *_equal_lines(view, subject), *decision.parts])
         if is_new
         else decision.parts
     )
-    memories = {memory.id: (memory, SEARCH) for memory in _with_sub_items(library, proposed)}
+    memories = {memory.id: (memory, SEARCH) for memory in _with_sub_items(view, proposed)}
     memories |= {memory.id: (memory, PART) for memory in parts}
     if is_new:
         own = (
-            provenance(library, subject)
-            if subject.is_memory
-            else [r.id for r in with_derived(library, [subject])]
+            provenance(view, subject) if subject.is_memory else [r.id for r in with_derived(view, [subject])]
         )
-        talk = [turn for turn in map(library.get, own) if turn and turn.kind == "turn"]
+        talk = [turn for turn in map(view.get, own) if turn and turn.kind == "turn"]
         sessions = [*map(conversation_of, talk), conversation_mark(decision.session, str(now.date()))]
         fields: Stamp = {
             "chosen_by": ASKED,
-            "machine": library.home.machine,
+            "machine": view.home.machine,
             "conversations": dict.fromkeys(sessions),
         }
         entries.append(tombstones.entry(FORGOTTEN, own, now, **fields))
     for memory, by in memories.values():
-        if memory.id != subject.id and not library.is_dead(memory.id):
+        if memory.id != subject.id and not view.is_dead(memory.id):
             fields = {
                 "chosen_by": by,
                 "along_subject": subject.id,
                 "stating_sentences": _sentences_of(decision, [memory]),
             }
-            entries.append(tombstones.entry(FORGOTTEN, provenance(library, memory), now, **fields))
+            entries.append(tombstones.entry(FORGOTTEN, provenance(view, memory), now, **fields))
     listed = set() if is_new else {n for entry in tombstones.by_subject[subject.id] for n in entry.hides}
-    if passages := [
-        r for r in proposed if not r.is_memory and not (r.id in listed and library.is_dead(r.id))
-    ]:
+    if passages := [r for r in proposed if not r.is_memory and not (r.id in listed and view.is_dead(r.id))]:
         fields = {
             "chosen_by": SEARCH,
             "with_subject": subject.id,
@@ -107,7 +103,7 @@ def entries_for(library: Library, decision: Decision, now: datetime) -> list[Rec
         }
         fields["conversations"] = dict.fromkeys(conversation_of(r) for r in passages if r.kind == "turn")
         entries.append(
-            tombstones.entry(FORGOTTEN, (r.id for r in with_derived(library, passages)), now, **fields)
+            tombstones.entry(FORGOTTEN, (r.id for r in with_derived(view, passages)), now, **fields)
         )
     return entries
 
@@ -117,14 +113,14 @@ def _sentences_of(decision: Decision, records: list[Record]) -> list[str]:
     return sorted(name for name in decision.sentences if name.rpartition(".")[0] in names)
 
 
-def _equal_lines(library: Library, record: Record) -> list[Record]:
+def _equal_lines(view: MemoryView, record: Record) -> list[Record]:
     """The same words under the same heading, which readers already take for one memory."""
-    keys = {record.key, library.full(record).key} if record.is_memory else set()
-    return [other for key in keys for other in library.store.saying(key) if other.is_memory]
+    keys = {record.key, view.full(record).key} if record.is_memory else set()
+    return [other for key in keys for other in view.store.by_text(key) if other.is_memory]
 
 
-def _with_sub_items(library: Library, records: list[Record]) -> list[Record]:
-    store, memories = library.store, [record for record in records if record.is_memory]
+def _with_sub_items(view: MemoryView, records: list[Record]) -> list[Record]:
+    store, memories = view.store, [record for record in records if record.is_memory]
     lines = [
         line for name in {memory.id for memory in memories} for line in store.find(name) if not line.shelf
     ]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.requests import is_bare_request, is_request
-from agentlife.memory.talk.log import said_lately
-from agentlife.memory.view import Library
-from agentlife.store.local_files import Notebook
+from agentlife.memory.log import said_lately
+from agentlife.memory.talk.sent import ever_sent
+from agentlife.memory.view import MemoryView
+from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Exchange, Record
 from agentlife.store.tombstones import conversation_mark, subject_of
 
@@ -22,16 +23,16 @@ _SAME_REQUEST = timedelta(minutes=30)
 
 
 class Echoes:
-    def __init__(self, library: Library) -> None:
-        self.library, self.store, self.home = library, library.store, library.home
-        self._requests = Notebook(self.store.local / "requests.json", dict[str, str])
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
+        self._requests = JsonFile(self.store.local / "requests.json", dict[str, str])
         """For each subject that the agent's tool has just forgotten, the conversation whose next exchange asked."""
 
     @cached_property
     def _forgetting(self) -> Forgetting:
         from agentlife.memory.forget.forgetting import Forgetting
 
-        return Forgetting(self.library)
+        return Forgetting(self.view)
 
     def expect_request(self, session: str, subject: str) -> None:
         """An exchange is logged after its reply, so the one that led to a tool call is still to come."""
@@ -59,7 +60,7 @@ class Echoes:
         from agentlife.memory.forget.decisions import Decision
         from agentlife.memory.forget.proposals import facts_of
 
-        return [] if self.library.was_said_anew(subject) else facts_of(self.library, Decision(subject))
+        return [] if self.view.was_said_anew(subject) else facts_of(self.view, Decision(subject))
 
     def _hide_request(self, turn: Record) -> bool:
         language, subjects = self.home.language, self._requested_by(turn)
@@ -96,7 +97,7 @@ class Echoes:
             self._requests.write({name: session for name, session in waiting.items() if name not in by_tool})
         elif not (self.store.tombstones.asked and is_request(turn.text, self.home.language)):
             return []
-        recent = filter(None, map(self.library.get, self._recent(turn.at or self.home.now())))
+        recent = filter(None, map(self.view.get, self._recent(turn.at or self.home.now())))
         if by_tool:
             return [subject for subject in recent if subject.id in by_tool]
         return [s for s in recent if any(fact.is_brought_up_by(turn.text) for fact in self._facts(s))]
@@ -105,13 +106,13 @@ class Echoes:
         """The forgotten memories that were said in this conversation, or sent to it."""
         if not (tombstones := self.store.tombstones).asked:
             return []
-        sent = (entry for name in self.library.sent_to(session) for entry in tombstones.hiding.get(name, ()))
+        sent = (
+            entry for name in ever_sent(self.view.home, session) for entry in tombstones.hiding.get(name, ())
+        )
         entries = [*tombstones.by_conversation.get(conversation_mark(session, day), ()), *sent]
         names = dict.fromkeys(entry.along_subject or subject_of(entry) for entry in entries)
         found = (
-            self.library.get(name)
-            for name in names
-            if name in tombstones.asked and self.library.is_dead(name)
+            self.view.get(name) for name in names if name in tombstones.asked and self.view.is_dead(name)
         )
         return list(filter(None, found))
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from agentlife.errors import AgentlifeError
 from agentlife.llm.models import Models
 from agentlife.memory.archive import shelve
+from agentlife.memory.edits import new_record
 from agentlife.memory.forget import proposals
 from agentlife.memory.forget.decisions import Decision, entries_for
 from agentlife.memory.forget.facts import EPISODE, TALK
@@ -19,9 +20,9 @@ from agentlife.memory.forget.queue import Job, JudgeQueue
 from agentlife.memory.forget.requests import latest_episode, points_back
 from agentlife.memory.forget.sentences import split_sentences
 from agentlife.memory.forget.trash import Trash
-from agentlife.memory.recall import NoMatch, has_phrase, holding, meant
-from agentlife.memory.talk.log import said_lately
-from agentlife.memory.view import Library
+from agentlife.memory.log import said_lately
+from agentlife.memory.recall import NoMatch, has_phrase, holding, resolve
+from agentlife.memory.view import MemoryView
 from agentlife.store.records import Record
 from agentlife.text.strings import clip
 
@@ -32,10 +33,10 @@ _STRAIGHT_AFTER = timedelta(hours=1)
 
 
 class Forgetting:
-    def __init__(self, library: Library) -> None:
-        self.library, self.store, self.home = library, library.store, library.home
-        self.trash = Trash(library)
-        self._queue = JudgeQueue(library.store)
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
+        self.trash = Trash(view)
+        self._queue = JudgeQueue(view.store)
 
     # Deciding. Nothing is written.
 
@@ -58,14 +59,14 @@ class Forgetting:
 
     def _about_words(self, target: str, project: str, also_trash: bool, also_talk: bool) -> Decision:
         try:
-            return self.about(meant(self.library, target, project))
+            return self.about(resolve(self.view, target, project))
         except NoMatch as nothing:
             try:
                 return self.about(
-                    meant(self.library, target, project, self.trash.contents() if also_trash else [])
+                    resolve(self.view, target, project, self.trash.contents() if also_trash else [])
                 )
             except NoMatch:
-                if also_talk and (turns := holding(self.library, target, project or None, {"turn"})):
+                if also_talk and (turns := holding(self.view, target, project or None, {"turn"})):
                     return self._about_talk(target, turns)
                 raise nothing from None
 
@@ -84,34 +85,34 @@ class Forgetting:
 
     def about_episode(self, said: list[Record], subject: Record | None = None) -> Decision:
         """What "forget that" means after these messages. `subject` is what has just been forgotten for it, if any."""
-        if not (episode := latest_episode(self.library, said)):
+        if not (episode := latest_episode(self.view, said)):
             raise AgentlifeError("forgetting.nothing_said")
-        if not (shown := [turn for turn in episode if self.library.standing(turn) != "forgotten"]):
+        if not (shown := [turn for turn in episode if self.view.status(turn) != "forgotten"]):
             entry = self.store.tombstones.dead.get(episode[-1].id)
-            subject = subject or (self.library.get(entry.with_subject or entry.hides[0]) if entry else None)
+            subject = subject or (self.view.get(entry.with_subject or entry.hides[0]) if entry else None)
         words = " ".join(clip(turn.text, 200) for turn in shown)
         decision = Decision(subject or self._stand_in(words or "…", shown, EPISODE))
         for turn in shown:
             decision.add(turn, range(len(split_sentences(turn.text))))
-            decision.parts += self.library.learned_from(turn)
+            decision.parts += self.view.learned_from(turn)
         return decision
 
     def _stand_in(self, words: str, turns: list[Record], form: str = "") -> Record:
         """A line for the trash that stands for some talk, so that it is listed and restored like a memory."""
         projects = {turn.project for turn in turns}
         project = projects.pop() if len(projects) == 1 else ""
-        draft = self.library.draft(
-            self.home.mask(words).text, "memory", project=project, author=TALK, form=form
+        draft = new_record(
+            self.store, self.home.mask(words).text, "memory", project=project, author=TALK, form=form
         )
         return replace(draft, shelf="trash")
 
     def with_plain_statements(self, decision: Decision) -> Decision:
-        facts = proposals.facts_of(self.library, decision)
+        facts = proposals.facts_of(self.view, decision)
         for fact in facts:
-            found = list(proposals.search_for(self.library, fact))
-            proposals.add_plain_statements(self.library, decision, [fact], found)
-            proposals.add_echoes(self.library, decision, fact, found)
-        proposals.add_unindexed(self.library, decision, facts)
+            found = list(proposals.search_for(self.view, fact))
+            proposals.add_plain_statements(self.view, decision, [fact], found)
+            proposals.add_echoes(self.view, decision, fact, found)
+        proposals.add_unindexed(self.view, decision, facts)
         return decision
 
     def ask_model(
@@ -121,14 +122,14 @@ class Forgetting:
 
         `again` is hidden already, and judged for the sentences that state it.
         """
-        facts = proposals.facts_of(self.library, decision)
+        facts = proposals.facts_of(self.view, decision)
         if not (facts and models.available("forget")):
             return not facts
-        judge = Judge(self.library, models, decision, facts, self._may_go(job))
+        judge = Judge(self.view, models, decision, facts, self._may_go(job))
         if job and job.passages:
-            return judge.judge(list(filter(None, map(self.library.get, job.passages))))
+            return judge.judge(list(filter(None, map(self.view.get, job.passages))))
         names = (name for entry in self.entries(decision) for name in entry.hides)
-        return judge.search_and_judge(list(filter(None, map(self.library.get, names))), again)
+        return judge.search_and_judge(list(filter(None, map(self.view.get, names))), again)
 
     def _may_go(self, job: Job | None) -> Callable[[Record], bool]:
         entry = self.store.tombstones.asked.get(job.subject) if job else None
@@ -137,7 +138,7 @@ class Forgetting:
         return partial(self._may_go_later, job, entry)
 
     def _is_shown(self, record: Record) -> bool:
-        return self.library.standing(record) != "forgotten"
+        return self.view.status(record) != "forgotten"
 
     def _may_go_later(self, job: Job, entry: Record, record: Record) -> bool:
         """What was said, typed or restored since the forgetting stays."""
@@ -151,7 +152,7 @@ class Forgetting:
         """The tombstone entries about its subject: those in force, and those that it would add."""
         tombstones, name = self.store.tombstones, decision.subject.id
         written = [e for s in (name, *tombstones.along_with(name)) for e in tombstones.by_subject.get(s, ())]
-        return written + entries_for(self.library, decision, self.home.now())
+        return written + entries_for(self.view, decision, self.home.now())
 
     # Writing
 
@@ -160,7 +161,7 @@ class Forgetting:
         with self.home.locked():
             if subject.shelf == "trash" and not self.store.find(subject.id):
                 shelve(self.store, [subject], "trash", forgotten_at=subject.time)
-            if entries := entries_for(self.library, decision, self.home.now()):
+            if entries := entries_for(self.view, decision, self.home.now()):
                 self.trash.put(entries)
 
     def forget(self, decision: Decision) -> None:
@@ -195,9 +196,5 @@ class Forgetting:
         return len(decision.proposed) if is_done else None
 
     def _still_forgotten(self, name: str) -> Record | None:
-        record = self.library.get(name) if name in self.store.tombstones.asked else None
-        return (
-            record
-            if record and self.library.is_dead(name) and not self.library.was_said_anew(record)
-            else None
-        )
+        record = self.view.get(name) if name in self.store.tombstones.asked else None
+        return record if record and self.view.is_dead(name) and not self.view.was_said_anew(record) else None

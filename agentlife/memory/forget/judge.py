@@ -14,8 +14,8 @@ from agentlife.memory.forget.decisions import Decision
 from agentlife.memory.forget.facts import Fact, terms_of
 from agentlife.memory.forget.proposals import neighbours, search_each
 from agentlife.memory.forget.sentences import split_sentences
-from agentlife.memory.talk.log import reply_to
-from agentlife.memory.view import Library
+from agentlife.memory.log import reply_to
+from agentlife.memory.view import MemoryView
 from agentlife.store.layout import role
 from agentlife.store.markdown.equal_lines import heading_of
 from agentlife.store.records import Record
@@ -43,13 +43,13 @@ class Judge:
 
     def __init__(
         self,
-        library: Library,
+        view: MemoryView,
         models: Models,
         decision: Decision,
         facts: list[Fact],
         may_go: Callable[[Record], bool],
     ) -> None:
-        self._library, self._models, self._language = library, models, library.home.language
+        self._library, self._models, self._language = view, models, view.home.language
         self._decision, self._facts, self._may_go = decision, facts, may_go
         self._fact = "\n".join(clip(fact.text, 600) for fact in facts[:10])
         self._terms = set().union(*(fact.subject for fact in facts))
@@ -78,8 +78,8 @@ class Judge:
 
     def _propose(self) -> list[Record] | None:
         """All of a small home. Otherwise the model names other words for the fact, since search cannot translate."""
-        library, project = self._library, self._decision.subject.project
-        pages = [page for path, page in library.store.pages.items() if role(path).kind != "tombstone"]
+        view, project = self._library, self._decision.subject.project
+        pages = [page for path, page in view.store.pages.items() if role(path).kind != "tombstone"]
         if sum(page.count for page in pages) <= 2 * _A_CALL:
             return [
                 record
@@ -93,20 +93,20 @@ class Judge:
         phrases = [clip(phrase, 100) for phrase in answer.search[:_MOST_PHRASES]]
         self._terms.update(*(terms_of(phrase, self._language) for phrase in phrases))
         texts = [*(fact.text for fact in self._facts[:10]), " ".join(phrases), *phrases]
-        return search_each(library, texts, project, _A_CALL)
+        return search_each(view, texts, project, _A_CALL)
 
     def _around(self, records: Iterable[Record]) -> list[Record]:
         return [other for turn in records if turn.kind == "turn" for other in neighbours(self._library, turn)]
 
     def _unseen_item(self, record: Record) -> list[Record]:
         """The record, or the whole exchange that it is part of, unless that was shown or may not go."""
-        library = self._library
-        said = (library.get(record.reply_to) if record.kind == "turn" else None) or record
-        item = [r for r in (said, reply_to(library.store, said)) if r and r.id not in self._shown]
+        view = self._library
+        said = (view.get(record.reply_to) if record.kind == "turn" else None) or record
+        item = [r for r in (said, reply_to(view.store, said)) if r and r.id not in self._shown]
         self._shown.update(r.id for r in item)
         # What was made from other passages goes with those.
         item = [r for r in item if r.is_memory or r.typed or not r.sources]
-        return [library.full(r) for r in item if r.id in self._again or self._may_go(r)]
+        return [view.full(r) for r in item if r.id in self._again or self._may_go(r)]
 
     def _ask(self, batch: list[list[Record]]) -> list[Record] | None:
         records = dict(enumerate((record for item in batch for record in item), 1))

@@ -15,7 +15,7 @@ from agentlife.memory.claims import parse_field
 from agentlife.memory.forget.facts import TALK
 from agentlife.memory.forget.proposals import unindexed
 from agentlife.memory.rules.grammar import Text, grammar_for
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import everyday_terms, unusual, word_pattern
 from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
@@ -45,13 +45,13 @@ class _Clue:
         return len(_units(self.terms & terms)) >= needed
 
 
-def hidden_by_words(library: Library, entries: list[Record]) -> Iterator[tuple[Record, Record]]:
+def hidden_by_words(view: MemoryView, entries: list[Record]) -> Iterator[tuple[Record, Record]]:
     """Yield each tombstone entry with each passage that it hid."""
-    language, store = library.home.language, library.store
+    language, store = view.home.language, view.store
     by_term: dict[str, list[tuple[Record, Record, _Clue]]] = defaultdict(list)
     for entry in entries:
         for memory in store.find(entry.hides[0]):
-            if memory.is_memory and not library.was_said_anew(memory):
+            if memory.is_memory and not view.was_said_anew(memory):
                 for clue in _clues(memory, language):
                     for term in () if clue.part == "word" and entry.words_were_common else clue.terms:
                         by_term[term].append((entry, memory, clue))
@@ -59,18 +59,18 @@ def hidden_by_words(library: Library, entries: list[Record]) -> Iterator[tuple[R
     @cache
     def uses(word: str, last_day: str) -> float:
         """How many turns had it by that day. A word that a current memory has counts as endlessly common."""
-        having = [r for r in library.index.having(word) if _terms(word, language) <= _terms(r.text, language)]
-        is_common = any(r.is_memory and library.standing(r) == "current" for r in having)
+        having = [r for r in view.index.having(word) if _terms(word, language) <= _terms(r.text, language)]
+        is_common = any(r.is_memory and view.status(r) == "current" for r in having)
         return float("inf") if is_common else sum(r.kind == "turn" and r.day <= last_day for r in having)
 
-    records = [record for page in store.pages.values() for record in page.records] + unindexed(library)
+    records = [record for page in store.pages.values() for record in page.records] + unindexed(view)
     for passage in (r for r in records if not (r.is_memory or r.shelf or r.kind == "tombstone")):
         terms = _all_terms(passage.text, language)
         for entry, memory, clue in {
             (id(f[1]), f[2]): f for t in terms & by_term.keys() for f in by_term[t]
         }.values():
             for text in _stretches(passage, memory, language) if clue.is_among(terms) else ():
-                mention = _Mention(text, passage, clue, memory, entry, library)
+                mention = _Mention(text, passage, clue, memory, entry, view)
                 if clue.is_among(_all_terms(text, language)) and mention.gives_it_away():
                     most = _MOST_USES_IF_OWNED if mention.is_owned() else _MOST_USES
                     if clue.part != "word" or (mention.is_in_time() and uses(clue.text, entry.day) <= most):
@@ -147,10 +147,10 @@ class _Mention:
     """A stretch of a passage that holds a clue."""
 
     def __init__(
-        self, text: str, passage: Record, clue: _Clue, memory: Record, entry: Record, library: Library
+        self, text: str, passage: Record, clue: _Clue, memory: Record, entry: Record, view: MemoryView
     ) -> None:
         self.text, self.passage, self.clue, self.memory, self.entry = text, passage, clue, memory, entry
-        self.library, self.language = library, library.home.language
+        self.view, self.language = view, view.home.language
         self.terms = _terms(text, self.language)
         self.is_at_work = passage.project not in ("", memory.project)
         self.is_persons = passage.typed or (passage.kind == "turn" and passage.speaker != "assistant")
@@ -243,6 +243,6 @@ class _Mention:
 
     def _is_prompted(self) -> bool:
         """The talk that it follows brought the subject up."""
-        sources = map(self.library.get, self.passage.rests_on)
+        sources = map(self.view.get, self.passage.rests_on)
         said = "\n".join(record.text for record in sources if record and record.kind == "turn")
         return not self.clue.terms.isdisjoint(_all_terms(said, self.language))

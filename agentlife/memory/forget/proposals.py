@@ -10,7 +10,8 @@ from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.decisions import Decision
 from agentlife.memory.forget.facts import Fact
 from agentlife.memory.forget.sentences import split_sentences
-from agentlife.memory.view import Library
+from agentlife.memory.talk.sent import ever_sent
+from agentlife.memory.view import MemoryView
 from agentlife.search.query import Query
 from agentlife.store.markdown.cuts import is_below
 from agentlife.store.records import Record
@@ -22,95 +23,95 @@ _NEIGHBOURS = 3
 """How many messages on either side of one may belong to its episode."""
 
 
-def facts_of(library: Library, decision: Decision, *, to_erase: bool = False) -> list[Fact]:
+def facts_of(view: MemoryView, decision: Decision, *, to_erase: bool = False) -> list[Fact]:
     """Return the facts of a forgotten memory and of those that go with it, as far as their words are at hand."""
     subject = decision.subject
     others = [
         *decision.parts,
-        *filter(None, map(library.get, library.store.tombstones.along_with(subject.id))),
+        *filter(None, map(view.get, view.store.tombstones.along_with(subject.id))),
     ]
     # A sub-item is no fact without its parent: "allergic to eggs" is not about the user.
     others = [other for other in others if not is_below(other, subject)]
-    memories = {record.id: library.full(record) for record in (subject, *others) if record.is_memory}
-    return [Fact(memory, library.home.language, to_erase=to_erase) for memory in memories.values()]
+    memories = {record.id: view.full(record) for record in (subject, *others) if record.is_memory}
+    return [Fact(memory, view.home.language, to_erase=to_erase) for memory in memories.values()]
 
 
 def add_plain_statements(
-    library: Library, decision: Decision, facts: list[Fact], among: Iterable[Record]
+    view: MemoryView, decision: Decision, facts: list[Fact], among: Iterable[Record]
 ) -> None:
     """Add those of the records that plainly state one of the facts. A passage that is hidden for another reason is
     added too, or it would show once that is restored."""
     for record in among:
         is_statement = any(fact.stated_in(record) for fact in facts)
         goes = is_statement or any(fact.titles(record) for fact in facts)
-        if goes and not (record.is_memory and library.standing(record) == "forgotten"):
+        if goes and not (record.is_memory and view.status(record) == "forgotten"):
             decision.add(record)
-        for memory in library.current(library.learned_from(record)) if is_statement else ():
+        for memory in view.current(view.learned_from(record)) if is_statement else ():
             if any(fact.is_retold_by(memory) for fact in facts):
                 decision.add(memory)
 
 
-def search_for(library: Library, fact: Fact) -> Iterator[Record]:
+def search_for(view: MemoryView, fact: Fact) -> Iterator[Record]:
     """Yield what search finds for the fact, for as long as statements of it keep coming."""
     misses = 0
-    for record in search(library, fact.text, fact.memory.project):
+    for record in search(view, fact.text, fact.memory.project):
         misses = 0 if fact.stated_in(record) else misses + 1
         if misses > _MISSES:
             break
         yield record
 
 
-def add_echoes(library: Library, decision: Decision, fact: Fact, among: Iterable[Record]) -> None:
+def add_echoes(view: MemoryView, decision: Decision, fact: Fact, among: Iterable[Record]) -> None:
     """Add the replies that bring the fact up unasked: as the user's own, or in a conversation that had the fact."""
     memory = fact.memory
-    said = [*library.store.giving(memory.id), *filter(None, map(library.get, memory.sources))]
+    said = [*view.store.turns_for(memory.id), *filter(None, map(view.get, memory.sources))]
     said += [record for record in decision.proposed.values() if record.speaker == "user"]
     for reply in among:
-        question = library.get(reply.reply_to)
+        question = view.get(reply.reply_to)
         if reply.speaker == "assistant" and fact.is_echoed_by(reply.text, question.text if question else ""):
             had_heard = any(t.session and t.session == reply.session and t.time <= reply.time for t in said)
             if (
                 had_heard
                 or fact.is_told_to_user_by(reply.text)
-                or memory.id in library.sent_to(reply.session)
+                or memory.id in ever_sent(view.home, reply.session)
             ):
                 decision.add(reply)
 
 
-def unindexed(library: Library) -> list[Record]:
+def unindexed(view: MemoryView) -> list[Record]:
     """The private diary and the agent's note on its mood. No model is shown them."""
-    store = library.store
+    store = view.store
     found = [record for path in store.unread_files("diary/private") for record in store.parsed(path)]
     with suppress(AgentlifeError):
         found.append(note_record(read_state(store)))
     return found
 
 
-def add_unindexed(library: Library, decision: Decision, facts: list[Fact]) -> None:
+def add_unindexed(view: MemoryView, decision: Decision, facts: list[Fact]) -> None:
     """What the agent wrote for itself, and names no source, goes if it only brings a fact up."""
-    records = unindexed(library) if facts else []
-    add_plain_statements(library, decision, facts, records)
+    records = unindexed(view) if facts else []
+    add_plain_statements(view, decision, facts, records)
     for record in records:
         if not (record.typed or record.sources) and any(fact.is_brought_up_by(record.text) for fact in facts):
             decision.add(record, range(len(split_sentences(record.text))))
 
 
-def search(library: Library, text: str, project: str) -> Iterator[Record]:
-    query = Query(text, library.home.now(), project=project or None)
-    return (match.record for match in library.index.search(query) if match.record.shelf != "trash")
+def search(view: MemoryView, text: str, project: str) -> Iterator[Record]:
+    query = Query(text, view.home.now(), project=project or None)
+    return (match.record for match in view.index.search(query) if match.record.shelf != "trash")
 
 
-def search_each(library: Library, texts: Iterable[str], project: str, most: int) -> list[Record]:
+def search_each(view: MemoryView, texts: Iterable[str], project: str, most: int) -> list[Record]:
     """The best hit of each search, then the second best of each, and so on."""
-    found = (list(islice(search(library, text, project), most)) for text in texts)
+    found = (list(islice(search(view, text, project), most)) for text in texts)
     return list(filter(None, chain.from_iterable(zip_longest(*found))))
 
 
-def neighbours(library: Library, turn: Record) -> list[Record]:
+def neighbours(view: MemoryView, turn: Record) -> list[Record]:
     """The messages just before and after this one in its conversation."""
     said = [
         r
-        for r in library.store.day(turn.day)
+        for r in view.store.day(turn.day)
         if r.kind == "turn" and r.session == turn.session and not r.reply_to
     ]
     at = next((at for at, other in enumerate(said) if other.id in (turn.id, turn.reply_to)), None)

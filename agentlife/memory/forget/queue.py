@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.store import Store
 
 _MOST_WAITING = 200
@@ -19,7 +19,7 @@ class Job(Struct):
 class JudgeQueue:
     def __init__(self, store: Store) -> None:
         self._home = store.home
-        self._notebook = Notebook(store.local / "to_judge.json", list[Job])
+        self._notebook = JsonFile(store.local / "to_judge.json", list[Job])
 
     def jobs(self) -> list[Job]:
         return self._notebook.read()

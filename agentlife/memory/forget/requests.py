@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from datetime import timedelta
 
-from agentlife.memory.talk.log import reply_to
-from agentlife.memory.view import Library
+from agentlife.memory.log import reply_to
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import word_pattern
 from agentlife.search.terms import LIGHT, TIME, content_terms, cue, words_of
 from agentlife.store.records import Record
@@ -36,35 +36,35 @@ def _plain(text: str) -> str:
     return fold(text).replace("’", "'").strip()
 
 
-def latest_episode(library: Library, said: list[Record]) -> list[Record]:
+def latest_episode(view: MemoryView, said: list[Record]) -> list[Record]:
     """Return the last of a conversation's messages, and those before it that seem to be about the same thing."""
     episode, may_guess = said[-1:], True
     for earlier in reversed(said[-_LONGEST_EPISODE:-1]):
         later = episode[0]
         if not (earlier.at and later.at) or later.at - earlier.at > _PAUSE:
             break
-        if library.standing(later) == "forgotten":
+        if view.status(later) == "forgotten":
             break
-        if _topic(library, earlier).isdisjoint(_topic(library, later)):
+        if _topic(view, earlier).isdisjoint(_topic(view, later)):
             # People go on about a thing in other words, so one step needs no word in common.
-            if not (may_guess and _may_lead_to(library, earlier, later)):
+            if not (may_guess and _may_lead_to(view, earlier, later)):
                 break
             may_guess = False
         episode.insert(0, earlier)
     return episode
 
 
-def _topic(library: Library, turn: Record) -> set[str]:
-    language, reply = library.home.language, reply_to(library.store, turn)
+def _topic(view: MemoryView, turn: Record) -> set[str]:
+    language, reply = view.home.language, reply_to(view.store, turn)
     terms = content_terms(f"{turn.text[:500]}\n{reply.text[:200] if reply else ''}", language)
     marks = words_of(language).marks_of
     return {term for term in terms if not marks(term) & (LIGHT | TIME)}
 
 
-def _may_lead_to(library: Library, earlier: Record, later: Record) -> bool:
+def _may_lead_to(view: MemoryView, earlier: Record, later: Record) -> bool:
     """A question was answered, a task done, and a message that states a fact of its own needs none before it."""
     if earlier.project or earlier.text.rstrip().endswith(("?", "？")) or later.taught:
         return False
-    speaker = word_pattern(library.home.language, "forgetting.first_person")
-    gave_claim = any(memory.claims for memory in map(library.get, earlier.taught) if memory)
+    speaker = word_pattern(view.home.language, "forgetting.first_person")
+    gave_claim = any(memory.claims for memory in map(view.get, earlier.taught) if memory)
     return bool(speaker.found_in(earlier.text)) and not (gave_claim and speaker.found_in(later.text))

@@ -13,11 +13,10 @@ from agentlife.errors import AgentlifeError
 from agentlife.memory.archive import shelve, unshelved
 from agentlife.memory.edits import joined
 from agentlife.memory.forget.decisions import provenance, with_derived
-from agentlife.memory.standing import precedence
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView, precedence
 from agentlife.store.changes.edit_tracker import DeletedLine, PendingEdits
 from agentlife.store.layout import INBOX, role
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown.cuts import Cut, put_back, stands_under, take_out
 from agentlife.store.markdown.splice import line_of
 from agentlife.store.records import Record
@@ -30,17 +29,17 @@ _LATE_FOR = 24 * 3600
 
 
 class Trash:
-    def __init__(self, library: Library) -> None:
-        self.library, self.store, self.home = library, library.store, library.home
-        self._unremoved = Notebook(self.store.local / "unremoved.json", list[str])
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
+        self._unremoved = JsonFile(self.store.local / "unremoved.json", list[str])
         """Forgotten lines that may still stand in their files."""
 
     def contents(self) -> list[Record]:
         """What `restore` can bring back, the latest first."""
         tombstones = self.store.tombstones
         names = sorted(tombstones.by_subject, key=lambda name: tombstones.entry_for(name).time)
-        found = (self._restorable(name) for name in reversed(names) if self.library.is_dead(name))
-        return self.library.missing() + list(filter(None, found))
+        found = (self._restorable(name) for name in reversed(names) if self.view.is_dead(name))
+        return self.view.missing + list(filter(None, found))
 
     def _restorable(self, name: str) -> Record | None:
         copies = self.store.find(name)
@@ -51,9 +50,7 @@ class Trash:
         tombstones = self.store.tombstones
         subjects = [subject, *tombstones.along_with(subject)]
         names = (n for name in subjects for e in tombstones.by_subject.get(name, ()) for n in e.hides)
-        found = (
-            self.library.get(n) for n in dict.fromkeys(names) if n != subject and self.library.is_dead(n)
-        )
+        found = (self.view.get(n) for n in dict.fromkeys(names) if n != subject and self.view.is_dead(n))
         shown = (record for record in found if record and (record.id in subjects or not record.is_memory))
         return sorted(shown, key=lambda r: (not r.is_memory, r.kind != "turn", r.day, r.path, r.line))
 
@@ -106,7 +103,7 @@ class Trash:
 
     def _remove_lines(self) -> None:
         if names := {
-            n for n in self._unremoved.read() if n in self.store.tombstones.dead and self.library.is_dead(n)
+            n for n in self._unremoved.read() if n in self.store.tombstones.dead and self.view.is_dead(n)
         }:
             for path in _by_path(line for name in names for line in self._lines(name)):
                 self.store.edit(path, partial(self._without, path, names))
@@ -122,32 +119,30 @@ class Trash:
     def restore(self, name: str) -> Record:
         """Bring back what was forgotten with all that went with it, or else a line from the archive."""
         with self.home.locked():
-            if line := next((line for line in self.library.missing() if line.id == name), None):
+            if line := next((line for line in self.view.missing if line.id == name), None):
                 deleted = self.store.edits.pending.left[name]
                 self._put_back([_with_cut(line.stamped(archived_from=line.path), deleted.raw, deleted.cut)])
             elif self._has_forgotten(name) and (record := self._restorable(name)):
                 self._restore_forgotten(record)
-                if not (
-                    found := self.library.get(name)
-                ):  # It stood for talk or a note, or its id has changed.
-                    return next(iter(self.library.current(self.store.saying(record.key))), record)
+                if not (found := self.view.get(name)):  # It stood for talk or a note, or its id has changed.
+                    return next(iter(self.view.current(self.store.by_text(record.key))), record)
                 return found
-            elif (record := self.library.get(name)) and record.shelf == "trash":
+            elif (record := self.view.get(name)) and record.shelf == "trash":
                 self._put_back([record])
             elif record and record.shelf:
                 self._bring_back(record)
-            if not (restored := self.library.get(name)):
+            if not (restored := self.view.get(name)):
                 raise AgentlifeError("forgetting.not_in_trash", id=name)
             return restored
 
     def _has_forgotten(self, name: str) -> bool:
         """An item may be back, for the sake of one sub-item, while the others are not."""
-        return self.library.is_dead(name) or bool(self.store.tombstones.along_with(name))
+        return self.view.is_dead(name) or bool(self.store.tombstones.along_with(name))
 
     def _restore_forgotten(self, record: Record) -> None:
         """The lines first, then the lifting entry, then the trash."""
         tombstones = self.store.tombstones
-        subjects = list(filter(self.library.is_dead, [record.id, *tombstones.along_with(record.id)]))
+        subjects = list(filter(self.view.is_dead, [record.id, *tombstones.along_with(record.id)]))
         for line in list(filter(None, map(self._restorable, subjects))):
             subjects += [name for name in self._forgotten_parents(line) if name not in subjects]
         names = [n for s in subjects for entry in tombstones.by_subject.get(s, ()) for n in entry.hides]
@@ -156,7 +151,7 @@ class Trash:
             [c for c in copies if c.shelf == "trash" and c.archived_from and self._is_its_own(c, subjects)]
         )
         is_passage = not (record.is_memory or record.shelf)
-        self._lift(subjects, also=[r.id for r in with_derived(self.library, [record])] if is_passage else [])
+        self._lift(subjects, also=[r.id for r in with_derived(self.view, [record])] if is_passage else [])
 
     def _is_its_own(self, copy: Record, subjects: list[str]) -> bool:
         """An entry also lists the id of its text, which may be that of another line in the trash."""
@@ -228,7 +223,7 @@ class Trash:
         with self.home.locked():
             self.store.refresh(thorough=True)
             pending, now = self.store.edits.pending, self.home.now().timestamp()
-            deleted = {line.id: pending.left[line.id] for line in self.library.missing()}
+            deleted = {line.id: pending.left[line.id] for line in self.view.missing}
             wait = {False: patience, True: patience and _LATE_FOR}
             due = {n: line for n, line in deleted.items() if abs(now - line.noticed) >= wait[line.with_file]}
             back = {name: seen for name, seen in pending.back.items() if self._subjects_put_back(name)}
@@ -244,7 +239,7 @@ class Trash:
 
     def _subjects_put_back(self, name: str) -> list[str]:
         entries = self.store.tombstones.hiding.get(name, [])
-        return [] if self.library.is_dead(name) else [subject_of(entry) for entry in entries]
+        return [] if self.view.is_dead(name) else [subject_of(entry) for entry in entries]
 
     def _settle_deleted(self, deleted: list[DeletedLine]) -> None:
         """By provenance alone, since nobody has asked for more."""
@@ -253,7 +248,7 @@ class Trash:
         entries = [
             self.store.tombstones.entry(
                 FORGOTTEN,
-                provenance(self.library, line.record),
+                provenance(self.view, line.record),
                 self.home.now(),
                 chosen_by=MISSING if line.with_file else HAND,
                 left_file=file_mark(line.record.path),

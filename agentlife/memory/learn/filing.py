@@ -12,12 +12,11 @@ from msgspec.structs import replace
 
 from agentlife.memory import claims as claiming
 from agentlife.memory.archive import shelve
-from agentlife.memory.claim_index import ledger_of
 from agentlife.memory.claims import Slot, claims_of
-from agentlife.memory.edits import anchored
+from agentlife.memory.edits import anchored, new_record
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.store.layout import INBOX, project_path, role
 from agentlife.store.records import Record
 from agentlife.text.ids import text_id
@@ -59,8 +58,8 @@ def _says_only(text: str, claims: tuple[Claim, ...], language: Language) -> bool
 class Gate:
     """Collects changes, so that a whole import costs a few writes. Use it under the home's lock."""
 
-    def __init__(self, library: Library) -> None:
-        self.library, self.store, self.language = library, library.store, library.home.language
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.language = view, view.store, view.home.language
         self._slots: dict[Slot, dict[str, Record]] = {}
         self._written: dict[str, Record] = {}
         """What the lines that change looked like before."""
@@ -74,7 +73,7 @@ class Gate:
 
     def admit(self, finding: Finding, turn: Record, by: str) -> Record | None:
         """What the user's turn taught, if it is worth keeping."""
-        home = self.library.home
+        home = self.view.home
         if importance_of(finding) < home.settings.learning.threshold:
             return None
         if home.mask(finding.text).kinds or "[masked" in finding.text:
@@ -84,7 +83,7 @@ class Gate:
 
     def file(self, finding: Finding, path: str, by: str, turn: Record | None = None) -> Record | None:
         """The memory that now says it. None if a rule's finding takes back what was never known."""
-        draft = self.library.draft(finding.text, finding.kind, project=role(path).project, source=turn)
+        draft = new_record(self.store, finding.text, finding.kind, project=role(path).project, source=turn)
         claims = claiming.stamp_field(finding.claims)
         new = replace(draft, path=path).stamped(
             importance=importance_of(finding), author=by, claims=claims, due=finding.due
@@ -129,10 +128,10 @@ class Gate:
         store.change((old, self._latest[name]) for name, old in self._written.items() if name not in gone)
         shelved = []
         for name, successor in gone.items():
-            known = self._latest.get(name) or self.library.get(name)
+            known = self._latest.get(name) or self.view.get(name)
             if known:
                 until = max(successor.day, successor.last_seen, known.day)
-                full = replace(self.library.full(known), stage="vivid")
+                full = replace(self.view.full(known), stage="vivid")
                 shelved.append(full.stamped(until=until, replaced_by=successor.id))
         if shelved:
             shelve(self.store, shelved, "corrected")
@@ -148,7 +147,7 @@ class Gate:
         for slot in slots:
             if slot not in self._slots:
                 # Archived ones too, or a mention could bring back what has since been contradicted.
-                known = ledger_of(self.library).in_slot(slot, archived=True)
+                known = self.view.claims_in(slot)
                 self._slots[slot] = {record.id: record for _, record in known}
         return [self._slots[slot] for slot in slots]
 
@@ -176,18 +175,18 @@ class Gate:
         if (name := self._by_key.get(new.key)) and name not in self._replaced:
             return self._latest[name]
         # A project has no need of its own copy of a global line.
-        same = [r for key in {new.key, text_id(new.text)} for r in self.store.saying(key)]
+        same = [r for key in {new.key, text_id(new.text)} for r in self.store.by_text(key)]
         if is_verbatim:
             wording = _wording(new.text, self.language)
             nearby = (r for path in {new.path, INBOX} for r in self.store.records(path)[-_NEARBY:])
             same += [r for r in nearby if _wording(r.text, self.language) == wording and wording]
         for record in same:
-            known_as = self.library.get(record.id) or record
+            known_as = self.view.get(record.id) or record
             is_free = record.is_memory and record.id not in self._replaced
             is_in_scope = record.project == new.project or not claims
             if role(new.path).area == role(record.path).area == "topics":
                 is_in_scope = record.path == self.store.spelled(new.path)  # Mum's topic is not Dad's.
-            if is_free and is_in_scope and self.library.standing(known_as) in ("current", "archived"):
+            if is_free and is_in_scope and self.view.status(known_as) in ("current", "archived"):
                 return next((r for r in rivals if r.id == record.id), self._latest.get(record.id, known_as))
         return None
 
@@ -205,14 +204,14 @@ class Gate:
 
     def _is_newer(self, rival: Record, new: Record) -> bool:
         if rival.typed:
-            return new.at is not None and self.library.home.now() - new.at > timedelta(days=1)
+            return new.at is not None and self.view.home.now() - new.at > timedelta(days=1)
         return claiming.age_of(rival)[:2] > claiming.age_of(new)[:2]
 
     def _is_idle_denial(self, finding: Finding, beaten: list[Record]) -> bool:
         """A denial teaches nothing unless it was believed, and "my dog died" does not say which of two."""
         if finding.kind == "instruction" or finding.holds or not finding.claims:
             return False
-        believed = [rival for rival in beaten if rival.id not in self.library.superseded()]
+        believed = [rival for rival in beaten if rival.id not in self.view.superseded]
         return not believed or (finding.family == "pet" and len(believed) > 1)
 
     @staticmethod

@@ -12,12 +12,11 @@ from msgspec.structs import replace
 from agentlife.errors import Problem
 from agentlife.memory import claims
 from agentlife.memory.archive import unshelved
-from agentlife.memory.profile import Person, opening_lines, people, standing_claims
-from agentlife.memory.room import Moment, Offer, Room
+from agentlife.memory.profile import current_claims
 from agentlife.memory.rules.findings import Finding
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.store.layout import CORE, INBOX, project_path, role, topic_path
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Exchange, Place, Record
 from agentlife.text.strings import clip
 
@@ -47,11 +46,11 @@ class Filed(NamedTuple):
     replaced: list[Record]
 
 
-class Learner(Room):
-    def __init__(self, library: Library, models: Models) -> None:
-        self.library, self.models = library, models
-        self.store, self.home = library.store, library.home
-        self._desk = Notebook(self.store.local / "learning.json", _Desk)
+class Learner:
+    def __init__(self, view: MemoryView, models: Models) -> None:
+        self.view, self.models = view, models
+        self.store, self.home = view.store, view.home
+        self._desk = JsonFile(self.store.local / "learning.json", _Desk)
         self._previous: dict[str, tuple[datetime, list[Finding]]] = {}
         self._by_tool: dict[str, list[str]] = {}
 
@@ -90,7 +89,7 @@ class Learner(Room):
             self.store.refresh()
             gate, gave = self._gate(), {}
             for turn, findings in taught:
-                if self.library.standing(turn) != "forgotten":
+                if self.view.status(turn) != "forgotten":
                     admitted = (gate.admit(finding, turn, "rule") for finding in findings)
                     gave[turn.id] = [record.id for record in admitted if record]
             gate.commit()
@@ -130,22 +129,20 @@ class Learner(Room):
             for c in finding.claims
             if c.key == "name" and c.holds
         ]
-        known = (
-            [claim for claim, _ in standing_claims(self.library, "") if claim.key == "name"] if names else []
-        )
+        known = [claim for claim, _ in current_claims(self.view, "") if claim.key == "name"] if names else []
         is_other = any(claims.overrules(new, old, language) for new in names for old in known)
         return is_other and not is_correction(turn.text, language)
 
     def _gate(self) -> Gate:
         from agentlife.memory.learn.filing import Gate
 
-        return Gate(self.library)
+        return Gate(self.view)
 
     def _time_of(self, turn: Record) -> datetime:
         return turn.at or self.home.now()
 
     def _stored(self, names: Iterable[str]) -> list[Record]:
-        return [record for name in dict.fromkeys(names) if (record := self.library.get(name))]
+        return [record for name in dict.fromkeys(names) if (record := self.view.get(name))]
 
     # On request
 
@@ -161,7 +158,7 @@ class Learner(Room):
         if not to and place.project and finding.about_work:
             path = project_path(place.project)
         with self.home.locked():
-            gate, outdated = self._gate(), self.library.superseded()
+            gate, outdated = self._gate(), self.view.superseded
             filed = gate.file(finding, path, by)
             gate.commit()
             memory = self._placed(self._stored([filed.id] if filed else [])[0], path, pin)
@@ -174,31 +171,23 @@ class Learner(Room):
         """Return the memories that this one sent to the archive, and that are still there."""
         pages = (page for page in self.store.area("archive") if role(page.path).shelf == "corrected")
         shelved = (record for page in pages for record in page.records if record.replaced_by == memory_id)
-        return [record for record in shelved if self.library.standing(record) == "outdated"]
+        return [record for record in shelved if self.view.status(record) == "outdated"]
 
     def _placed(self, memory: Record, path: str, pin: bool) -> Record:
         """A duplicate still gets its pin, its place in core.md, and its way back from the archive."""
         if memory.shelf or (path == CORE and role(memory.path).area != "core" and not memory.typed):
-            was, line = unshelved(self.library.full(memory))
+            was, line = unshelved(self.view.full(memory))
             line = replace(line, stage="vivid").stamped(last_seen=self.home.now().date().isoformat())
             (memory,) = self.store.add(path if path != INBOX else was, [line])
             self.store.remove(copy for copy in self.store.find(memory.id) if copy.path != memory.path)
         if pin and not memory.pinned:
             self.store.change([(memory, replace(memory, pinned=True))])
-        return self.library.get(memory.id) or memory
+        return self.view.get(memory.id) or memory
 
     # What is known
 
     def profile(self, project: str = "") -> dict[str, list[str]]:
-        return claims.profile(claim for claim, _ in standing_claims(self.library, project))
-
-    def people(self) -> list[Person]:
-        return people(self.library)
-
-    def offers(self, moment: Moment) -> list[Offer]:
-        if not (moment.opening or moment.new_day):
-            return []
-        return opening_lines(self.library, moment.place.project)
+        return claims.profile(claim for claim, _ in current_claims(self.view, project))
 
     def problems(self) -> list[Problem]:
         clashes = [
@@ -210,18 +199,21 @@ class Learner(Room):
                 new=clip(new.text, 60),
                 id=new.id,
             )
-            for name, new in self.library.superseded().items()
-            if (old := self.library.get(name)) and old.typed
+            for name, new in self.view.superseded.items()
+            if (old := self.view.get(name)) and old.typed
         ]
         is_full = self.home.settings.learning.refine and len(self._desk.read().waiting) >= _MOST_WAITING
         return [*clashes, Problem.of("learning.queue_full", count=_MOST_WAITING)] if is_full else clashes
 
-    def status(self) -> dict[str, Any]:
-        return {"turns_waiting_for_model": len(self._desk.read().waiting)}
+    @property
+    def turns_waiting(self) -> int:
+        """How many turns the model has yet to read."""
+        return len(self._desk.read().waiting)
 
     # After the reply
 
-    def heard(self, exchange: Exchange) -> None:
+    def queue_for_model(self, exchange: Exchange) -> None:
+        """Have the model read the user's turn at a later tick, if it may say more than the rules found."""
         turn = exchange.user
         if not (
             turn and turn.speaker == "user" and self.models.source and self.home.settings.learning.refine
@@ -249,8 +241,8 @@ class Learner(Room):
         """Learned lines that lost without passing the gate, as when two machines each learned a city."""
         return {
             name: winner
-            for name, winner in self.library.superseded().items()
-            if (old := self.library.get(name))
+            for name, winner in self.view.superseded.items()
+            if (old := self.view.get(name))
             and not (old.typed or winner.typed)
             and len(claims.claims_of(old, self.home.language)) == 1
         }
@@ -280,7 +272,7 @@ class Learner(Room):
         from agentlife.memory.learn import refine
 
         language = self.home.language
-        if not (turns := self.library.current(self._stored(names))):
+        if not (turns := self.view.current(self._stored(names))):
             return 0
         text = "\n".join(f"- {refine.excerpt(turn.text, language)}" for turn in turns)
         shape: Any = list[refine.Proposal] | refine.Proposals
@@ -291,7 +283,7 @@ class Learner(Room):
         with self.home.locked():
             self.store.refresh()
             gate, count = self._gate(), 0
-            for turn in self.library.current(self._stored(names)):
+            for turn in self.view.current(self._stored(names)):
                 said = refine.statements(turn.text, language)
                 known = [
                     r.text for r in self._stored(turn.taught) + self.store.citing(turn.id) if r.is_memory

@@ -1,4 +1,4 @@
-"""Standing instructions and a project's conventions, told apart from one-off orders."""
+"""Status instructions and a project's conventions, told apart from one-off orders."""
 
 from __future__ import annotations
 

@@ -1,47 +1,56 @@
-"""Logging an exchange and learning from it."""
+"""Logging one exchange between the user and the agent."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
-from agentlife.memory.talk.log import new_action, new_turn, unlogged
+from msgspec import Struct
+
+from agentlife.memory.log import new_action, new_turn, unlogged
 from agentlife.store.records import Exchange, Record
 from agentlife.store.store import Store
 
 
 def with_memories(said: Record, learned: Sequence[Record]) -> Record:
+    """Return a turn that names the memories which it gave."""
     return said.stamped(taught=dict.fromkeys(memory.id for memory in learned)) if learned else said
 
 
-def log_exchange(
+class NewExchange(Struct, frozen=True):
+    """The records of an exchange that is not yet in the log. None stands for one that is empty or logged already."""
+
+    user: Record | None
+    tools: Record | None
+    reply: Record | None
+
+
+def new_exchange(
     store: Store,
-    learn: Callable[[Record], list[Record]],
     user: str,
     reply: str,
+    tools: Sequence[str],
     *,
     session: str,
     project: str,
     source: str | None,
     at: datetime,
-    tools: Sequence[str],
-) -> Exchange | None:
-    """None if it was logged before. Memories are written first, so that the log never names one that is not there."""
+) -> NewExchange | None:
+    """Make the masked records of an exchange. Return None if it was logged before, or has been forgotten."""
     home, source = store.home, source or os.urandom(12).hex()
-    said = new_turn(home, "user", user, source=source, at=at, session=session, project=project).stamped(
-        machine=home.machine
-    )
-    answers = said.id if said.text else ""
-    answer = new_turn(
-        home, "assistant", reply, source=source, at=at, session=session, project=project
-    ).stamped(reply_to=answers)
+    said = new_turn(home, "user", user, source=source, at=at, session=session, project=project)
+    answer = new_turn(home, "assistant", reply, source=source, at=at, session=session, project=project)
     ran = new_action(
         home, "tools", ", ".join(dict.fromkeys(tools)), source=source, at=at, session=session, project=project
     )
-    if not any(unlogged(store, record) for record in (said, answer)) or said.id in store.tombstones.dead:
-        return None
-    learned = learn(said) if unlogged(store, said) else []
-    records = (with_memories(said, learned), ran, answer)
-    logged = {record.id: record for record in store.log([r for r in records if unlogged(store, r)])}
-    return Exchange(logged.get(said.id), logged.get(answer.id), learned)
+    records = said.stamped(machine=home.machine), ran, answer.stamped(reply_to=said.id if said.text else "")
+    new = NewExchange(*(record if unlogged(store, record) else None for record in records))
+    return new if (new.user or new.reply) and said.id not in store.tombstones.dead else None
+
+
+def log_exchange(store: Store, new: NewExchange, learned: list[Record]) -> Exchange:
+    """Write an exchange into the log, with the ids of the memories that the user's turn gave."""
+    records = new.user and with_memories(new.user, learned), new.tools, new.reply
+    logged = {record.speaker: record for record in store.log(list(filter(None, records)))}
+    return Exchange(logged.get("user"), logged.get("assistant"), learned)

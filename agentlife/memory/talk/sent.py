@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from agentlife.store.local_files import Notebook
+from agentlife.store.home import Home
+from agentlife.store.local_files import JsonFile
 from agentlife.text.ids import derived_id
 
 _KEPT_DAYS = 180
@@ -55,15 +56,15 @@ class Conversations:
         self._folder = folder / "conversations"
         self._is_pruned = False
 
-    def record(self, session: str) -> Notebook[Conversation]:
-        return Notebook(self._folder / f"{derived_id(ascii(session))}.json", Conversation)
+    def record(self, session: str) -> JsonFile[Conversation]:
+        return JsonFile(self._folder / f"{derived_id(ascii(session))}.json", Conversation)
 
-    def last_block(self, session: str) -> Notebook[list[str]]:
+    def last_block(self, session: str) -> JsonFile[list[str]]:
         """Apart from the rest, because a purge removes these texts."""
-        return Notebook(self._folder / f"{derived_id(ascii(session))}.block", list[str])
+        return JsonFile(self._folder / f"{derived_id(ascii(session))}.block", list[str])
 
-    def frozen(self, session: str, space: str) -> Notebook[Frozen]:
-        return Notebook(self._folder / f"{derived_id(ascii(session))}.{derived_id(space)}.system", Frozen)
+    def frozen(self, session: str, space: str) -> JsonFile[Frozen]:
+        return JsonFile(self._folder / f"{derived_id(ascii(session))}.{derived_id(space)}.system", Frozen)
 
     def prune(self) -> None:
         """Drop the conversations that have long been silent, once in a process."""
@@ -77,3 +78,8 @@ class Conversations:
             for path in paths:
                 if path.name.partition(".")[0] not in alive:
                     path.unlink()
+
+
+def ever_sent(home: Home, session: str) -> frozenset[str]:
+    """Return the ids of all the records that a conversation was sent."""
+    return Conversations(home.local).record(session).read().ever_held

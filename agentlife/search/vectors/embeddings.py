@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from agentlife.errors import AgentlifeError
+from agentlife.results.home import SearchStatus
 from agentlife.search.vectors.conversion import Conversion
 from agentlife.search.vectors.hub import (
     DEFAULT_MEGABYTES,
@@ -20,6 +21,7 @@ from agentlife.search.vectors.hub import (
     locate,
 )
 from agentlife.settings import Settings
+from agentlife.store.home import Home
 from agentlife.system.folders import cache_folder
 from agentlife.text.language import Language
 
@@ -37,17 +39,27 @@ def chosen_model(settings: Settings) -> str | None:
     return None if name.lower() in ("", "off") else name
 
 
-def open_embeddings(settings: Settings) -> Embeddings | None:
-    name = chosen_model(settings)
-    return Embeddings(name) if name else None
+class EmbeddingChoice:
+    """The embedding model that a home's settings name. All of its spaces share it."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._chosen: object = None
+        self._embeddings: Embeddings | None = None
+
+    def current(self) -> Embeddings | None:
+        """Return the model, opened anew if the setting has changed. None if embeddings are off."""
+        settings = self._home.settings
+        if (chosen := (settings.search, name := chosen_model(settings))) != self._chosen:
+            self._chosen, self._embeddings = chosen, Embeddings(name) if name else None
+        return self._embeddings
 
 
-def status(embeddings: Embeddings | None, language: Language) -> dict[str, str | None]:
+def status(embeddings: Embeddings | None, language: Language) -> SearchStatus:
     name, state = (embeddings.name, embeddings.state) if embeddings else (None, "off")
     fault = embeddings.fault() if embeddings else None
     message = language.explain(fault) if fault else language.say(f"search.model.{state}", name=name)
-    mode = "hybrid" if state == "ready" else "lexical"
-    return {"mode": mode, "model": name, "state": state, "message": message}
+    return SearchStatus("hybrid" if state == "ready" else "lexical", name, state, message)
 
 
 class Embeddings:

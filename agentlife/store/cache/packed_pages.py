@@ -14,7 +14,7 @@ import msgspec
 
 from agentlife.errors import Problem
 from agentlife.store.cache import record_index as lookup
-from agentlife.store.changes.scanner import Stamp
+from agentlife.store.changes.scanner import FileStat
 from agentlife.store.local_files import load_cache, save_cache
 from agentlife.store.records import Page, Record
 from agentlife.text import ids
@@ -54,7 +54,7 @@ class _PackedPage(Page):
 
 class Pack(msgspec.Struct, array_like=True):
     parser: str
-    stamps: dict[str, Stamp]
+    stats: dict[str, FileStat]
     entries: list[_Entry]
     directory: memoryview
     """Sorted numbers, each the checksum of a name that can be looked up and the position of a page that has it."""
@@ -65,7 +65,7 @@ class Unpacker:
 
     def __init__(self, pack: Pack | None = None) -> None:
         pack = pack or Pack("", {}, [], memoryview(b""))
-        self.stamps = pack.stamps
+        self.stats = pack.stats
         self.waiting: dict[str, Page] = {entry.path: _PackedPage(entry) for entry in pack.entries}
         self._paths = list(self.waiting)
         self._directory = array("Q")
@@ -92,7 +92,7 @@ def load_pages(path: Path) -> Unpacker:
     return Unpacker(pack if pack and pack.parser == _parser() else None)
 
 
-def save_pages(path: Path, stamps: dict[str, Stamp], pages: Mapping[str, Page]) -> None:
+def save_pages(path: Path, stats: dict[str, FileStat], pages: Mapping[str, Page]) -> None:
     packed = ((page, memoryview(msgspec.msgpack.encode(page.records))) for page in pages.values())
     entries = [
         _Entry(p.path, p.digest, p.header, p.problems, p.marked, p.size, p.count, p.turns, p.last_day, data)
@@ -104,4 +104,4 @@ def save_pages(path: Path, stamps: dict[str, Stamp], pages: Mapping[str, Page]) 
         for pairs in lookup.KINDS
         for name, _ in pairs(page.records)
     )
-    save_cache(path, Pack(_parser(), stamps, entries, memoryview(array("Q", directory).tobytes())))
+    save_cache(path, Pack(_parser(), stats, entries, memoryview(array("Q", directory).tobytes())))

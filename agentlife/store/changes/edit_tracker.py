@@ -16,9 +16,9 @@ from msgspec.structs import replace
 
 from agentlife.store import files
 from agentlife.store.changes.line_diff import compare_lines
-from agentlife.store.changes.scanner import UNSURE, Stamp, stamp_of, trusted
+from agentlife.store.changes.scanner import UNSURE, FileStat, stat_of, trusted
 from agentlife.store.conflicts import originals
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown.cuts import cuts_of
 from agentlife.store.markdown.equal_lines import is_unstamped, suffixed_key, without_suffix
 from agentlife.store.markdown.parse import is_blank, parse
@@ -51,17 +51,17 @@ class PendingEdits(Struct):
 class EditTracker:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "seen"
-        self._notebook = Notebook(folder / PENDING_FILE, PendingEdits)
-        self._displaced = Notebook(folder / "displaced.json", dict[str, str])
+        self._notebook = JsonFile(folder / PENDING_FILE, PendingEdits)
+        self._displaced = JsonFile(folder / "displaced.json", dict[str, str])
         self.pending = PendingEdits()
-        self._stamp: Stamp | None = UNSURE
+        self._stat: FileStat | None = UNSURE
         self._knows_home = False
         """Only then is a file without a copy a new one."""
 
     def refresh(self) -> None:
         self._knows_home = self._knows_home or self._folder.is_dir()
-        if (stamp := stamp_of(self._notebook.path)) != self._stamp:
-            self._stamp = stamp and trusted(stamp)
+        if (stamp := stat_of(self._notebook.path)) != self._stat:
+            self._stat = stamp and trusted(stamp)
             self.pending = self._notebook.read()
 
     def record(self, pending: PendingEdits) -> None:

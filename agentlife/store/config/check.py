@@ -13,12 +13,12 @@ import msgspec
 from msgspec import inspect
 
 from agentlife.errors import Problem
+from agentlife.lang import shipped
 from agentlife.settings import ISOLATING, Settings
 from agentlife.settings.names import TYPES, Name, default_of, nested, type_of
 from agentlife.store.config.load import CONFIG
 from agentlife.store.config.syntax import Node, parse
 from agentlife.store.markdown import yaml
-from agentlife.text.language import shipped
 from agentlife.text.masking import mask
 
 _LANGUAGES = {"chinese": "zh", "中文": "zh", "简体中文": "zh", "english": "en", "英文": "en"}

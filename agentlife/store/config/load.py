@@ -10,7 +10,7 @@ import msgspec
 
 from agentlife.errors import Problem
 from agentlife.settings import ISOLATING, Settings
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.text.ids import digest
 
 CONFIG = "config.yaml"
@@ -39,11 +39,11 @@ class LastGood(msgspec.Struct):
 def last_good_config(path: Path) -> Config:
     from agentlife.store.config.fallback import still_valid
 
-    return Config(still_valid(Notebook(path, LastGood).read().values))
+    return Config(still_valid(JsonFile(path, LastGood).read().values))
 
 
 def read_config(data: bytes | None, path: Path) -> Config:
-    notebook = Notebook(path, LastGood)
+    notebook = JsonFile(path, LastGood)
     last = notebook.read()
     if data:
         mark = digest(_READER + data)

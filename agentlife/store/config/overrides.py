@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from agentlife.errors import Problem
+from agentlife.lang import shipped, subjects
 from agentlife.store.markdown.prose import named
-from agentlife.text.language import CODES, Code, Language, shipped, subjects
+from agentlife.text.language import CODES, Code, Language
 
 Table = dict[str, Any]
 _NAME = re.compile(r"lang/(en|zh)(?:[-_]\w+)?/(\w+)\.toml", re.IGNORECASE)

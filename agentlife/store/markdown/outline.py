@@ -1,6 +1,6 @@
 """Finds the items, paragraphs, table rows and code blocks of a Markdown text, and the lines they stand on.
 
-No Markdown library gives positions at the speed needed, and people's lists are looser than CommonMark's.
+No Markdown view gives positions at the speed needed, and people's lists are looser than CommonMark's.
 """
 
 from __future__ import annotations

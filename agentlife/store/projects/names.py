@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from agentlife.errors import Problem
 from agentlife.store import files
 from agentlife.store.layout import project_path
-from agentlife.store.local_files import Notebook
+from agentlife.store.local_files import JsonFile
 from agentlife.store.projects.repository import Repository, first_commit, project_name, read_repository
 from agentlife.text.ids import checksum
 from agentlife.text.strings import well_formed
@@ -149,7 +149,7 @@ def _read(path: Path) -> bytes:
 class Projects:
     def __init__(self, root: Path, local: Path) -> None:
         self._root = root
-        self._local = Notebook(local / "repositories.json", list[Entry])
+        self._local = JsonFile(local / "repositories.json", list[Entry])
 
     def _files(self) -> list[Path]:
         return sorted((self._root / FOLDER).glob("*.json"))

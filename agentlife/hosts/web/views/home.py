@@ -1,59 +1,60 @@
-"""The front room: one day's life line, and a little of everything else."""
+"""The first view: one day's life line, and a little of everything else."""
 
 from __future__ import annotations
 
 from datetime import date, datetime, timedelta
-from typing import Any
 
-from agentlife.features.mood.mood import GAUGES
+from agentlife.hosting import find_day
 from agentlife.hosts.web.visit import Context, Visit
-from agentlife.memory.results import shown
-from agentlife.system.clock import find_day
+from agentlife.results.features import GAUGES, Feeling, Point, Stretch
 
 _PLOTTED = timedelta(30)
 _EVIDENCE = 12
 
 
-def _hour(time: str, day: date) -> float:
-    moment = datetime.fromisoformat(time).replace(tzinfo=None)
-    return round(min(24, max(0, (moment - datetime(day.year, day.month, day.day)) / timedelta(hours=1))), 2)
+def _hour(moment: datetime, day: date) -> float:
+    since_midnight = moment.replace(tzinfo=None) - datetime(day.year, day.month, day.day)
+    return round(min(24, max(0, since_midnight / timedelta(hours=1))), 2)
 
 
 def _line(visit: Visit, day: date) -> Context:
-    library, line = visit.space.library, visit.space.life.day(day.isoformat())
+    [line] = visit.agent.days.recent(1, day, cwd=visit.cwd)
+    paged = visit.paged(line.blocks, 24)
+    names = [name for block in paged.items for name in block.evidence[:_EVIDENCE]]
+    quotes = visit.agent.browse.excerpts(names, cwd=visit.cwd)
 
-    def placed(span: dict[str, Any]) -> Context:
-        return span | {"left": _hour(span["start"], day), "right": _hour(span["end"], day)}
+    def placed(stretch: Stretch) -> Context:
+        return {"left": _hour(stretch.start, day), "right": _hour(stretch.end, day)}
 
-    def with_evidence(block: dict[str, Any]) -> Context:
-        named = filter(None, map(library.get, block["evidence"][:_EVIDENCE]))
-        records = (record for record in named if library.standing(record) != "forgotten")
-        return block | {"quotes": [shown(library, record) | {"time": record.time} for record in records]}
-
-    blocks = [placed(block) for block in line["blocks"]]
-    paged = visit.paged(blocks, 24)
-    return line | {
-        "strip": [block for block in blocks if block["kind"] != "gap"],
-        "offline": [placed(span) for span in line["offline"]],
+    return {
+        "day": line.day,
+        "body": line.body,
+        "strip": [placed(block) | {"kind": block.kind} for block in line.blocks if block.kind != "gap"],
+        "offline": list(map(placed, line.offline)),
         "paged": paged,
-        "blocks": [with_evidence(block) for block in paged.items],
+        "blocks": [
+            (block, [quotes[name] for name in block.evidence[:_EVIDENCE] if name in quotes])
+            for block in paged.items
+        ],
         "before": day - timedelta(1),
         "after": day + timedelta(1),
     }
 
 
-def _plot(feeling: dict[str, Any], now: datetime) -> Context | None:
-    """Each gauge as points in a square of 100, from the first reading of the last month until now."""
-    dated = (
-        (datetime.fromisoformat(point["at"]).astimezone(now.tzinfo), point) for point in feeling["history"]
-    )
-    points = [*((at, point) for at, point in dated if now - _PLOTTED <= at < now), (now, feeling)]
+def _plot(feeling: Feeling, now: datetime) -> Context | None:
+    """Return each gauge as points in a square of 100, from the first reading of the last month until now."""
+    dated = ((point.at.astimezone(now.tzinfo), point) for point in feeling.history)
+    points: list[tuple[datetime, Point | Feeling]] = [
+        (at, point) for at, point in dated if now - _PLOTTED <= at < now
+    ]
+    points.append((now, feeling))
     start = points[0][0]
     if now - start < timedelta(hours=1):
         return None
     lines = {
         name: " ".join(
-            f"{(at - start) / (now - start) * 100:.1f},{100 - point[name]:.0f}" for at, point in points
+            f"{(at - start) / (now - start) * 100:.1f},{100 - getattr(point, name):.0f}"
+            for at, point in points
         )
         for name in GAUGES
     }
@@ -61,22 +62,18 @@ def _plot(feeling: dict[str, Any], now: datetime) -> Context | None:
 
 
 def home(visit: Visit) -> Context:
-    space, now = visit.space, visit.agent.home.now()
-    mask, feeling, asked = visit.agent.home.mask, space.inner.feeling(), find_day(visit["day"])
-    latest = space.inner.diary_days()[:1]
+    agent, cwd, now = visit.agent, visit.cwd, visit.agent.home.now()
+    feeling, asked = agent.mood.now(cwd=cwd), find_day(visit["day"])
     return {
-        "phase": space.life.phase(),
-        "hour": _hour(now.isoformat(), now.date()),
+        "phase": agent.days.phase(cwd=cwd),
+        "hour": _hour(now, now.date()),
         "line": _line(visit, asked if asked and date.min < asked < now.date() else now.date()),
         "feeling": feeling,
         "gauges": GAUGES,
         "plot": _plot(feeling, now) if feeling else None,
-        "profile": visit.agent.profile(cwd=visit.cwd),
-        "people": [
-            {"id": person.id, "name": mask(person.name).text, "relation": mask(person.relation).text}
-            for person in space.learner.people()[:24]
-        ],
-        "goals": space.inner.goals()[:4],
-        "diary": [(day, space.inner.diary(day)) for day in latest],
-        "dreams": space.inner.dreams(1),
+        "profile": agent.profile(cwd=cwd),
+        "people": agent.browse.people(cwd=cwd)[:24],
+        "goals": agent.goals.list(all_projects=True, cwd=cwd)[:4],
+        "diary": [(day, agent.diary.entry(day, cwd=cwd)) for day in agent.diary.days(cwd=cwd)[:1]],
+        "dreams": agent.diary.dreams(1, cwd=cwd),
     }

@@ -7,46 +7,48 @@ from agentlife.hosts.web.visit import Context, Done, Visit
 
 
 def goals(visit: Visit) -> Context:
-    inner, life = visit.space.inner, visit.space.life
-    past = [goal for goal in reversed(inner.goals(closed=True)) if goal["done"]] if visit["closed"] else []
+    agent, cwd, closed = visit.agent, visit.cwd, bool(visit["closed"])
+    listed = agent.goals.list(closed=closed, all_projects=True, cwd=cwd)
     return {
-        "paged": visit.paged(past if visit["closed"] else inner.goals()),
-        "drives": inner.drives(),
-        "reminders": [reminder for reminder in life.reminders() if not reminder["done"]][:20],
-        "undelivered": [sent for sent in life.outbox() if sent["state"] in ("uncertain", "failed")][:20],
+        "paged": visit.paged([goal for goal in reversed(listed) if goal.done] if closed else listed),
+        "drives": agent.mood.drives(cwd=cwd),
+        "reminders": [reminder for reminder in agent.reminders.list(cwd=cwd) if not reminder.done][:20],
+        "undelivered": [
+            sent for sent in agent.reminders.deliveries(cwd=cwd) if sent.state in ("uncertain", "failed")
+        ][:20],
     }
 
 
 def diary(visit: Visit) -> Context:
-    inner, is_private = visit.space.inner, bool(visit["private"])
-    paged = visit.paged(inner.diary_days(is_private), 7)
+    book, cwd, is_private = visit.agent.diary, visit.cwd, bool(visit["private"])
+    paged = visit.paged(book.days(private=is_private, cwd=cwd), 7)
     return {
         "paged": paged,
-        "entries": [(day, inner.diary(day, private=is_private)) for day in paged.items],
-        "dreams": inner.dreams(),
+        "entries": [(day, book.entry(day, private=is_private, cwd=cwd)) for day in paged.items],
+        "dreams": book.dreams(cwd=cwd),
     }
 
 
 def add_goal(visit: Visit) -> Done:
-    visit.space.inner.add_goal(visit["text"])
+    visit.agent.goals.add(visit["text"], everywhere=True, cwd=visit.cwd)
     return Done(visit.say("saved"))
 
 
 def close_goal(visit: Visit) -> Done:
-    visit.space.inner.close_goal(visit["id"])
+    visit.agent.goals.close(visit["id"], cwd=visit.cwd)
     return Done(visit.say("goals.closed"))
 
 
 def let_go(visit: Visit) -> Done:
-    visit.space.inner.let_go(visit["id"])
+    visit.agent.goals.let_go(visit["id"], cwd=visit.cwd)
     return Done(visit.say("goals.gone"))
 
 
 def reset_mood(visit: Visit) -> Done:
-    visit.space.inner.reset_mood()
+    visit.agent.mood.reset(cwd=visit.cwd)
     return Done(visit.say("home.was_reset"))
 
 
 def write_diary(visit: Visit) -> Done:
-    wrote = visit.space.inner.write_diary(visit.space.inner.unwritten_day())
+    wrote = visit.agent.diary.write(visit.agent.diary.unwritten_day(cwd=visit.cwd), cwd=visit.cwd)
     return Done(visit.say("diary.written" if wrote else "diary.nothing"), go=link("diary"))

@@ -6,16 +6,16 @@ from agentlife.hosts.web.visit import Context, Done, Visit
 
 
 def reading(visit: Visit) -> Context:
-    return {"paged": visit.paged(visit.space.life.reading_notes(), 12)}
+    return {"paged": visit.paged(visit.agent.days.reading_notes(cwd=visit.cwd), 12)}
 
 
 def notes(visit: Visit) -> Context:
-    return {"paged": visit.paged(visit.space.life.notes(), 8)}
+    return {"paged": visit.paged(visit.agent.days.notes(cwd=visit.cwd), 8)}
 
 
 def books(visit: Visit) -> Context:
-    return {"paged": visit.paged(visit.space.life.shelf())}
+    return {"paged": visit.paged(visit.agent.days.books(cwd=visit.cwd))}
 
 
 def resend(visit: Visit) -> Done:
-    return Done(visit.space.life.resend(visit["id"]))
+    return Done(visit.agent.reminders.resend(visit["id"], cwd=visit.cwd))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
 from agentlife.hosts.web.render import link
 from agentlife.hosts.web.visit import Context, Done, Visit
-from agentlife.prompt.persona import AGENT, build_persona, layer_files
+from agentlife.results.prompt import AGENT
 
 _CONFLICTS = "archive/conflicts/"
 
@@ -19,16 +19,16 @@ def persona(visit: Visit) -> Context:
     agent, editable = visit.agent, _editable(visit)
     path, kept = editable.get(visit["edit"]), visit["kept"]
     return {
-        "persona": build_persona(agent.home, visit.place),
-        "files": dict(layer_files(agent.home, visit.place, [])),
+        "persona": agent.persona.merged(cwd=visit.cwd),
+        "files": agent.persona.files(cwd=visit.cwd),
         "editable": editable,
-        "editing": agent.read_file(path, cwd=visit.cwd) if path else None,
-        "kept": agent.read_file(kept, cwd=visit.cwd).text if kept.startswith(_CONFLICTS) else "",
+        "editing": agent.home.read_file(path, cwd=visit.cwd) if path else None,
+        "kept": agent.home.read_file(kept, cwd=visit.cwd).text if kept.startswith(_CONFLICTS) else "",
     }
 
 
 def save(visit: Visit) -> Done:
     if not (path := _editable(visit).get(visit["layer"])):
         raise AgentlifeError("web.no_route")
-    saved = visit.agent.save_file(path, visit["text"], based_on=visit["digest"], cwd=visit.cwd)
+    saved = visit.agent.home.save_file(path, visit["text"], based_on=visit["digest"], cwd=visit.cwd)
     return Done(visit.say("saved"), go=link("persona", kept=saved.kept))

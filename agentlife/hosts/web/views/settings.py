@@ -8,13 +8,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from agentlife import setup
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
+from agentlife.hosting import CODES, Language, as_typed
 from agentlife.hosts.dsh import health as dsh
 from agentlife.hosts.web.visit import Context, Done, Visit
-from agentlife.schemas import schemas
-from agentlife.store.config.edit import as_typed
-from agentlife.text.language import CODES, Language
+from agentlife.results.home import SetupAnswers
 
 
 class Setting(Struct):
@@ -38,7 +36,7 @@ class Setting(Struct):
 
 
 def _listed(visit: Visit) -> list[Setting]:
-    home, schema = visit.agent.home, schemas()["config"]
+    home, schema = visit.agent.home, visit.agent.home.schemas()["config"]
     return list(_walk(schema, schema["$defs"], msgspec.to_builtins(home.settings), "", home.language))
 
 
@@ -83,13 +81,13 @@ def save(visit: Visit) -> Done:
 def welcome(visit: Visit) -> Context:
     """It asks in the language just picked, which is not saved yet."""
     picked = next((Language(code) for code in CODES if code == visit["spoken"]), visit.agent.home.language)
-    return {"answers": setup.answers_in_force(visit.agent), "language": picked}
+    return {"answers": visit.agent.home.setup_answers(), "language": picked}
 
 
 def set_up(visit: Visit) -> Done:
     try:
-        answers = msgspec.convert(dict(visit.fields), setup.Answers, strict=False)
+        answers = msgspec.convert(dict(visit.fields), SetupAnswers, strict=False)
     except msgspec.ValidationError as error:
         raise AgentlifeError("web.bad_request", cause=error) from error
-    setup.apply(visit.agent, answers)
+    visit.agent.home.set_up(answers)
     return Done(visit.say("welcome.done"), go="#home")

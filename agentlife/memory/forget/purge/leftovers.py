@@ -16,9 +16,9 @@ from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.decisions import with_derived
 from agentlife.memory.forget.facts import EPISODE, TALK, Fact
 from agentlife.memory.forget.purge.erase import erase, erase_copies, rewrite_passages
-from agentlife.memory.results import Passage
-from agentlife.memory.view import Library
+from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import unusual, word_pattern
+from agentlife.results.memory import Passage
 from agentlife.search.terms import content_terms
 from agentlife.store import tree
 from agentlife.store.home import Home
@@ -109,9 +109,9 @@ def _around(hit: re.Match[str]) -> str:
     return clip(("…" if start else "") + hit.string[start : hit.end() + 100], 160 + len(hit[0]))
 
 
-def erase_mentions(library: Library, words: Sequence[str], paths: Sequence[str]) -> None:
+def erase_mentions(view: MemoryView, words: Sequence[str], paths: Sequence[str]) -> None:
     """Put a mark in place of the words in these files of one space, and in their names."""
-    store, pattern = library.store, _pattern(words)
+    store, pattern = view.store, _pattern(words)
     blank = partial(pattern.sub, _ERASED)
     texts = [path for path in paths if path.lower().endswith(_TEXT_FILES)]
     holding = [
@@ -120,27 +120,27 @@ def erase_mentions(library: Library, words: Sequence[str], paths: Sequence[str])
         for r in store.parsed(path)
         if not r.is_memory and not r.shelf and pattern.search(r.text)
     ]
-    _reissue(library, [record for record in holding if not is_unstamped(record)], blank)
+    _reissue(view, [record for record in holding if not is_unstamped(record)], blank)
     for path in texts:
         with suppress(AgentlifeError):  # It is named with the rest that is left.
             store.edit(path, partial(_without_words, path, pattern))
             if pattern.search(path):
-                _rename(library, path, pattern.sub("erased", path))
+                _rename(view, path, pattern.sub("erased", path))
     with suppress(BrokenState):
         update_state(store, lambda state: replace(state, note=blank(state.note)))
     left = store.edits.pending.left
     erase_copies(
-        library, {name for name, line in left.items() if pattern.search(f"{line.raw} {line.record.path}")}
+        view, {name for name, line in left.items() if pattern.search(f"{line.raw} {line.record.path}")}
     )
 
 
-def _reissue(library: Library, passages: list[Record], blank: Callable[[str], str]) -> None:
+def _reissue(view: MemoryView, passages: list[Record], blank: Callable[[str], str]) -> None:
     """Reword passages under new ids and purge the old ones, so that no other machine brings the words back."""
-    store = library.store
-    passages = with_derived(library, passages)  # Those name the old ids.
-    if successors := rewrite_passages(library, passages, {r.id: blank(r.text) for r in passages}, set()):
+    store = view.store
+    passages = with_derived(view, passages)  # Those name the old ids.
+    if successors := rewrite_passages(view, passages, {r.id: blank(r.text) for r in passages}, set()):
         store.add_tombstones([store.tombstones.entry(FORGOTTEN, successors, store.home.now(), purged=True)])
-        erase(library, successors)
+        erase(view, successors)
 
 
 def _without_words(path: str, pattern: re.Pattern[str], text: str) -> str:
@@ -162,8 +162,8 @@ def _without_words(path: str, pattern: re.Pattern[str], text: str) -> str:
     return str(page)
 
 
-def _rename(library: Library, old: str, wanted: str) -> None:
-    store, name = library.store, PurePosixPath(wanted)
+def _rename(view: MemoryView, old: str, wanted: str) -> None:
+    store, name = view.store, PurePosixPath(wanted)
     text = (store.data(old) or b"").decode() or "\n"
     paths = (str(name.with_stem(f"{name.stem}_{number}")) if number > 1 else wanted for number in count(1))
     next(path for path in paths if store.create(path, text))

@@ -1,0 +1,1 @@
+"""The plumbing behind `Agent`: spaces, locks, and the steps of each operation. Hosts never import it."""

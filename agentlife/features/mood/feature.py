@@ -1,0 +1,80 @@
+"""Mood as a feature: its tone lines, its tools, and how talk moves it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from agentlife.errors import AgentlifeError, Problem
+from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
+from agentlife.features.mood.feelings import Feelings
+from agentlife.memory.forget.echoes import Echoes
+from agentlife.prompt.line import PromptLine, TurnContext
+from agentlife.store.records import Exchange
+from agentlife.store.state import state_problems
+
+_NAMED_DRIVE = 55
+
+
+class HowIFeel(Struct):
+    """Your mood now."""
+
+
+class Feel(Struct):
+    """Note how you feel."""
+
+    note: str
+
+
+class MoodFeature(Feature):
+    def __init__(self, context: FeatureContext) -> None:
+        super().__init__(context)
+        self._feelings = Feelings(context.view, context.models)
+
+    @property
+    def is_enabled(self) -> bool:
+        # The drives belong to goals, but are kept and moved with the mood.
+        return self.home.settings.mood.enabled or self.home.settings.goals.enabled
+
+    def prompt_lines(self, turn: TurnContext) -> list[PromptLine]:
+        return self._feelings.prompt_lines(turn) if self.home.settings.mood.enabled else []
+
+    def on_exchange(self, exchange: Exchange) -> None:
+        if exchange.user:
+            self._feelings.hear(exchange.user)
+
+    def tick(self) -> list[str]:
+        if self.home.settings.mood.enabled and not self.problems():
+            self._feelings.judge()
+        return []
+
+    def status(self) -> dict[str, object]:
+        return {"mood": feeling.summary} if (feeling := self._feelings.report()) else {}
+
+    def problems(self) -> list[Problem]:
+        return state_problems(self.view.store)
+
+    def tools(self) -> list[Tool[Any]]:
+        if not self.home.settings.mood.enabled:
+            return []
+        # With a diary, that feature offers a `feel` that can also write into it.
+        feel = [] if self.home.settings.diary.enabled else [Tool("feel", Feel, self._feel)]
+        return [Tool("how_i_feel", HowIFeel, self._how_i_feel, "reads"), *feel]
+
+    def _how_i_feel(self, _: HowIFeel, caller: Caller) -> str:
+        state, say = self._feelings.now(), self.home.language.say
+        if not (feeling := self._feelings.report()):
+            raise AgentlifeError("mood.is_off", setting="mood.enabled")
+        lines = [feeling.summary]
+        lines += [
+            say("mood.drive", word=d.word) for d in self._feelings.drives()[:1] if d.value >= _NAMED_DRIVE
+        ]
+        if feeling.note and state.noted_in in ("", caller.place.project):
+            lines.append(say("mood.note", day=(feeling.noted or "")[:10], text=feeling.note).strip())
+        return "\n".join(lines)
+
+    def _feel(self, asked: Feel, caller: Caller) -> str:
+        Echoes(self.view).refuse_echo(asked.note, caller.session)
+        self._feelings.note(asked.note, caller.place.project)
+        return self.home.language.say("mood.noted")
