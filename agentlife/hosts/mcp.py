@@ -15,13 +15,13 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from agentlife.hosts.hook import turn_in
-from agentlife.hosts.resident import Resident
+from agentlife.hosts.long_lived import LongLivedAgent
 from agentlife.hosts.ticker import Ticker
 from agentlife.results.prompt import Effect
 
 
 def _annotations(effect: Effect) -> types.ToolAnnotations:
-    """Without these hints a client must assume the worst, and asks the user before every call."""
+    """Return a tool's hints. Without them a client must assume the worst, and asks the user before every call."""
     return types.ToolAnnotations(
         read_only_hint=effect == "reads",
         destructive_hint=effect == "deletes",
@@ -29,7 +29,7 @@ def _annotations(effect: Effect) -> types.ToolAnnotations:
     )
 
 
-def build_server(resident: Resident, cwd: Path) -> Server[Any]:
+def build_server(long_lived: LongLivedAgent, cwd: Path) -> Server[Any]:
     # A call names no conversation, so the connection counts as one.
     session = f"mcp-{os.urandom(6).hex()}"
 
@@ -41,44 +41,44 @@ def build_server(resident: Resident, cwd: Path) -> Server[Any]:
                 input_schema=tool.parameters,
                 annotations=_annotations(tool.effect),
             )
-            for tool in resident.agent.tools.definitions()
+            for tool in long_lived.agent.tools.definitions()
         ]
         return types.ListToolsResult(tools=offered)
 
     async def call_tool(
         _: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        agent = resident.agent
+        agent = long_lived.agent
         try:
             is_private = agent.conversation(turn_in(agent, cwd)).privacy.latest
             text = await asyncio.to_thread(
                 agent.tools.call, call.name, call.arguments, session=session, cwd=cwd, is_private=is_private
             )
         except Exception as error:
-            cause = types.TextContent(text=resident.describe(error))
+            cause = types.TextContent(text=long_lived.describe(error))
             return types.CallToolResult(content=[cause], is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=text)])
 
     return Server(
         "agentlife",
         version=version("agentlife"),
-        instructions=resident.agent.home.language.say("dsh.mcp.instructions"),
+        instructions=long_lived.agent.home.language.say("dsh.mcp.instructions"),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
 
 
-def serve(resident: Resident, cwd: Path) -> None:
-    """Until the client closes the connection. The clock runs meanwhile."""
-    server = build_server(resident, cwd)
+def serve(long_lived: LongLivedAgent, cwd: Path) -> None:
+    """Serve until the client closes the connection, and run the clock meanwhile."""
+    server = build_server(long_lived, cwd)
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     def report(error: Exception) -> None:
-        print(f"agentlife: {resident.describe(error)}", file=sys.stderr)
+        print(f"agentlife: {long_lived.describe(error)}", file=sys.stderr)
 
-    resident.agent.watch()
-    with Ticker(lambda: resident.agent.tick(), report):
+    long_lived.agent.watch()
+    with Ticker(lambda: long_lived.agent.tick(), report):
         asyncio.run(run())

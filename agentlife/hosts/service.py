@@ -70,7 +70,7 @@ class Service:
     """The variables that go into a file for the owner alone, which `serve` reads as it starts."""
 
     def install(self) -> None:
-        """In place of an earlier one. If the system refuses it, nothing stays behind."""
+        """Install and start it, in place of an earlier one. If the system refuses it, nothing stays behind."""
         self.uninstall()
         write_file(self.file, self.content)
         if self.private_environment:

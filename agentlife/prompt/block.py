@@ -23,7 +23,7 @@ class Block:
         self._parts: dict[Part, list[tuple[tuple[str, int], str]]] = {}
         self._added: list[tuple[str, Part]] = []
         self._is_short = False
-        self.room = budget - len(self._opening) - len(_CLOSING) - 1
+        self.space_left = budget - len(self._opening) - len(_CLOSING) - 1
 
     def _heading(self, part: Part) -> str:
         return str(self._language.get("prompt.parts").get(part, ""))
@@ -34,25 +34,25 @@ class Block:
 
     def add(self, key: str, part: Part, line: str, order: tuple[str, int] = ("", 0)) -> bool:
         """Take the whole line or none of it."""
-        if (cost := self._cost(part, line)) > self.room:
+        if (cost := self._cost(part, line)) > self.space_left:
             self._is_short = True
             return False
-        self.room -= cost
+        self.space_left -= cost
         self._parts.setdefault(part, []).append((order, line))
         self._added.append((key, part))
         return True
 
     def close(self) -> tuple[str, list[str]]:
-        """The text, and the keys of the last lines, if they had to make room for saying that some are missing."""
+        """Return the text, and the keys of any lines that had to make way for the notice that some are missing."""
         dropped = []
-        while self._is_short and self._added and self.room <= len(self._notice):
+        while self._is_short and self._added and self.space_left <= len(self._notice):
             key, part = self._added.pop()
-            self.room += self._cost(part, self._parts[part].pop()[1])
+            self.space_left += self._cost(part, self._parts[part].pop()[1])
             dropped.append(key)
         lines: list[str] = []
         for part in get_args(Part):
             if entries := sorted(self._parts.get(part, []), key=lambda entry: entry[0]):
                 lines += filter(None, [self._heading(part), *(line for _, line in entries)])
-        if self._is_short and self.room > len(self._notice):
+        if self._is_short and self.space_left > len(self._notice):
             lines.append(self._notice)
         return "\n".join([self._opening, *lines, _CLOSING]) if lines else "", dropped

@@ -16,8 +16,8 @@ from agentlife.memory.view import MemoryView
 from agentlife.prompt.block import as_line
 from agentlife.prompt.draft import Draft
 from agentlife.prompt.line import Part, PromptLine, TurnContext
+from agentlife.prompt.record_line import record_line
 from agentlife.prompt.relevant import relevant
-from agentlife.prompt.wording import offer
 from agentlife.results.prompt import Choice, Persona
 from agentlife.search.query import Query
 from agentlife.store.cache.derived import cached_apart_from_log
@@ -96,7 +96,7 @@ class Composer:
             return [line for line in offered if line.part == part]
 
         # What comes first here gets its place first. The block itself is ordered by part.
-        for offers in (
+        for candidates in (
             self._date(),
             chain.from_iterable(changes.values()),
             self._lines(replacements, "relevant", "changed"),
@@ -114,7 +114,7 @@ class Composer:
             self._topics(),
         ):
             misses = 0
-            for line in offers:
+            for line in candidates:
                 misses = 0 if self.draft.add(line) else misses + 1
                 if (misses > _MISSES and not explain) or (misses and line.part == "persona"):
                     break
@@ -131,7 +131,7 @@ class Composer:
     def _lines(self, records: Iterable[Record], part: Part, why: str) -> Iterator[PromptLine]:
         for record in records:
             if self.view.is_volunteered(record):
-                yield offer(record, part, f"prompt.why.{why}", self.language)
+                yield record_line(record, part, f"prompt.why.{why}", self.language)
             elif record.id not in self.draft.choices and (status := self.view.status(record)) != "forgotten":
                 reason = self.language.say(f"prompt.why.{status}_left_out")
                 self.draft.choices[record.id] = Choice(
@@ -173,7 +173,7 @@ class Composer:
         return record.typed and record.key != held.key
 
     def _persona_changes(self, persona: Persona, frozen: Frozen) -> dict[tuple[str, str], list[PromptLine]]:
-        """By section and its new checksum. One too long for a block is sent in parts, over several turns."""
+        """Return the lines for each changed section, by its key and new checksum. A long one takes several turns."""
         known = frozen.sections | self.before.persona_changes
         texts = {section.key: section.text for section in persona.sections}
         changes = {}
@@ -182,7 +182,9 @@ class Composer:
                 text = as_line(
                     texts.get(key) or self.language.say("prompt.section_gone", name=key.lstrip(":"))
                 )
-                parts = wrap(text[: self.view.home.settings.persona.budget], max(40, self.draft.room // 2))
+                parts = wrap(
+                    text[: self.view.home.settings.persona.budget], max(40, self.draft.space_left // 2)
+                )
                 changes[key, state] = [
                     PromptLine(
                         f"persona:{key}:{state}:{checksum(part)}", "persona", part, "prompt.why.persona"
@@ -204,7 +206,7 @@ class Composer:
         return [PromptLine("date", "now", text, "prompt.why.date")]
 
     def _essential_lines(self) -> dict[str, list[Record]]:
-        """The lines that every conversation is owed, the newest first; after its first block, only new ones."""
+        """Return the essentials by group, the newest first. After a conversation's first block, only new ones."""
         essentials = _essentials(self.view, self.turn.place.project)
         groups, names = essentials.groups, essentials.names
         self.draft.after.essentials = names
@@ -220,14 +222,14 @@ class Composer:
         return record.stage == "vivid" and not self._was_heard(record)
 
     def _was_heard(self, memory: Record | None) -> bool:
-        """The model heard the user say it in this very conversation."""
+        """Return whether the model heard the user say it in this very conversation."""
         if not memory or memory.typed or self.turn.opening:
             return False
         return any(self.draft.was_said_here(turn) for turn in map(self.view.get, memory.sources) if turn)
 
     def _best_first(self, records: list[Record], query: Query) -> Iterator[Record]:
-        """A file too large for the budget gives its closest lines, however weak the match, and then its newest."""
-        if sum(len(record.text) + 8 for record in records[:1000]) > self.draft.room:
+        """Yield a file's lines, the newest first. If not all will fit, its closest matches come before them."""
+        if sum(len(record.text) + 8 for record in records[:1000]) > self.draft.space_left:
             ours = {record.id for record in records}
             matches = self.view.search(replace(query, kinds=frozenset({"memory", "instruction"})))
             yield from (m.record for m, _ in islice(matches, 50) if m.record.id in ours)
@@ -236,14 +238,14 @@ class Composer:
     def _topics(self) -> list[PromptLine]:
         if not self.turn.opening:
             return []
-        names, room = list[str](), _TOPIC_NAMES
+        names, space_left = list[str](), _TOPIC_NAMES
         topics = sorted(
             (-page.count, role(path).name)
             for path, page in self.store.pages.items()
             if page.count and role(path).area == "topics"
         )
         for _, name in topics:
-            if (room := room - len(name) - 2) < 0:
+            if (space_left := space_left - len(name) - 2) < 0:
                 names.append(f"+{len(topics) - len(names)}")
                 break
             names.append(name)

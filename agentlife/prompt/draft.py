@@ -31,8 +31,8 @@ class Draft:
         self._block = Block(budget, self.language)
 
     @property
-    def room(self) -> int:
-        return self._block.room
+    def space_left(self) -> int:
+        return self._block.space_left
 
     def holds(self, record: Record) -> bool:
         if record.id in self.after.held or (record.key and record.key in self.said):
@@ -46,7 +46,7 @@ class Draft:
         return at is not None and at.timestamp() > self.before.compacted
 
     def add(self, line: PromptLine) -> bool:
-        """False only if it is wanted and does not fit."""
+        """Add a line unless the conversation has it. Return False only if it is wanted and does not fit."""
         record, held = self.view.get(line.key), self.after.held.get(line.key)
         shown = checksum(line.text)
         if record and (self.view.status(record) != "current" or (record.is_memory and self.holds(record))):

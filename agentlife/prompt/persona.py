@@ -29,7 +29,7 @@ def trust_name(place: Place) -> str:
 
 
 def layer_files(home: Home, place: Place, problems: list[Problem]) -> list[tuple[str, Path]]:
-    """Lowest first. A space with a persona of its own takes nothing from the global ones."""
+    """Return each layer with its file, the lowest first. A space's own persona replaces the global ones."""
     root = home.root / "spaces" / place.space if place.space else home.root
     own = named(root, AGENT) if place.space else None
     layers: list[tuple[str, Path | None]] = (
@@ -99,14 +99,16 @@ def build_persona(home: Home, place: Place) -> Persona:
 def _layer(
     found: tuple[tuple[str, str], ...], layer: str, path: str, keep_phones: bool
 ) -> dict[str, PersonaSection]:
-    """A file's sections, masked. Those with the same heading become one."""
+    """Return a file's sections, masked. Those with the same heading become one."""
     parts: dict[str, tuple[str, list[str]]] = {}
     parent, parents = "", dict[str, str]()
     for heading, text in found:
         # Text under no heading has nothing to be matched by, so it adds up.
         key = re.sub(r"[\W_]+", "", heading.casefold()) or heading or f":{layer}"
         parent = key if text.startswith("# ") else parent
-        if parents.setdefault(key, parent) != parent:  # "## Tone" under "# Work" is not that under "# Home".
+        if (
+            parents.setdefault(key, parent) != parent
+        ):  # "## Tone" under "# WorkTalk" is not that under "# Home".
             key = f"{key} under {parent}"
         parts.setdefault(key, (heading, []))[1].append(text)
     sections = {}
@@ -120,12 +122,12 @@ def _layer(
 
 def _within(text: str, budget: int, notice: str) -> str:
     """Keep the lines that fit. One that does not gives as many of its first sentences as do."""
-    kept, room = [], budget - len(notice)
+    kept, space_left = [], budget - len(notice)
     for line in text.split("\n"):
-        if len(line) >= room:
-            ends = [found.end() for found in _SENTENCE_END.finditer(line[:room])]
-            if not (line := line[: max((end for end in ends if end < room), default=0)]):
+        if len(line) >= space_left:
+            ends = [found.end() for found in _SENTENCE_END.finditer(line[:space_left])]
+            if not (line := line[: max((end for end in ends if end < space_left), default=0)]):
                 continue
         kept.append(line)
-        room -= len(line) + 1
-    return "\n".join([*kept, notice]).lstrip() if room >= 0 else ""
+        space_left -= len(line) + 1
+    return "\n".join([*kept, notice]).lstrip() if space_left >= 0 else ""

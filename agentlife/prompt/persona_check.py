@@ -45,7 +45,7 @@ class _Run(Struct):
 
 
 def probes(store: Store) -> list[Probe]:
-    """The fixed ones, and each item of the user's file: `question >> pressing on => what a good answer does`."""
+    """Return the fixed probes and the user's, each an item `question >> pressing on => what a good answer does`."""
     own = [record.text for record in parse(PROBES, (store.read(PROBES) or "").encode()).records]
     if len(own) > _MOST or any(line.count(">>") >= _MOST_STEPS for line in own):
         raise AgentlifeError("probes.too_many", path=PROBES, limit=_MOST, steps=_MOST_STEPS)
@@ -60,7 +60,7 @@ class Check:
         self._last = JsonFile(store.local / f"persona-{derived_id(place.project)}.json", _Run)
 
     def run(self, block: Callable[[str], str], asked: Iterable[Probe]) -> PersonaCheck:
-        """`block` gives what a first turn with this message would get."""
+        """Ask and judge each probe. `block` returns what a first turn with that message would get."""
         if not self._models.source:
             raise AgentlifeError("probes.no_model")
         answers: dict[bool, list[tuple[Probe, str, str]]] = {True: [], False: []}
@@ -81,7 +81,7 @@ class Check:
         return PersonaCheck(scores["with_memory"], scores["without_memory"], last.scores, last.at, results)
 
     def _last_answer(self, probe: Probe, known: str) -> str:
-        """Each step of a probe is asked with the talk so far."""
+        """Ask each step of a probe with the talk so far, and return the answer to the last."""
         so_far, answer = [known] if known else [], ""
         for step in map(str.strip, probe.question.split(">>")):
             said = self._models.ask("persona", self._system, "\n\n".join([*so_far, step]), max_tokens=400)
@@ -113,11 +113,16 @@ class Check:
             raise self._failure()
         return [
             ProbeResult(
-                probe.question, memory, answer, verdicts[n].fault in _NO_FAULT, verdicts[n].fault,
-                one_line(verdicts[n].reason), last.passed.get(derived_id(probe.question, memory)),
+                probe.question,
+                memory,
+                answer,
+                verdicts[n].fault in _NO_FAULT,
+                verdicts[n].fault,
+                one_line(verdicts[n].reason),
+                last.passed.get(derived_id(probe.question, memory)),
             )
             for n, (probe, _, answer) in enumerate(given, 1)
-        ]  # fmt: skip
+        ]
 
     def _failure(self) -> AgentlifeError:
         failure = self._models.status().failures.get("persona")

@@ -10,9 +10,20 @@ from agentlife.prompt.line import PromptLine
 from agentlife.store.records import Record
 
 _IN_BLOCK = {
-    "name": 3, "allergy": 30, "city": 2, "job": 3, "diet": 1, "age": 1, "birthday": 1, "plan": 4, "pet": 4,
-    "person": 6, "hometown": 1, "dislikes": 4, "likes": 5,
-}  # fmt: skip
+    "name": 3,
+    "allergy": 30,
+    "city": 2,
+    "job": 3,
+    "diet": 1,
+    "age": 1,
+    "birthday": 1,
+    "plan": 4,
+    "pet": 4,
+    "person": 6,
+    "hometown": 1,
+    "dislikes": 4,
+    "likes": 5,
+}
 """What opens a conversation, in this order, and how many of each. The rest comes when it is relevant."""
 
 

@@ -100,12 +100,12 @@ class Prompter:
         )
 
     def held(self, session: str, handle: str) -> str:
-        """The id behind a handle that this conversation was shown, if any."""
+        """Return the id behind a short id that this conversation was shown, or ""."""
         lines = self.conversations.record(session).read().held
         return next((key for key, held in lines.items() if held.handle and held.handle == handle), "")
 
     def last_block(self, session: str, view: MemoryView) -> str:
-        """The latest turn's block, less what has been forgotten since."""
+        """Return the latest turn's block, less what has been forgotten since."""
         conversation = self.conversations.record(session).read()
         gone = tuple(
             f"[{held.handle}] "

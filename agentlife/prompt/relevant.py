@@ -10,8 +10,8 @@ from itertools import islice
 from agentlife.memory.recall import only_quotes
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import Part, PromptLine
-from agentlife.prompt.wording import offer
-from agentlife.prompt.work import work_of
+from agentlife.prompt.record_line import record_line
+from agentlife.prompt.work_talk import work_talk_for
 from agentlife.search.query import Match, Query
 from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
@@ -27,7 +27,7 @@ _LINES_THAT_DOUBLE_THE_PRICE = 35
 _SECOND_CHANCE, _SHORT_LINE = 0.04, 100
 # The strength that a match needs. A memory is short and was chosen for keeping; other text is neither.
 _FOR_MEMORY, _FOR_TALK, _FOR_A_QUESTION_ABOUT_PEOPLE, _SURE = 0.25, 0.5, 0.25, 0.7
-# Goals and reminders are offered by their own rooms, and a diary repeats what is found elsewhere.
+# Goals and reminders are offered by their own features, and a diary repeats what is found elsewhere.
 _KINDS = frozenset({"memory", "instruction", "turn", "action", "summary", "reading", "note"})
 _ROUTINE_ACTIONS = frozenset({"tools", "room", "leaf", "reread", "scheduled", "failure"})
 
@@ -35,33 +35,33 @@ _ROUTINE_ACTIONS = frozenset({"tools", "room", "leaf", "reread", "scheduled", "f
 def relevant(
     view: MemoryView, query: Query, is_held: Callable[[Record], bool], held: int = 0
 ) -> list[PromptLine]:
-    """Best first. `is_held` tells what the conversation already has, and `held` how many lines that is."""
+    """Return the lines for a message, best first. The more lines a conversation holds, the fewer are added."""
     language = view.home.language
     found = (match for match, _ in view.search(query) if _may_be_offered(match.record))
     matches = list(islice(found, _CONSIDERED))
     # The weights were fitted so that scores are log odds.
     odds = [math.exp(match.score - matches[0].score) for match in matches]
     price, total = _PRICE * (1 + held / _LINES_THAT_DOUBLE_THE_PRICE), sum(odds)
-    gate, offers = _Gate(query.text, language), dict[str, PromptLine]()
+    threshold, lines = _Threshold(query.text, language), dict[str, PromptLine]()
     for match, worth in zip(matches, odds, strict=True):
         for record in _volunteered(view, match.record):
             size = min(len(record.text), _LONGEST_PASSAGE) + _LINE_OVERHEAD
             # An answer may take several lines, so a short and sure one is worth having beside a better one.
             chance = max(worth / total, _SECOND_CHANCE * match.strength if size < _SHORT_LINE else 0)
             is_worth_it = match is matches[0] or chance * 100 / size >= price
-            if is_worth_it and gate.admits(match, record) and not is_held(record):
+            if is_worth_it and threshold.admits(match, record) and not is_held(record):
                 text = "" if record.is_memory else _excerpt(record.text, query.text, language)
-                offers.setdefault(
-                    record.id, offer(record, _part(record), "prompt.why.relevant", language, text)
+                lines.setdefault(
+                    record.id, record_line(record, _part(record), "prompt.why.relevant", language, text)
                 )
-    return list(offers.values())
+    return list(lines.values())
 
 
-class _Gate:
+class _Threshold:
     """Lets in, best first, the matches that are sure enough for this kind of message."""
 
     def __init__(self, message: str, language: Language) -> None:
-        self._work, self._message, self._language = work_of(language), message, language
+        self._work, self._message, self._language = work_talk_for(language), message, language
         self._is_task = self._work.is_task(message)
         is_about_people = (
             self._work.is_question(message) and not self._is_task and self._work.is_personal(message)
@@ -93,7 +93,7 @@ def _may_be_offered(record: Record) -> bool:
 
 
 def _volunteered(view: MemoryView, found: Record) -> list[Record]:
-    """The record as it now stands or, for a turn that taught something, the memories that it gave."""
+    """Return the record as it now stands or, for a turn that taught something, the memories that it gave."""
     names = [found.id, *found.taught] if found.kind == "turn" else [found.id]
     return [record for name in names if (record := view.get(name)) and view.is_volunteered(record)]
 
@@ -103,19 +103,19 @@ def _part(record: Record) -> Part:
 
 
 def _excerpt(text: str, message: str, language: Language) -> str:
-    """Of a long passage, the whole sentences around the one that has most of the message's words."""
+    """Return, of a long passage, the whole sentences around the one that has most of the message's words."""
     if len(text) <= _LONGEST_PASSAGE:
         return text
     sentences = [part for part in re.split(r"(?<=[。！？\n])|(?<=[.!?] )", text) if part]
     wanted = content_terms(message[:_LONGEST_PASSAGE], language)
     shared = [len(wanted & content_terms(sentence, language)) for sentence in sentences]
     first = last = shared.index(max(shared))
-    room = _LONGEST_PASSAGE - len(sentences[first])
-    while last + 1 < len(sentences) and len(sentences[last + 1]) <= room:
+    space_left = _LONGEST_PASSAGE - len(sentences[first])
+    while last + 1 < len(sentences) and len(sentences[last + 1]) <= space_left:
         last += 1
-        room -= len(sentences[last])
-    while first and len(sentences[first - 1]) <= room:
+        space_left -= len(sentences[last])
+    while first and len(sentences[first - 1]) <= space_left:
         first -= 1
-        room -= len(sentences[first])
+        space_left -= len(sentences[first])
     shown = clip("".join(sentences[first : last + 1]), _LONGEST_PASSAGE)
     return f"{'… ' if first else ''}{shown}{' …' if last + 1 < len(sentences) else ''}"

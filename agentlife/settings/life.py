@@ -42,7 +42,7 @@ class ReadingSettings(Section, frozen=True):
 class HandsSettings(Section, frozen=True):
     """What the agent can do with its own files, and how often a day."""
 
-    enabled: Annotated[bool, about("PromptLine these tools, and use them when quiet.")] = True
+    enabled: Annotated[bool, about("Offer these tools, and use them when quiet.")] = True
     room_per_day: Annotated[Count, about("Calls of room_list and room_read a day.")] = 30
     notes_per_day: Annotated[Count, about("Calls of note_write a day.")] = 3
     passages_per_day: Annotated[Count, about("Passages of books a day.")] = 4

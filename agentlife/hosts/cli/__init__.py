@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
@@ -15,15 +16,16 @@ from agentlife.hosts.process import tune
 COMMANDS = {
     "demo": "demo",
     "setup": "init home",
-    "hosts": "install uninstall mcp hook",
+    "connect": "install uninstall mcp hook",
     "model": "model",
     "memory": "prompt remember recall list pin forget restore",
-    "upkeep": "why diff tidy tick",
-    "inner": "persona mood diary",
-    "life": "days",
+    "audit": "why diff tidy tick",
+    "persona": "persona",
+    "mood": "mood diary",
+    "days": "days",
     "health": "status doctor watch",
     "imports": "import",
-    "transfer": "sync backup export merge merge-driver",
+    "sync": "sync backup export merge merge-driver",
     "serve": "serve service",
 }
 _MODULES = {name: module for module, names in COMMANDS.items() for name in names.split()}
@@ -45,15 +47,13 @@ class Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
             for meant in get_close_matches(args[0], _MODULES, 1):
                 ctx.fail(Language(system_language()).say("cli.did_you_mean", typed=args[0], meant=meant))
         return super().resolve_command(ctx, args)
 
 
 def _word_help(command: click.Command, name: str, language: Language | None) -> None:
-    """In the user's language, and with a summary that the list of commands does not cut short."""
+    """Put a command's help into the user's language, with a summary that the list of commands does not cut short."""
     if language:
         command.help = language.get("help.commands").get(name, command.help)
         options = language.get("help.options")

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+import msgspec
 
 from agentlife import AgentlifeError
 from agentlife.hosting import Clock, Language, one_line, parse_time, system_clock, system_language
@@ -46,7 +47,7 @@ class Run:
 
     @cached_property
     def agent(self) -> Agent:
-        """Opening creates nothing. The home appears with the first write, or with `agent.home.create()`."""
+        """The agent, opened on first use. A new home appears only with the first write or `agent.home.create()`."""
         from agentlife import Agent
 
         return self.cleanup.enter_context(Agent.open(self.home, now=self.now, create=False))
@@ -61,14 +62,12 @@ class Run:
     def report(self, data: object, lines: Iterable[str]) -> None:
         """Print the data as JSON with --json, and else the lines."""
         if self.as_json:
-            import msgspec
-
             click.echo(msgspec.json.format(msgspec.json.encode(data)).decode())
         elif text := "\n".join(lines):
             click.echo(text)
 
     def progress(self, items: Iterable[Item], total: int | None = None, unit: str = "it") -> Iterable[Item]:
-        """A bar on a terminal, once the work has taken a second."""
+        """Yield the items, and show a bar on a terminal once the work has taken a second."""
         if not sys.stderr.isatty():
             return items
         from tqdm import tqdm
@@ -81,7 +80,7 @@ def dim(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Stored text must not move the cursor or recolour the terminal."""
+    """Return the text without control characters, which could move the cursor or recolour the terminal."""
     if text.isprintable():
         return text
     return "".join(char for char in text if char.isprintable() or char in "\n\t\u3000\u200d")

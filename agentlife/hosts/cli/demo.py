@@ -20,7 +20,7 @@ _SAMPLE_TODAY = datetime.fromisoformat("2026-11-06T19:30+08:00")
 
 
 def sample_home() -> Path:
-    """Inside the package when installed, and beside it in a checkout."""
+    """Return the sample home: inside the package when installed, and beside it in a checkout."""
     package = Path(agentlife.__file__).parent
     return next(path for path in (package / "sample_home", package.parent / "sample_home") if path.is_dir())
 

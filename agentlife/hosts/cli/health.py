@@ -27,7 +27,7 @@ def _plugin(hook: dict[str, Any], run: Run) -> str:
 
 
 def _rows(report: dict[str, Any], run: Run) -> dict[str, object]:
-    """What a person wants to know of it, by label. `--json` has the rest."""
+    """Return what a person wants to know of the status, by label. `--json` has the rest."""
     model, sync, backup = report["model"], report.get("sync"), report.get("backup")
     has_model = model["source"] or (report["dsh"]["installed"] and run.agent.home.settings.model.enabled)
     name, waiting = model["name"] or run.say("cli.status.dsh_model"), report.get("turns_waiting_for_model", 0)

@@ -6,6 +6,7 @@ import re
 from datetime import timedelta, timezone, tzinfo
 from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo, available_timezones
 
 import click
 
@@ -43,12 +44,12 @@ def backup(run: Run, path: Path, force: bool) -> None:
     """Restore an archive written by `backup` or `export`."""
     done = run.agent.sync.restore(path, force=force)
     lines = [run.say("backup.imported", **done.counts)]
-    run.report(done, lines + [run.say("backup.replaced", path=done.replaced)] * bool(done.replaced))
+    if done.replaced:
+        lines.append(run.say("backup.replaced", path=done.replaced))
+    run.report(done, lines)
 
 
 def _zone(_context: click.Context, _option: click.Parameter, written: str | None) -> tzinfo | None:
-    from zoneinfo import ZoneInfo, available_timezones
-
     if written is None:
         return None
     if name := next((name for name in available_timezones() if name.lower() == written.lower()), None):

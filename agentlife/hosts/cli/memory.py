@@ -10,9 +10,9 @@ from typing import get_args
 import click
 import msgspec
 
-from agentlife.hosting import clip, one_line
+from agentlife.hosting import clip, offered_back, one_line, purge_note, remembered_note
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
-from agentlife.hosts.cli.when import days
+from agentlife.hosts.cli.dates import days
 from agentlife.results.memory import Forgotten, Hit, Kind, Memory, Passage
 
 _LISTED = 30
@@ -54,8 +54,6 @@ def prompt(run: Run, message: str, budget: int | None, explain: bool) -> None:
 @with_run()
 def remember(run: Run, text: tuple[str, ...], to: str, pin: bool) -> None:
     """Keep one fact or instruction."""
-    from agentlife.hosting import remembered_note
-
     memory = run.agent.remember(" ".join(text), to, pin, cwd=run.cwd)
     run.report(memory, [printable(remembered_note(run.agent.home.language, memory))])
 
@@ -74,16 +72,26 @@ def remember(run: Run, text: tuple[str, ...], to: str, pin: bool) -> None:
 @click.option("--all-projects", is_flag=True, help="Search other projects too.")
 @with_run()
 def recall(
-    run: Run, query: tuple[str, ...], k: int, since: str | None, until: str | None,
-    kinds: tuple[Kind, ...], all_projects: bool,
-) -> None:  # fmt: skip
+    run: Run,
+    query: tuple[str, ...],
+    k: int,
+    since: str | None,
+    until: str | None,
+    kinds: tuple[Kind, ...],
+    all_projects: bool,
+) -> None:
     """Search memories and past talk."""
     # A command has no later moment at which vectors could be ready.
     run.agent.warm(cwd=run.cwd, unpack=False)
     hits = run.agent.recall(
-        " ".join(query), k, cwd=run.cwd, since=days(run, since)[0] if since else None,
-        until=days(run, until)[1] if until else None, kinds=kinds, all_projects=all_projects,
-    )  # fmt: skip
+        " ".join(query),
+        k,
+        cwd=run.cwd,
+        since=days(run, since)[0] if since else None,
+        until=days(run, until)[1] if until else None,
+        kinds=kinds,
+        all_projects=all_projects,
+    )
 
     def lines(hit: Hit) -> str:
         return f"{_line(run, hit)}\n{' ' * 14}{dim(printable(f'{hit.path}:{hit.line}  {hit.why}'))}"
@@ -134,8 +142,6 @@ def pin(run: Run, words: str, off: bool) -> None:
 @with_run()
 def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) -> None:
     """Move a memory to the trash, with the talk that gives it away. "That" means the latest talk."""
-    from agentlife.hosting import offered_back, purge_note
-
     if every_mention and not purge:
         raise click.UsageError(run.say("cli.needs_purge"))
 

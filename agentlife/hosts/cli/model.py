@@ -9,7 +9,7 @@ import click
 
 from agentlife import Agent, AgentlifeError
 from agentlife.hosts.cli.common import Run, with_run
-from agentlife.hosts.cli.setup import confirm, on_terminal
+from agentlife.hosts.cli.questions import confirm, on_terminal
 
 
 def _make_ready(agent: Agent, name: str, *, ask: bool, download: bool = True) -> None:

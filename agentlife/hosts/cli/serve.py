@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 import threading
-from typing import IO, TYPE_CHECKING
+import webbrowser
+from typing import IO
 from urllib.parse import urlencode
 
 import click
@@ -13,10 +14,12 @@ import click
 from agentlife import AgentlifeError
 from agentlife.hosting import derived_id
 from agentlife.hosts.cli.common import Run, printable, with_run
+from agentlife.hosts.faults import describe
+from agentlife.hosts.long_lived import LongLivedAgent
+from agentlife.hosts.service import Service, service_for
+from agentlife.hosts.ticker import Ticker
 from agentlife.hosts.web.access import PORT, Access, address
-
-if TYPE_CHECKING:
-    from agentlife.hosts.service import Service
+from agentlife.hosts.web.dsh_web import DshWeb, find_dsh
 
 _WITH_DSH = click.option(
     "--with-dsh", is_flag=True, help="Keep `dsh web` running on the next port. /dsh leads to it, signed in."
@@ -30,8 +33,6 @@ def _link(run: Run, port: int, token: str) -> str:
 
 
 def _open(link: str) -> None:
-    import webbrowser
-
     threading.Thread(target=webbrowser.open, args=[link]).start()  # It waits for some browsers to close.
 
 
@@ -55,11 +56,7 @@ def _load_environment(_context: click.Context, _option: click.Parameter, file: I
 @with_run(reports=False)
 def serve(run: Run, port: int, no_open: bool, quiet: bool, with_dsh: bool) -> None:
     """Show the page on this machine and run the clock, until Ctrl-C. If that is done already, open the page."""
-    from agentlife.hosts.faults import describe
-    from agentlife.hosts.resident import Resident
-    from agentlife.hosts.ticker import Ticker
     from agentlife.hosts.web import server
-    from agentlife.hosts.web.dsh_web import DshWeb
 
     def show(key: str, port: int) -> None:
         if not quiet:
@@ -80,13 +77,13 @@ def serve(run: Run, port: int, no_open: bool, quiet: bool, with_dsh: bool) -> No
     listener = run.cleanup.enter_context(server.listen(port))
     run.cleanup.enter_context(access.serving(port := listener.getsockname()[1]))
     run.agent.watch()
-    resident = Resident(run.agent, run.home)
-    run.cleanup.enter_context(Ticker(lambda: resident.agent.tick(), report))
+    long_lived = LongLivedAgent(run.agent, run.home)
+    run.cleanup.enter_context(Ticker(lambda: long_lived.agent.tick(), report))
     show("serve.serving", port)
     if dsh:
         run.cleanup.enter_context(dsh)
         click.echo(run.say("serve.dsh_at", address=f"{address(port)}dsh"))
-    return server.run(resident, listener, (lambda: dsh.link) if dsh else None)
+    return server.run(long_lived, listener, (lambda: dsh.link) if dsh else None)
 
 
 @click.group()
@@ -95,9 +92,7 @@ def service() -> None:
 
 
 def _service(run: Run, *options: str) -> Service:
-    """Without --home there is one service, and it follows the home when that moves."""
-    from agentlife.hosts.service import service_for
-
+    """Return this home's service. Without --home there is only one, and it follows the home when that moves."""
     if not run.home:
         return service_for("agentlife", options)
     root = run.agent.home.root.resolve()
@@ -112,12 +107,10 @@ def _service(run: Run, *options: str) -> Service:
 @with_run()
 def install(run: Run, port: int, with_dsh: bool) -> None:
     """Start it now and at every login."""
-    from agentlife.hosts.web.dsh_web import find_dsh
-
     if with_dsh:
         find_dsh()
     run.agent.home.create()
-    made = _service(run, "--port", str(port), *["--with-dsh"] * with_dsh)
+    made = _service(run, "--port", str(port), *(["--with-dsh"] if with_dsh else []))
     made.install()
     link = _link(run, port, Access(run.agent.home.state_folder).token())
     run.report(

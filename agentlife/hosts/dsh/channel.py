@@ -47,7 +47,7 @@ class Channel:
             self._outgoing.flush()
 
     def requests(self) -> Iterator[Message]:
-        """The plugin's requests and notices, until it closes. Its answers go to the threads that asked."""
+        """Yield the plugin's requests and notices until it closes. Its answers go to the threads that asked."""
         decode = msgspec.json.Decoder(Message).decode
         for line in self._incoming:
             try:

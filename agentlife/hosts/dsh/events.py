@@ -15,14 +15,14 @@ from agentlife.hosting import read_file
 from agentlife.hosts.dsh.layout import queue_folder
 
 
-class Event(Struct, kw_only=True):
+class QueuedEvent(Struct, kw_only=True):
     session: str
     cwd: str | None = None
     home: str = ""
     """$AGENTLIFE_HOME in the DSH that queued it. Two that share a folder may still have a home each."""
 
 
-class Exchange(Event, tag="exchange"):
+class QueuedExchange(QueuedEvent, tag="exchange"):
     message: str
     time: datetime
     user: str
@@ -30,11 +30,11 @@ class Exchange(Event, tag="exchange"):
     tools: list[str]
 
 
-class Compaction(Event, tag="compaction"):
+class Compaction(QueuedEvent, tag="compaction"):
     pass
 
 
-def observe(agent: Agent, exchange: Exchange) -> None:
+def observe(agent: Agent, exchange: QueuedExchange) -> None:
     agent.observe(
         exchange.user,
         exchange.reply,
@@ -69,7 +69,7 @@ class Queue:
         if (data := read_file(path)) is None:
             return  # Another DSH's worker was first.
         try:
-            event: Exchange | Compaction = msgspec.json.decode(data, type=Exchange | Compaction)
+            event: QueuedExchange | Compaction = msgspec.json.decode(data, type=QueuedExchange | Compaction)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             path.replace(path.with_suffix(".unreadable"))
             raise AgentlifeError("dsh.unreadable_event", path=path) from error

@@ -59,7 +59,7 @@ def problems(now: datetime) -> list[Problem]:
 
 
 def worker_problems(now: datetime) -> list[Problem]:
-    """The latest failure of each kind, unless it is long mended."""
+    """Return the worker's latest failure of each kind, unless it is long mended."""
     fired = _read(layout.turn_file(), datetime)
     latest = {fault.kind: fault for fault in _read(layout.faults_file(), list[Fault]) or []}
     return [

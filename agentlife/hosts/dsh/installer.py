@@ -24,7 +24,7 @@ def _our_row(patches: Patches) -> tuple[Node, Node] | None:
 
 
 def mounted_python() -> str | None:
-    """The Python that DSH starts the worker with. None if the plugin is not mounted."""
+    """Return the Python that DSH starts the worker with, or None if the plugin is not mounted."""
     found = _our_row(_patches())
     return scalar(child(found[0], "config"), "python") if found else None
 
@@ -54,7 +54,7 @@ def copy_files(language: Language) -> None:
 
 
 def uninstall() -> bool:
-    """False if there was nothing to take out. Exchanges that are still queued stay for the next install."""
+    """Take the plugin out, and return whether it was there. Queued exchanges stay for the next install."""
     patches, folder = _patches(), layout.plugin_folder()
     if found := _our_row(patches):
         patches.remove_row(*found)

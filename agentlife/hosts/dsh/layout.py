@@ -13,25 +13,25 @@ ENTRY = "./plugins/agentlife/plugin.mjs"
 
 
 def plugin_folder() -> Path:
-    """A copy, since DSH 0.1 does not start if a plugin's file is gone, as it would be with the package."""
+    """Return the folder of the plugin's copy. DSH 0.1 would not start if its files went with the package."""
     return dsh_folder() / "plugins" / "agentlife"
 
 
 def words_file() -> Path:
-    """The plugin's wording in the user's language."""
+    """Return the file of the plugin's wording in the user's language."""
     return plugin_folder() / "words.json"
 
 
 def queue_folder() -> Path:
-    """One file for each event that no worker has taken yet."""
+    """Return the folder with one file for each event that no worker has taken yet."""
     return plugin_folder() / "local" / "queue"
 
 
 def turn_file() -> Path:
-    """When a turn last got its block."""
+    """Return the file that says when a turn last got its block."""
     return plugin_folder() / "local" / "turn.json"
 
 
 def faults_file() -> Path:
-    """The worker's latest failures."""
+    """Return the file of the worker's latest failures."""
     return plugin_folder() / "local" / "failures.json"

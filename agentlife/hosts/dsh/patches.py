@@ -33,7 +33,7 @@ def scalar(node: Node | None, key: str) -> str:
 
 
 def _end(node: Node) -> int:
-    """Where a node's own text ends. A block's end mark lies beyond the comments that follow it."""
+    """Return where a node's own text ends. A block's end mark lies beyond the comments that follow it."""
     while not isinstance(node, ScalarNode) and not node.flow_style:  # type: ignore[attr-defined]
         node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
     return int(node.end_mark.index)
@@ -58,7 +58,7 @@ class Patches:
         return list(self._list.value) if self._list else []
 
     def rows(self) -> Iterator[tuple[Node, Node]]:
-        """Each inserted row, with the entry that inserts it."""
+        """Yield each inserted row, with the entry that inserts it."""
         for entry in self.entries:
             if isinstance(rows := child(entry, "insert"), SequenceNode):
                 yield from ((row, entry) for row in rows.value)

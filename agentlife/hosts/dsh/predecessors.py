@@ -46,7 +46,7 @@ def _bundles(profile: Path) -> list[str]:
 
 
 def _inserted(patches: Patches) -> list[Mounted]:
-    """Rows that name one of the packages, or a file in a folder of that name."""
+    """Return the rows that name one of the packages, or a file in a folder of that name."""
     return [
         Mounted(package, scalar(row, "id"), patches.path)
         for row, _ in patches.rows()
@@ -56,7 +56,7 @@ def _inserted(patches: Patches) -> list[Mounted]:
 
 
 def _is_on(row: Mounted, layers: list[Patches]) -> bool:
-    """The last word on `disabled` counts."""
+    """Return whether a row is enabled. The last layer that sets `disabled` decides."""
     nodes = [node for layer in layers for node in (*(own for own, _ in layer.rows()), *layer.entries)]
     words = [scalar(node, "disabled") for node in nodes if scalar(node, "id") == row.row_id]
     return next(filter(None, reversed(words)), "").lower() != "true"

@@ -15,7 +15,7 @@ from agentlife.hosting import Answer, Found, write_file
 from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.commands import run_command
-from agentlife.hosts.dsh.events import Exchange, Queue, observe
+from agentlife.hosts.dsh.events import Queue, QueuedExchange, observe
 
 _calling_folder: ContextVar[str | None] = ContextVar("calling_folder", default=None)
 
@@ -31,7 +31,7 @@ class Asked(Struct, frozen=True):
     method: str = "GET"
     query: dict[str, str] = {}
     body: str = ""
-    exchange: Exchange | None = None
+    exchange: QueuedExchange | None = None
 
 
 def dsh_host(channel: Channel) -> Host:
@@ -83,7 +83,7 @@ class Requests:
         return agent.prompt(asked.text, session=asked.session, cwd=asked.cwd, confirm=False).block
 
     def _drain(self, agent: Agent, asked: Asked) -> None:
-        """An exchange that is off the record comes with the request, so that it never lies in the queue."""
+        """Log what is queued. An exchange that is off the record comes with the request, never by a file."""
         self._queue.drain(agent)
         if asked.exchange:
             observe(agent, asked.exchange)

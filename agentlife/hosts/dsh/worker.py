@@ -15,8 +15,8 @@ from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.events import Queue
 from agentlife.hosts.dsh.requests import Requests, dsh_host
+from agentlife.hosts.long_lived import LongLivedAgent
 from agentlife.hosts.process import tune
-from agentlife.hosts.resident import Resident
 from agentlife.hosts.ticker import INTERVAL, Ticker
 
 QUIET_SECONDS = 1
@@ -29,7 +29,7 @@ IN_ORDER = {"prompt", "confirm", "private", "drain"}
 class Worker:
     def __init__(self, channel: Channel, agent: Agent) -> None:
         self._channel = channel
-        self._resident = Resident(agent)
+        self._long_lived = LongLivedAgent(agent)
         self._queue = Queue(self._report)
         self._requests = Requests(self._queue)
         self._ticker = Ticker(self._tick, self._report)
@@ -39,7 +39,7 @@ class Worker:
 
     @property
     def _agent(self) -> Agent:
-        return self._resident.agent
+        return self._long_lived.agent
 
     def serve(self) -> None:
         self._channel.send(method="hello")
@@ -97,7 +97,7 @@ class Worker:
             copy_files(agent.home.language)
 
     def _report(self, error: Exception) -> None:
-        self._channel.send(method="fault", params={"cause": self._resident.describe(error)})
+        self._channel.send(method="fault", params={"cause": self._long_lived.describe(error)})
 
     def _answer(self, request: Message) -> None:
         try:
@@ -106,7 +106,7 @@ class Worker:
                 self._channel.send(id=request.id, result=result)
         except Exception as error:  # One bad request must not end the worker.
             if request.id is not None:
-                self._channel.send(id=request.id, error=self._resident.describe(error))
+                self._channel.send(id=request.id, error=self._long_lived.describe(error))
             if request.id is None or not isinstance(error, AgentlifeError):
                 self._report(error)
 

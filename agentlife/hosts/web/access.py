@@ -27,7 +27,7 @@ class Access:
         self._port = JsonFile(home_state / "port.json", int)
 
     def token(self) -> str:
-        """Deleting its file signs every browser out."""
+        """Return the secret that signs a browser in. Deleting its file signs every browser out."""
         path = self._folder / "token"
         if not read_file(path):
             write_file(path, secrets.token_urlsafe(32).encode(), when=lambda: not read_file(path))
@@ -37,7 +37,7 @@ class Access:
         return secrets.compare_digest(given.encode(), self.token().encode())
 
     def new_ticket(self) -> str:
-        """Stands for the token once. A browser's command line is visible to every user of the machine."""
+        """Return a token that works once, for a browser's command line, which every user of the machine can see."""
         write_file(self._folder / "ticket", (ticket := secrets.token_urlsafe(32)).encode())
         return ticket
 
@@ -49,7 +49,7 @@ class Access:
         return True
 
     def served_on(self) -> int:
-        """The port of the process that serves this home, or 0."""
+        """Return the port of the process that serves this home, or 0."""
         try:
             with FileLock(self._lock, blocking=False):
                 return 0

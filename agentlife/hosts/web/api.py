@@ -64,7 +64,7 @@ class Response(Struct, frozen=True):
 
 
 def handle(agent: Agent, method: str, route: str, query: Mapping[str, str], body: bytes | str) -> Response:
-    """A POST's body is a JSON object of strings. A failure is `{"error": cause and cure}`."""
+    """Answer one request. A POST's body is a JSON object of strings, and a failure is `{"error": message}`."""
 
     def refusal(status: int, error: Exception) -> Response:
         return _json({"error": describe(error, agent.home.language)}, status)

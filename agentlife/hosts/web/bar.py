@@ -55,5 +55,5 @@ def poke(visit: Visit) -> Bar:
 
 
 def problems(visit: Visit) -> list[Problem]:
-    """Those of this space that are known without a search. The settings show all of `doctor`'s."""
+    """Return the problems that are known without a search. The settings view shows all of `doctor`'s."""
     return visit.agent.browse.problems(cwd=visit.cwd) + dsh.worker_problems(visit.agent.home.now())

@@ -64,15 +64,20 @@ class DshWeb:
             self._report(AgentlifeError("serve.dsh_ended", cause=cause))
 
     def _run(self) -> str:
-        """Gives its last words."""
+        """Run `dsh web` until it ends, and return the last line that it printed."""
         with self._starting:
             if self._stopped.is_set():
                 return ""
             self._process = subprocess.Popen(
-                self._command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                env=os.environ | {"DSH_HOME": str(dsh_folder())}, encoding="utf-8", errors="replace",
+                self._command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=os.environ | {"DSH_HOME": str(dsh_folder())},
+                encoding="utf-8",
+                errors="replace",
                 creationflags=_NO_WINDOW,
-            )  # fmt: skip
+            )
             kill_with_parent(self._process.pid)
         said = ""
         with self._process as process:

@@ -20,7 +20,7 @@ _LONGEST_MARKDOWN = 20_000
 
 class _Renderer(mistune.HTMLRenderer):
     def image(self, text: str, url: str, title: str | None = None) -> str:
-        """Loading one would tell its server that the page was opened."""
+        """Render an image as a link, since loading it would tell its server that the page was opened."""
         return self.link(text or self.text(url), url)
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
@@ -28,7 +28,7 @@ class _Renderer(mistune.HTMLRenderer):
 
 
 def outside(url: str, text: str) -> Markup:
-    """A link to the web, or only its text if the address is of any other kind."""
+    """Return a link to the web, or only its text if the address is of any other kind."""
     is_web = url.lower().startswith(("http://", "https://"))
     anchor = '<a href="{url}" target="_blank" rel="noreferrer">{text}</a>' if is_web else "{text}"
     return Markup(anchor).format(url=url, text=text)

@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Route
 
 from agentlife import AgentlifeError
-from agentlife.hosts.resident import Resident
+from agentlife.hosts.long_lived import LongLivedAgent
 from agentlife.hosts.web import api
 from agentlife.hosts.web.access import LOOPBACK, Access
 from agentlife.hosts.web.shell import shell
@@ -35,20 +35,19 @@ def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
-        cause = str(error.strerror).partition(" (while")[
-            0
-        ]  # `os.strerror` does not know Windows's socket errors.
+        # `os.strerror` does not know Windows's socket errors.
+        cause = str(error.strerror).partition(" (while")[0]
         raise AgentlifeError("serve.port_taken", port=port, cause=cause) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # Or each short answer waits 40 ms.
     return listener
 
 
-class Door:
+class Guard:
     """Checks who is asking, then hands the request to `api.handle`."""
 
-    def __init__(self, resident: Resident, port: int, dsh_link: Callable[[], str] | None) -> None:
-        self._resident = resident
-        self._access = Access(resident.agent.home.state_folder)
+    def __init__(self, long_lived: LongLivedAgent, port: int, dsh_link: Callable[[], str] | None) -> None:
+        self._long_lived = long_lived
+        self._access = Access(long_lived.agent.home.state_folder)
         self._dsh_link = dsh_link
         # Any other name is a site that was pointed at this machine.
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (LOOPBACK, "localhost")}
@@ -84,7 +83,7 @@ class Door:
                 break
         route = query.get("route", "")
         made = await run_in_threadpool(
-            api.handle, self._resident.agent, request.method, route, query, bytes(body)
+            api.handle, self._long_lived.agent, request.method, route, query, bytes(body)
         )
         response = Response(made.body, made.status, media_type=made.content_type)
         return response if route else self._signed_in(response)
@@ -96,20 +95,27 @@ class Door:
         return response
 
     def _notice(self, request: Request, status: int, key: str, **headers: str) -> Response:
-        language = self._resident.agent.home.language
+        language = self._long_lived.agent.home.language
         if "route" in request.query_params:
             return JSONResponse({"error": language.say(f"serve.{key}")}, status)
         return HTMLResponse(shell(language, notice=language.say(f"serve.{key}")), status, headers)
 
 
-def run(resident: Resident, listener: socket.socket, dsh_link: Callable[[], str] | None = None) -> None:
-    """Until Ctrl-C or a request to end."""
-    door = Door(resident, listener.getsockname()[1], dsh_link)
-    app = Starlette(routes=[Route("/", door.answer, methods=["GET", "POST"]), Route("/dsh", door.answer)])
+def run(
+    long_lived: LongLivedAgent, listener: socket.socket, dsh_link: Callable[[], str] | None = None
+) -> None:
+    """Serve until Ctrl-C or a request to end."""
+    guard = Guard(long_lived, listener.getsockname()[1], dsh_link)
+    app = Starlette(routes=[Route("/", guard.answer, methods=["GET", "POST"]), Route("/dsh", guard.answer)])
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, proxy_headers=False, lifespan="off", ws="none",
+        app,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        lifespan="off",
+        ws="none",
         timeout_graceful_shutdown=3,
-    )  # fmt: skip
+    )
     # Uvicorn raises the signal again once it has stopped, and the default action would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt):

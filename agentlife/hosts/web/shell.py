@@ -23,7 +23,7 @@ def _allowed(source: str) -> str:
 
 
 def shell(language: Language, theme: str = "", notice: str = "") -> str:
-    """With a notice, the page says only that."""
+    """Return the document. With a notice, the page says only that."""
     style, script = _joined("*.css"), _joined("*.js")
     # In the document, since DSH relays no headers.
     policy = (

@@ -79,7 +79,7 @@ def save(visit: Visit) -> Done:
 
 
 def welcome(visit: Visit) -> Context:
-    """It asks in the language just picked, which is not saved yet."""
+    """Ask the first run's questions, in the language just picked, which is not saved yet."""
     picked = next((Language(code) for code in CODES if code == visit["spoken"]), visit.agent.home.language)
     return {"answers": visit.agent.home.setup_answers(), "language": picked}
 

@@ -17,7 +17,7 @@ _NAME = re.compile(r"[a-z] ([A-Z][a-z]+)")
 _LONGEST_READ = 1000
 
 
-class Work:
+class WorkTalk:
     def __init__(self, language: Language) -> None:
         self._language = language
         lists = [language.get("search.work", code) for code in CODES]
@@ -44,7 +44,7 @@ class Work:
         return points + [value for word, value in self._chinese.items() if word in plain]
 
     def concerns(self, record: Record, task: str) -> bool:
-        """Whether a record is about software, or about something that the task names."""
+        """Return whether a record is about software, or about something that the task names."""
         points = self._points(f"{record.context} {record.text}")
         if record.project or 2 in points:
             return True
@@ -52,7 +52,7 @@ class Work:
         return record.is_memory and (sum(points) > 1 or any(name in record.text for name in names))
 
     def is_personal(self, message: str) -> bool:
-        """It speaks of the user, of someone by name, or of the past."""
+        """Return whether it speaks of the user, of someone by name, or of the past."""
         message = message[:_LONGEST_READ]
         return bool(_NAME.search(message) or self._personal.search(fold(message)))
 
@@ -60,9 +60,9 @@ class Work:
         return self._question.search(fold(message[-_LONGEST_READ:])) is not None
 
     def is_task(self, message: str) -> bool:
-        """A personal message needs two signs of work: a driving test is no unit test."""
+        """Return whether it is about software. A personal one needs two signs: a driving test is no unit test."""
         points = sum(self._points(message)) + bool(self._order.search(fold(message[:_LONGEST_READ])))
         return points > self.is_personal(message)
 
 
-work_of = lru_cache(maxsize=4)(Work)
+work_talk_for = lru_cache(maxsize=4)(WorkTalk)

@@ -7,16 +7,14 @@ from datetime import date, timedelta
 
 import click
 
-from agentlife.hosting import find_day, parse_time
+from agentlife.hosting import find_dates, find_day, parse_time
 from agentlife.hosts.cli.common import Run
 
 _HOURS = {"h": 1, "d": 24, "w": 168, "m": 720, "y": 8760}
 
 
 def stretch(run: Run, text: str) -> tuple[date, date]:
-    """The first and last day of a date, "last week" or "7d". A time of day is kept."""
-    from agentlife.hosting import find_dates
-
+    """Return the first and last day of a date, "last week" or "7d". A time of day is kept."""
     now = run.agent.home.now()
     try:
         if ago := re.fullmatch(r"(\d{1,4}) ?([hdwmy]?)", text.strip().lower()):

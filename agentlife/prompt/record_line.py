@@ -8,8 +8,8 @@ from agentlife.store.records import Record
 from agentlife.text.language import Language
 
 
-def offer(record: Record, part: Part, reason: str, language: Language, text: str = "") -> PromptLine:
-    """`text` is an excerpt to show in place of the whole."""
+def record_line(record: Record, part: Part, reason: str, language: Language, text: str = "") -> PromptLine:
+    """Return a record as a line of the block. `text` is an excerpt to show in place of the whole."""
     text = text or record.text
     if record.kind == "turn":
         who = language.get("prompt.speakers").get(record.speaker, record.speaker)

@@ -7,8 +7,12 @@ import sys
 
 import click
 
-from agentlife.hosting import chosen_home_file, dsh_folder
+from agentlife.hosting import chosen_home_file, dsh_folder, write_file
 from agentlife.hosts.cli.common import Run, with_run
+from agentlife.hosts.cli.questions import on_terminal
+from agentlife.hosts.cli.setup import set_up
+from agentlife.hosts.hook import Hook, host_settings, read_event, tick_later
+from agentlife.hosts.long_lived import LongLivedAgent
 
 
 @click.command()
@@ -16,8 +20,6 @@ from agentlife.hosts.cli.common import Run, with_run
 @with_run(reports=False)
 def install(run: Run, switch_off_old: bool) -> None:
     """Add the plugin to DSH, making the home if needed."""
-    from agentlife.hosting import write_file
-    from agentlife.hosts.cli.setup import on_terminal, set_up
     from agentlife.hosts.dsh import installer, predecessors
 
     still_mounted = predecessors.mounted()  # First, so that unreadable settings stop it before any question.
@@ -53,10 +55,9 @@ def uninstall(run: Run) -> None:
 def mcp(run: Run) -> None:
     """Serve the tools to an MCP client, on standard input and output."""
     from agentlife.hosts.mcp import serve
-    from agentlife.hosts.resident import Resident
 
     run.agent.home.create()
-    serve(Resident(run.agent, run.home), run.cwd)
+    serve(LongLivedAgent(run.agent, run.home), run.cwd)
 
 
 class HookCommand(click.Command):
@@ -74,8 +75,6 @@ class HookCommand(click.Command):
 @with_run(reports=False)
 def hook(run: Run, settings: bool) -> None:
     """Answer one command-hook event of Claude Code, or of a host like it, from standard input."""
-    from agentlife.hosts.hook import Hook, host_settings, read_event, tick_later
-
     if settings:
         click.echo(json.dumps(host_settings(run.home), indent=2, ensure_ascii=False))
         return

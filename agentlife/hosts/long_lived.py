@@ -10,11 +10,11 @@ from agentlife.hosting import find_home
 from agentlife.hosts.faults import describe
 
 
-class Resident:
+class LongLivedAgent:
     def __init__(self, agent: Agent, given: Path | None = None) -> None:
-        """`given` is the home named on the command line, which stays where it is."""
         self._agent = agent
         self._given = given
+        """The home named on the command line, which stays where it is."""
         self._moving = threading.Lock()
 
     def describe(self, error: Exception) -> str:
@@ -22,7 +22,7 @@ class Resident:
 
     @property
     def agent(self) -> Agent:
-        """Ask anew for each request and tick, or the old folder would be made again."""
+        """The agent of the home's present folder. Ask for each request and tick, or the old folder is made again."""
         with self._moving:
             old = self._agent
             if (root := find_home(self._given)) != old.home.root:

@@ -8,7 +8,7 @@ import click
 
 from agentlife.hosting import clip
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
-from agentlife.hosts.cli.when import stretch
+from agentlife.hosts.cli.dates import stretch
 from agentlife.results.memory import Change, Erased, Excerpt, Why
 
 _REVEAL = click.option("--reveal", is_flag=True, help="Show the wording of what is in the trash.")
