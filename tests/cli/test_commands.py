@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.tool_definitions import as_sent
 
 from agentlife import AgentlifeError
 
@@ -171,7 +172,7 @@ def test_tools(agent, write):
     ]:
         with pytest.raises(AgentlifeError):
             call(name, **arguments)
-    assert len(json.dumps(tools.definitions(agent))) < 3000
+    assert len(json.dumps(as_sent(agent.tools.definitions()))) < 3000
 
 
 def test_a_moved_home_keeps_a_link_that_leads_out_of_it(cli, write, home, tmp_path):

@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from agentlife import AgentlifeError
-from agentlife.engine import setup
-from agentlife.importers import PLUGINS
+from agentlife.results.home import SetupAnswers
 
 
 def test_status_doctor_and_list_are_all_chinese(agent, cli, clock, write):
@@ -25,8 +24,7 @@ def test_status_doctor_and_list_are_all_chinese(agent, cli, clock, write):
 
 
 def test_init_offers_to_import_what_it_finds(cli):
-    plugin = PLUGINS["her-memory"]
-    (sign := Path(os.environ["DSH_HOME"], plugin.folder, plugin.signs[0])).parent.mkdir(parents=True)
+    (sign := Path(os.environ["DSH_HOME"], "memory", "_shared")).parent.mkdir(parents=True)
     sign.touch()
     assert "agentlife import her-memory" in cli("init").stdout
     assert "agentlife import" not in cli("init").stdout
@@ -64,7 +62,7 @@ def test_a_day_is_typed_alike_in_every_command(agent, cli, clock, since):
 def test_no_starter_persona_is_stacked_on_one_in_dshs_folder(agent):
     (folder := Path(os.environ["DSH_HOME"])).mkdir(exist_ok=True)
     (folder / "AGENT.md").write_text("You are a gruff librarian.")
-    setup.apply(agent, setup.Answers(language="en", style="companion"))
+    agent.home.set_up(SetupAnswers(language="en", style="companion"))
     assert agent.prompt("hi").persona == "You are a gruff librarian."
 
 

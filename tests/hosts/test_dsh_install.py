@@ -5,9 +5,9 @@ import sys
 from datetime import UTC, timedelta
 
 import pytest
+from support.dsh import local_file, plugin_folder
 
-from agentlife.hosts.dsh import layout
-from agentlife.system.folders import dsh_folder, find_home
+from agentlife.hosting import dsh_folder, find_home
 
 THEIRS = "\ufeff# 我的设置\r\n- id: spill\r\n  config: { dir: !!js dshHomePath('x') }  # keep".encode()
 
@@ -35,18 +35,18 @@ def test_install_twice_then_uninstall_restores_the_settings_and_keeps_the_home(c
 
     assert "untouched" in cli("uninstall").stdout
     assert patch_file.read_bytes() == THEIRS
-    assert not layout.plugin_folder().exists()
+    assert not plugin_folder().exists()
     assert (home / "format.json").exists()
     assert "not installed" in cli("uninstall").stdout
 
 
 def test_uninstall_leaves_a_list_that_dsh_can_start_on_and_keeps_queued_exchanges(cli, patch_file):
     cli("install")
-    layout.queue_folder().mkdir(parents=True)
-    (layout.queue_folder() / "1.json").write_text("{}")
+    local_file("queue").mkdir(parents=True)
+    (local_file("queue") / "1.json").write_text("{}")
     cli("uninstall")
     assert patch_file.read_text() == "[]\n"
-    assert [path.name for path in layout.plugin_folder().rglob("*.*")] == ["1.json"]
+    assert [path.name for path in plugin_folder().rglob("*.*")] == ["1.json"]
 
 
 def test_install_mends_a_moved_python_and_keeps_the_rest_of_the_row(cli, patch_file, tmp_path):
@@ -88,10 +88,10 @@ def test_predecessors_are_noticed_and_switched_off_only_on_request(cli, patch_fi
 
 def test_a_failure_stops_being_a_problem_once_it_is_long_mended(cli, clock):
     cli("install")
-    layout.faults_file().parent.mkdir()
+    local_file("failures.json").parent.mkdir()
     failed = clock().astimezone(UTC)
-    layout.faults_file().write_text(json.dumps([{"time": failed.isoformat(), "kind": "hung"}]))
+    local_file("failures.json").write_text(json.dumps([{"time": failed.isoformat(), "kind": "hung"}]))
     clock.advance(hours=1)
     assert "2026-11-03T14:05:00+08:00" in problems(cli)
-    layout.turn_file().write_text(json.dumps((failed + timedelta(minutes=1)).isoformat()))
+    local_file("turn.json").write_text(json.dumps((failed + timedelta(minutes=1)).isoformat()))
     assert problems(cli) == ""

@@ -9,7 +9,7 @@ import pytest
 from support.dsh import DshModel, Sandbox, SdkDsh, WebDsh
 from support.mock_model import SEARCH_HIT, Status, Stopped, ToolCall
 
-from agentlife.system.host import Answer, Found
+from agentlife.hosting import Answer, Found
 
 CONFIG = "language: en\nlife: {reminders: {enabled: true}, notify: {desktop: false}}\n"
 # A zone in which it is about noon, so that no test meets midnight or the night hours.

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from support.dsh import wait_for
 
-from agentlife.system.folders import state_folder
+from agentlife.hosting import state_folder
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import re
 
 from mcp import Client, StdioServerParameters
 
-from agentlife.system.folders import chosen_home_file
+from agentlife.hosting import chosen_home_file
 
 
 def talk(command, *arguments, conversation):

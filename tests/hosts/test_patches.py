@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
 from agentlife.hosts.dsh.patches import Patches, scalar
 
 ROW = {"insert": [{"id": "agentlife", "config": {"python": "C:\\程序 files\\python.exe"}}]}

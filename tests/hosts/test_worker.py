@@ -5,8 +5,9 @@ import random
 import subprocess
 import sys
 
-from agentlife.hosts.dsh import layout
-from agentlife.system.folders import find_home
+from support.dsh import local_file
+
+from agentlife.hosting import find_home
 
 METHODS = ["begin", "prompt", "confirm", "drain", "tool", "command", "http", "ping", "__init__", "", None, 7]
 FIELDS = ["session", "cwd", "text", "name", "arguments", "method", "query", "body", "other"]
@@ -58,12 +59,12 @@ def test_a_damaged_repeated_or_foreign_event_does_not_hold_up_the_queue():
     exchange = {"type": "exchange", "session": "s", "message": "m", "time": "2026-11-03T12:00:00Z"}
     exchange |= {"user": "I moved to Suzhou.", "reply": "Noted!", "tools": []}
     foreign = exchange | {"message": "n", "user": "For another home.", "home": "elsewhere"}
-    layout.queue_folder().mkdir(parents=True)
+    local_file("queue").mkdir(parents=True)
     for number, text in enumerate(["", *map(json.dumps, (foreign, exchange, exchange))]):
-        (layout.queue_folder() / f"{number}.json").write_text(text)
+        (local_file("queue") / f"{number}.json").write_text(text)
     messages = converse([prompt("hello")])
     assert "Suzhou" in next(message["result"] for message in messages if "id" in message)
     assert "0.json" in str([message for message in messages if message.get("method") == "fault"])
     [log] = find_home().glob("log/2026-11-0*")
     assert log.read_text("utf-8").count("user:") == 1
-    assert sorted(path.name for path in layout.queue_folder().iterdir()) == ["0.unreadable", "1.json"]
+    assert sorted(path.name for path in local_file("queue").iterdir()) == ["0.unreadable", "1.json"]

@@ -1,4 +1,4 @@
-"""Background work on an endpoint, against stand-ins that answer as the real servers are said to."""
+"""The model client on an endpoint, against stand-ins that answer as the real servers are said to."""
 
 import json
 import time
@@ -19,7 +19,9 @@ from support.mock_model import (
     as_vllm,
 )
 
-from agentlife import Agent
+from agentlife import Agent, Host
+from agentlife.llm.models import Models
+from agentlife.system.fair_lock import FairLock
 
 
 @pytest.fixture
@@ -38,7 +40,9 @@ def ask(home, clock):
 
     def call(job="summary"):
         with Agent.open(home, now=clock) as agent:
-            return agent.models.ask(job, "system", "hello", max_tokens=100)
+            opened = agent.home
+            client = Models(lambda: opened.settings, Host, clock, opened.state_folder, FairLock())
+            return client.ask(job, "system", "hello", max_tokens=100)
 
     return call
 

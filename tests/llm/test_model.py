@@ -6,12 +6,13 @@ import pytest
 from msgspec import Struct
 from support.mock_model import MockModel, Raw, Stall, Status
 
+from agentlife import Host
+from agentlife.hosting import Answer
 from agentlife.llm.answers import decode
 from agentlife.llm.models import Models
 from agentlife.settings import Settings
 from agentlife.settings.upkeep import ModelSettings
 from agentlife.system.fair_lock import FairLock
-from agentlife.system.host import Answer, Host
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_an_endpoint_gets_its_key_the_jobs_model_and_no_secret(rig, monkeypatch)
     assert first.headers["authorization"] == "Bearer open-sesame"
     assert "hunter2" not in first.text
     assert models.is_set_for("mood") and not models.is_set_for("learn")
-    assert models.status()["tokens_today"] == 30
+    assert models.status().tokens_today == 30
 
 
 def test_the_hosts_model_is_used_unless_switched_off(rig):

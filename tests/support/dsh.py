@@ -22,6 +22,16 @@ PATIENT_MS = 60_000
 """A turn's wait for the worker in tests that are not about waiting, so that load cannot fail them."""
 
 
+def plugin_folder():
+    """Return where `install` puts the plugin on this test's machine."""
+    return Path(os.environ["DSH_HOME"], "plugins", "agentlife")
+
+
+def local_file(name):
+    """Return a file or folder through which the plugin and its worker talk."""
+    return plugin_folder() / "local" / name
+
+
 def wait_for(check, what, timeout=90):
     """Poll until `check` returns something truthy, and return that."""
     deadline = time.monotonic() + timeout

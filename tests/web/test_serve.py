@@ -12,7 +12,7 @@ import pytest
 from support.dsh import NEW_DSH, wait_for
 from support.served import Served
 
-from agentlife.system.folders import find_home
+from agentlife.hosting import find_home
 
 
 @pytest.fixture

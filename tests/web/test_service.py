@@ -1,17 +1,12 @@
 """What `service` writes and runs. The system's own service manager is never called."""
 
 import json
-import plistlib
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-
-from agentlife.hosts.service import service_for
-
-AWKWARD = '/tmp/我的 "home" 100% $HOME & <more>'
+from support.service_variables import WITH_PASSWORD
 
 
 @pytest.fixture
@@ -53,39 +48,6 @@ def test_a_refused_service_leaves_nothing(cli, systemctl, own_machine):
     assert not list(own_machine.rglob("*.service"))
 
 
-def test_a_unit_keeps_an_awkward_path_as_text():
-    unit = service_for("agentlife", ["--home", AWKWARD], "linux").content.decode()
-    assert '"--home" "/tmp/我的 \\"home\\" 100%% $$HOME & <more>"\n' in unit
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a user id")
-def test_launchd_gets_each_word_as_it_is(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    service = service_for("agentlife", ["--home", AWKWARD], "darwin")
-    job = plistlib.loads(service.content)
-    assert service.file == tmp_path / "Library/LaunchAgents/agentlife.plist"
-    assert job["ProgramArguments"][-2:] == ["--home", AWKWARD] and job["RunAtLoad"]
-
-
-def test_a_windows_task_is_the_users_own(monkeypatch):
-    monkeypatch.setenv("USERDOMAIN", "DESK")
-    monkeypatch.setenv("LOGNAME", "林悦")
-    task = ElementTree.fromstring(service_for("agentlife", ["--home", r"C:\我的 & home"], "win32").content)
-    assert task.findtext(".//{*}LogonTrigger/{*}UserId") == "DESK\\林悦"
-    assert task.findtext(".//{*}RunLevel") == "LeastPrivilege"
-    assert task.findtext(".//{*}Arguments").endswith(r'--home "C:\我的 & home"')
-
-
-KEPT = {"HF_HUB_CACHE": AWKWARD, "https_proxy": "http://proxy.example:7890", "NO_PROXY": "localhost,.example"}
-WITH_PASSWORD = "socks5://lin:pa%40ss@proxy.example:1080"
-
-
-@pytest.fixture
-def variables(monkeypatch):
-    for name, value in (KEPT | {"ALL_PROXY": WITH_PASSWORD, "HF_TOKEN": "not-for-the-unit"}).items():
-        monkeypatch.setenv(name, value)
-
-
 def test_a_unit_keeps_folders_and_proxies_but_no_password(cli, systemctl, variables, own_machine):
     unit = Path(json.loads(cli("service", "install", "--json").stdout)["file"]).read_text()
     assert '"HF_HUB_CACHE=/tmp/我的 \\"home\\" 100%% $HOME & <more>"' in unit
@@ -96,17 +58,6 @@ def test_a_unit_keeps_folders_and_proxies_but_no_password(cli, systemctl, variab
     assert json.loads(private.read_text())["ALL_PROXY"] == WITH_PASSWORD
     cli("service", "uninstall")
     assert not private.exists()
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a user id")
-def test_launchd_and_windows_keep_them_too(variables):
-    mac, windows = (service_for("agentlife", [], platform) for platform in ("darwin", "win32"))
-    assert KEPT.items() <= plistlib.loads(mac.content)["EnvironmentVariables"].items()
-    assert mac.private_environment["ALL_PROXY"] == WITH_PASSWORD and b"lin:pa" not in mac.content
-    assert (KEPT | {"ALL_PROXY": WITH_PASSWORD}).items() <= windows.private_environment.items()
-    assert "HF_TOKEN" not in windows.private_environment and "--environment" in windows.content.decode(
-        "utf-16"
-    )
 
 
 def test_serve_takes_its_variables_from_the_private_file(command, tmp_path):

@@ -113,9 +113,9 @@ def test_long_lists_are_paged(write, get):
 
 def test_goals_and_the_diary_can_be_steered(agent, get, post, home):
     post("add-goal", text="Ask how the exam went.")
-    [goal] = agent.space().inner.goals()
+    [goal] = agent.goals.list()
     assert "exam went" in get("goals") and "exam went" not in get("goals", closed="1")
-    post("let-go", id=goal["id"])
+    post("let-go", id=goal.id)
     assert "exam went" not in get("goals") and "exam went" in get("goals", closed="1")
 
     assert "nothing" in post("write-diary")["note"]
@@ -132,9 +132,9 @@ def test_reminders_and_a_failed_delivery_are_shown(agent, clock, write, get, pos
     assert "Water the mint." in get("goals") and "Send again" not in get("goals")
     clock.advance(hours=1)
     agent.tick()
-    [failed] = agent.space().life.outbox()
+    [failed] = agent.reminders.deliveries()
     assert "Send again" in get("goals")
-    assert post("resend", id=failed["id"])["note"]
+    assert post("resend", id=failed.id)["note"]
 
 
 def test_a_space_is_seen_and_edited_only_from_its_folder(agent, repo, get, post, home):
@@ -241,8 +241,8 @@ def test_mood_has_a_face_and_can_be_reset(agent, write, get, post):
     write("state.json", '{"mood": 10, "closeness": 70, "emotions": {"sad": 80}}')
     assert json.loads(get("bar"))["face"] == "(;_;)" and "(;_;)" in get("home")
     post("reset-mood")
-    feeling = agent.space().inner.feeling()
-    assert (feeling["mood"], feeling["closeness"]) == (60, 70) and "sad" not in feeling["summary"]
+    feeling = agent.mood.now()
+    assert (feeling.mood, feeling.closeness) == (60, 70) and "sad" not in feeling.summary
 
 
 def test_a_private_entry_without_a_public_one_and_the_shelf(write, get):

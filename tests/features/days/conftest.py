@@ -5,9 +5,8 @@ import pytest
 import yaml
 from support.site import Site
 
-from agentlife import Agent
+from agentlife import Agent, Host
 from agentlife.features.feature import FeatureContext
-from agentlife.system.host import Host
 
 
 @pytest.fixture(autouse=True)

@@ -4,16 +4,16 @@ import subprocess
 import sys
 from collections import Counter
 from datetime import date, datetime, timedelta
-from itertools import pairwise, product
+from itertools import pairwise
 from random import Random
-from statistics import pstdev
+from types import SimpleNamespace
 
 import pytest
+from support.action_log import logged_actions
+from support.body import check_bounds
 from support.site import encyclopedia
 
 from agentlife import AgentlifeError
-from agentlife.features.days.body import caught_up
-from agentlife.settings.life import BodySettings
 
 DAYS = int(os.environ.get("AGENTLIFE_SIMULATED_DAYS", 12))
 """365 is the full run."""
@@ -21,6 +21,10 @@ DAYS = int(os.environ.get("AGENTLIFE_SIMULATED_DAYS", 12))
 
 def files(home):
     return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
+
+
+def blocks_of(agent, day):
+    return agent.days.recent(1, date.fromisoformat(day))[0].blocks
 
 
 def run_clock(agent, clock, minutes):
@@ -33,7 +37,7 @@ def run_clock(agent, clock, minutes):
 
 def test_phases(start, clock):
     agent = start()
-    phase = agent.space().life.phase
+    phase = agent.days.phase
     assert phase() == "offline"
     agent.observe("Hello", "Hi")
     assert phase() == "awake"
@@ -43,9 +47,9 @@ def test_phases(start, clock):
     assert [run_clock(agent, clock, minutes) is None or phase() for minutes in (10, 30)] == ["night", "quiet"]
     clock.advance(hours=2)
     assert phase() == "offline"
-    assert agent.space().life.days(1)[0]["offline"] == [
-        {"start": "2026-11-03T15:05:00+08:00", "end": "2026-11-03T17:05:00+08:00"}
-    ]
+    [offline] = agent.days.recent(1)[0].offline
+    assert offline.start.isoformat() == "2026-11-03T15:05:00+08:00"
+    assert offline.end.isoformat() == "2026-11-03T17:05:00+08:00"
 
 
 def test_the_life_line_has_evidence_and_gaps_and_a_closed_day_is_frozen(start, call, clock, cli):
@@ -55,9 +59,8 @@ def test_the_life_line_has_evidence_and_gaps_and_a_closed_day_is_frozen(start, c
     agent.observe("I like tea.", "Noted")
     clock.advance(hours=2)
     call(agent, "note_write", title="Builds", text="They break.")
-    life = agent.space().life
-    blocks = life.day("2026-11-03")["blocks"]
-    assert [(b["kind"], b["start"][11:16], b["end"][11:16], len(b["evidence"])) for b in blocks] == [
+    blocks = blocks_of(agent, "2026-11-03")
+    assert [(b.kind, f"{b.start:%H:%M}", f"{b.end:%H:%M}", len(b.evidence)) for b in blocks] == [
         ("talk", "14:05", "14:13", 5),
         ("gap", "14:13", "16:13", 0),
         ("note", "16:13", "16:13", 2),
@@ -67,10 +70,10 @@ def test_the_life_line_has_evidence_and_gaps_and_a_closed_day_is_frozen(start, c
     agent.set("life.night", "14:00-18:00")
     clock.advance(days=-1)
     run_clock(agent, clock, 240)
-    assert life.phase() == "closed"
+    assert agent.days.phase() == "closed"
     clock.advance(days=100)
     agent.tick()
-    assert life.day("2026-11-03")["blocks"] == blocks and life.day("2026-11-05")["blocks"] == []
+    assert blocks_of(agent, "2026-11-03") == blocks and blocks_of(agent, "2026-11-05") == []
     assert "14:05–14:13  Talked (messages: 4). Tools: bash, edit." in cli("days", "2026-11-03").stdout
     assert [day["closed"] for day in json.loads(cli("days", "--json").stdout)] == [False, True, True]
 
@@ -93,7 +96,7 @@ def test_a_holiday_opens_the_day(start, clock):
     assert "Public holiday today: Chinese New Year" in agent.prompt("hello", session="s").block
     agent.set("life.holidays", "China!")
     assert "holiday" not in agent.prompt("hello").block
-    assert [problem.key for problem in agent.space().life.problems()] == ["life.no_holidays"]
+    assert [problem.key for problem in agent.problems()] == ["life.no_holidays"]
 
 
 def test_when_quiet_it_does_one_real_thing_every_three_hours(start, clock, write):
@@ -102,7 +105,7 @@ def test_when_quiet_it_does_one_real_thing_every_three_hours(start, clock, write
     write("diary/2026-11-02.md", "A good day.")
     write("books/a.txt", "Words and more words. " * 500)
     run_clock(agent, clock, 590)
-    done = [(b["start"][11:16], b["kind"]) for b in agent.space().life.day("2026-11-03")["blocks"]]
+    done = [(f"{b.start:%H:%M}", b.kind) for b in blocks_of(agent, "2026-11-03")]
     assert [d for d in done if d[1] not in ("gap", "talk")] == [
         ("14:15", "book"),
         ("17:15", "reread"),
@@ -136,46 +139,25 @@ print(seen, any("Leafed" in line for line in done))"""
     assert ran.stdout == "[] True\n", ran.stderr
 
 
-def check_bounds(days, settings):
-    for before, day in pairwise(days):
-        assert before.bed + before.sleep == day.wake + 1440
-        assert 60 * settings.least_sleep <= day.sleep <= 60 * settings.most_sleep
-        assert day.wake < day.meals[0] < day.meals[-1] < day.bed <= day.wake + 60 * settings.most_awake
-        for a, b in pairwise([before.meals[-1] - 1440, *day.meals]):
-            assert 60 * settings.least_between_meals <= b - a <= 60 * settings.most_between_meals
-
-
-def test_the_body_keeps_its_bounds_under_any_settings_and_settles():
-    first, early, late = date(2026, 1, 1), [], []
-    for seed, chosen in enumerate(product((4, 6, 8), (9, 10), (16, 20), (2, 4, 4.5), (11, 16))):
-        settings = BodySettings(
-            seed=seed, **dict(zip(BodySettings.__struct_fields__[2:], chosen, strict=True))
-        )
-        morning = (480, 0, 1380)[seed % 3]
-        days = caught_up(caught_up([], first, settings, morning), first + timedelta(365), settings, morning)
-        check_bounds(days, settings)
-        early += [b.wake - a.wake for a, b in pairwise(days[:7])]
-        late += [b.wake - a.wake for a, b in pairwise(days[-7:])]
-    assert pstdev(late) < pstdev(early) * 0.7
-
-
 def test_the_body_colours_the_tone_once_and_is_labelled(start, clock):
     assert "body" not in start().status() and "imulated" not in start().prompt("hello").block
     agent = start({"body": {"enabled": True}})
     clock.advance(hours=14)
     blocks = [agent.prompt("hello", session="s").block for _ in range(2)]
     assert "Simulated body (not real" in blocks[0] and "asleep" in blocks[0] and blocks[1] == ""
-    assert agent.space().life.days(1)[0]["blocks"] == []
+    assert agent.days.recent(1)[0].blocks == []
 
 
 def test_it_does_nothing_of_its_own_while_the_body_sleeps(start, clock, write):
     agent = start({"body": {"enabled": True}, "night": "07:59-08:00", "pastime_hours": 1})
     agent.set("life.hands.passages_per_day", 99)
+    for other_work in ("diary.enabled", "backup.enabled"):
+        agent.set(other_work, False)
     write("books/a.txt", "Words and more words. " * 5000)
     states = set()
     for _ in range(24):
         clock.advance(hours=1)
-        states.add((agent.space().life.body()["state"] == "asleep", bool(agent.space().life.tick())))
+        states.add(("asleep" in agent.status()["body"], bool(agent.tick())))
     assert states == {(True, False), (False, True)}
 
 
@@ -188,6 +170,22 @@ def test_the_tool_shows_each_of_seven_busy_days(start, call, clock):
     answer = call(agent, "life_days", days=7)
     assert len(answer) <= 4000 and answer.count(" earlier)\n") == answer.count("2026-11-") == 7
     assert call(agent, "life_days").count("Looked around") == 20
+
+
+def saved_body(folder):
+    return {day["day"]: day for day in json.loads((folder / "state.json").read_text())["rhythm"]["body"]}
+
+
+def body_without_downtime(start, clock, folder):
+    """Return the body's days from the start of the simulation until now, with a tick on every one."""
+    end, body = clock.now, {}
+    clock.now = datetime(2026, 1, 1, 9, tzinfo=end.tzinfo)
+    agent = start({"body": {"enabled": True}}, at=folder)
+    while clock.now.date() <= end.date():
+        agent.tick()
+        body |= saved_body(folder)
+        clock.advance(days=1)
+    return body
 
 
 def simulate(start, call, clock, folder, seed):
@@ -218,38 +216,34 @@ def simulate(start, call, clock, folder, seed):
                     assert error.key in ("life.quota", "life.is_night", "life.no_book")
         agent.tick()
         ticks.add(clock.now.isoformat())
-        body |= {day["day"]: day for day in json.loads((folder / "state.json").read_text())["rhythm"]["body"]}
-    return agent.space(), woken, ticks, body
+        body |= saved_body(folder)
+    return agent, woken, ticks, body
 
 
 def test_simulated_days_with_random_downtime(start, call, clock, site, tmp_path):
     site.routes["/w/api.php"] = encyclopedia
-    space, woken, ticks, body = simulate(start, call, clock, tmp_path / "a", seed=7)
-    days = space.life.days(DAYS + 7)
+    agent, woken, ticks, body = simulate(start, call, clock, tmp_path / "a", seed=7)
+    days = agent.days.recent(DAYS + 7)
     quotas = {"search": 3, "read": 6, "book": 4, "note": 3, "lookup": 3, "notify": 1, "reread": 1, "leaf": 1}
     quotas["initiative"] = 2
     most = Counter()
     for day in days:
-        most |= Counter(block["kind"] for block in day["blocks"])
-        for block in day["blocks"]:
-            assert bool(block["evidence"]) == (block["kind"] != "gap") and block["start"] in ticks | {
-                "2026-01-01T09:00:00+08:00"
-            }
-            assert all(space.view.get(name) for name in block["evidence"])
-    assert all(most[deed] <= quota for deed, quota in quotas.items())
-    assert all(most[deed] == quotas[deed] for deed in ("search", "book", "note", "lookup", "notify"))
+        most |= Counter(block.kind for block in day.blocks)
+        for block in day.blocks:
+            assert bool(block.evidence) == (block.kind != "gap")
+            assert block.start.isoformat() in ticks | {"2026-01-01T09:00:00+08:00"}
+            assert agent.browse.excerpts(block.evidence).keys() == set(block.evidence)
+    assert all(most[kind] <= quota for kind, quota in quotas.items())
+    assert all(most[kind] == quotas[kind] for kind in ("search", "book", "note", "lookup", "notify"))
     assert most["initiative"]
-    own = [r.at for page in space.store.area("log") for r in page.records if r.get("own")]
+    own = [datetime.fromisoformat(a["time"]) for a in logged_actions(tmp_path / "a") if a.get("own")]
+    assert own
     assert all(b - a >= timedelta(hours=3) for a, b in pairwise(own)) and all(8 <= at.hour < 23 for at in own)
     assert len(set(woken)) == len(woken) and sum("Pills" in text for text in woken) > DAYS / 3
 
-    unbroken = caught_up(
-        caught_up([], date(2026, 1, 1), BodySettings(), 480), clock.now.date(), BodySettings(), 480
-    )
-    check_bounds(unbroken, BodySettings())
-    assert [(day["wake"], day["meals"], day["bed"]) for day in body.values()] == [
-        (d.wake, d.meals, d.bed) for d in unbroken
-    ]
+    unbroken = body_without_downtime(start, clock, tmp_path / "unbroken")
+    check_bounds([SimpleNamespace(**day) for day in unbroken.values()], agent.home.settings.life.body)
+    assert body == unbroken
 
     again, woken_again, _, _ = simulate(start, call, clock, tmp_path / "b", seed=7)
-    assert again.life.days(DAYS + 7) == days and woken_again == woken
+    assert again.days.recent(DAYS + 7) == days and woken_again == woken

@@ -4,7 +4,7 @@ import pytest
 from support.mock_model import MockModel
 from support.site import article, encyclopedia, reply
 
-from agentlife.system.host import Found
+from agentlife.hosting import Found
 
 ON = {"initiative": {"enabled": True}, "notify": {"desktop": False}}
 
@@ -27,7 +27,7 @@ def chat(start, woken, clock):
         agent.set("diary.dreams", dreams)
         agent.observe("Hello", "Hi", session="chat")
         for goal in goals:
-            agent.space().inner.add_goal(goal)
+            agent.goals.add(goal)
         return agent
 
     return talked
@@ -45,7 +45,7 @@ def wait(clock):
 
 def test_it_is_off_by_default_and_has_nothing_to_say_without_a_reason(chat, wait, woken):
     wait(agent := chat({}, "Find a name for the robot"), 9)
-    agent.space().inner.close_goal("robot")
+    agent.goals.close("robot")
     agent.set("life.initiative.enabled", True)
     wait(agent, 12)
     assert woken == []
@@ -115,11 +115,11 @@ def test_a_dream_is_told_as_a_dream_once_a_week_and_its_words_stay_out_of_the_lo
     for _ in range(2):
         agent.observe("I like marmalade.", "Noted", session="chat")
         wait(agent, 24)
-    [(time, text)], [dream] = woken, agent.space().inner.dream("2026-11-03")
-    assert time == "04 08:05" and "only a dream" in text and "marmalade" not in dream["text"]
-    assert dream["text"] in call(agent, "memory_read", id=text.split("memory_read ")[1][:12])
+    [(time, text)], [dream] = woken, agent.diary.dream("2026-11-03")
+    assert time == "04 08:05" and "only a dream" in text and "marmalade" not in dream.text
+    assert dream.text in call(agent, "memory_read", id=text.split("memory_read ")[1][:12])
     assert "did not happen" not in text + (home / "log/2026-11-04.md").read_text()
-    assert dream["id"] not in call(agent, "life_days", date="2026-11-04")
+    assert dream.id not in call(agent, "life_days", date="2026-11-04")
 
 
 def test_after_three_days_it_says_hello_once(chat, wait, woken, clock, call):
@@ -131,8 +131,8 @@ def test_after_three_days_it_says_hello_once(chat, wait, woken, clock, call):
     assert "Unanswered: 1 of at most 2" in call(agent, "life_status")
 
 
-def test_another_projects_plan_stays_there(chat, wait, woken):
-    (agent := chat(ON)).space().inner.add_goal("Rename the parser", "other")
+def test_another_projects_plan_stays_there(chat, wait, woken, repo):
+    (agent := chat(ON)).goals.add("Rename the parser", cwd=repo("other"))
     wait(agent, 9)
     assert woken == []
 
@@ -147,15 +147,15 @@ def test_it_does_not_speak_into_a_turn_that_is_under_way(chat, wait, woken):
 @pytest.mark.parametrize("logged", [True, False])
 def test_a_draft_lapses_when_the_user_speaks(chat, start, wait, woken, clock, logged):
     dsh, server = chat(ON, "Owls"), start()
-    dsh.space().life.tools()
+    dsh.tools.definitions()
     wait(server, 8)
-    assert [d["state"] for d in server.space().life.outbox()] == ["pending"]
+    assert [d.state for d in server.reminders.deliveries()] == ["pending"]
     clock.advance(minutes=1)
     (dsh.observe if logged else dsh.prompt)("Here I am", session="chat")
     dsh.tick()
-    assert woken == [] and [d["state"] for d in dsh.space().life.outbox()] == ["failed"]
-    assert any("withdrawn" in block["text"] for block in dsh.space().life.days(1)[0]["blocks"])
-    assert dsh.space().life.problems() == []
+    assert woken == [] and [d.state for d in dsh.reminders.deliveries()] == ["failed"]
+    assert any("withdrawn" in block.text for block in dsh.days.recent(1)[0].blocks)
+    assert dsh.problems() == []
 
 
 def test_with_no_conversation_it_notifies_and_later_knows_what_it_said(chat, wait, desktop):
@@ -169,7 +169,7 @@ def test_it_stops_when_asked_to_in_any_space(chat, wait, woken, repo):
     agent.set("spaces", {"work": ["shop"]})
     agent.tools.call("stop_initiative", {}, cwd=repo("shop"))
     wait(agent, 9)
-    assert woken == [] and "stop_initiative" not in tools.table(agent)
+    assert woken == [] and "stop_initiative" not in [tool.name for tool in agent.tools.definitions()]
 
 
 @pytest.mark.parametrize(("interest", "enabled", "shown"), [(90, True, 1), (70, True, 0), (90, False, 0)])
@@ -182,7 +182,7 @@ def test_a_very_interesting_page_is_worth_a_notification(
         agent = start({"reading": {"enabled": True, "subjects": ["tides"]}, "notify": {"enabled": enabled}})
         agent.set("model.url", model.url)
         wait(agent, 3.5)
-    assert [note["interest"] for note in agent.space().life.reading_notes()] == [interest] * 2
+    assert [note.interest for note in agent.days.reading_notes()] == [interest] * 2
     assert ["about tides" in text and "555" not in text for text in desktop()] == [True] * shown
 
 
@@ -192,8 +192,8 @@ def test_long_pages_delay_the_next_round(start, site, wait):
     )
     agent = start({"reading": {"enabled": True}}, search=lambda _: [Found(f"{site.url}/long")])
     wait(agent, 8.5)
-    blocks = agent.space().life.days(1)[0]["blocks"]
-    assert [block["start"][11:16] for block in blocks if block["kind"] == "search"] == [
+    blocks = agent.days.recent(1)[0].blocks
+    assert [f"{block.start:%H:%M}" for block in blocks if block.kind == "search"] == [
         "14:20",
         "19:20",
         "22:20",

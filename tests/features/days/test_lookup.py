@@ -2,8 +2,7 @@ import pytest
 from support.site import article, encyclopedia, reply
 
 from agentlife import AgentlifeError
-from agentlife.features.reading.lookup import as_given
-from agentlife.system.host import Found
+from agentlife.hosting import Found
 
 ON = {"reading": {"enabled": True}}
 PAGE = reply(article("Tides", "Tides rise and fall twice a day, because the Moon pulls on the sea. " * 5))
@@ -86,22 +85,6 @@ def test_a_given_address_still_passes_the_guard(start, site, call):
     with pytest.raises(AgentlifeError, match="not a public"):
         call(agent, "lookup", term=f"{site.url}/p")
     assert site.requests == []
-
-
-@pytest.mark.parametrize(
-    ("asked", "said", "fetched"),
-    [
-        ("https://a.example/x", "(see https://a.example/x).", "https://a.example/x"),
-        ("https://a.example/", "try a.example, please", "https://a.example"),
-        ("http://A.eXample/xY", "https://a.example/xy/", "https://a.example/xy/"),
-        ("https://a.example", "https://a.example.example/", None),
-        ("https://a.example", "https://b.a.example/ or wren@a.example", None),
-        ("https://a.example/x", "https://a.example/x#part", None),
-        ("https://", "https://a.example", None),
-    ],
-)
-def test_the_spelling_that_is_fetched_is_the_givers(asked, said, fetched):
-    assert as_given(asked, [said]) == fetched
 
 
 SPANISH = "El niño pequeño come piña cada mañana junto al mar, mientras la marea sube y baja despacio. " * 4

@@ -2,12 +2,13 @@ import gzip
 import json
 import time
 
+import jsonschema
 import msgspec
+import yaml
 from support.mock_model import MockModel
 from support.site import article, encyclopedia, reply
 
-from agentlife.features.reading.note_file import ReadingHeader
-from agentlife.system.host import Found
+from agentlife.hosting import Found
 
 ON = {"reading": {"enabled": True, "subjects": ["tides"], "pages": 3}}
 TIDES = (
@@ -33,7 +34,7 @@ def searching(site, *paths):
 
 
 def texts(agent, kind):
-    return [block["text"] for block in agent.space().life.days(1)[0]["blocks"] if block["kind"] == kind]
+    return [block.text for block in agent.days.recent(1)[0].blocks if block.kind == kind]
 
 
 def test_a_full_round_keeps_good_notes_only(start, site, home):
@@ -51,17 +52,17 @@ def test_a_full_round_keeps_good_notes_only(start, site, home):
     agent = start(ON, search=search, web=site.web(time_limit=2))
     agent.tick()
 
-    notes = {note["title"]: note for note in agent.space().life.reading_notes()}
+    notes = {note.title: note for note in agent.days.reading_notes()}
     assert notes.keys() == {"潮汐", "Tides: a/b?"} and len(list(home.glob("reading/*"))) == 2
-    assert notes["潮汐"]["summary"].startswith("潮汐是海水在月球")
-    header = msgspec.convert(
-        agent.space().store.pages[notes["潮汐"]["path"]].header, ReadingHeader, strict=False
-    )
-    assert (header.url, header.date, header.intent) == (
+    assert notes["潮汐"].summary.startswith("潮汐是海水在月球")
+    header = yaml.safe_load((home / notes["潮汐"].path).read_text("utf-8").split("---\n")[1])
+    jsonschema.validate(header | {"date": str(header["date"])}, agent.home.schemas()["reading-header"])
+    assert (header["url"], str(header["date"]), header["intent"]) == (
         f"{site.url}/gbk",
         "2026-11-03",
         "tides",
-    ) and header.feeling
+    )
+    assert header["feeling"]
     causes = (
         "404",
         "redirects too often",
@@ -83,7 +84,7 @@ def test_one_article_at_several_addresses_is_read_once(start, site):
     site.routes = dict.fromkeys(("/a", "/mirror"), reply(article("Tides", *TIDES)))
     site.routes["/old"] = reply("", 301, Location="/a")
     (agent := start(ON, search=searching(site, "a", "old", "mirror"))).tick()
-    assert len(agent.space().life.reading_notes()) == 1
+    assert len(agent.days.reading_notes()) == 1
     assert texts(agent, "failure")[0] == "Failed. Wikipedia: It answered with HTTP 404."
 
 
@@ -94,7 +95,7 @@ def test_without_dsh_it_searches_wikipedia_then_arxiv(start, site):
         "/api/query": reply(f'<feed xmlns="http://www.w3.org/2005/Atom">{entry}</feed>'),
     }
     (agent := start(ON)).tick()
-    urls = {note["url"] for note in agent.space().life.reading_notes()}
+    urls = {note.url for note in agent.days.reading_notes()}
     assert urls == {"https://en.wikipedia.org/wiki/tides", "http://arxiv.org/abs/2401.01234"}
 
 
@@ -128,7 +129,7 @@ def test_a_subject_that_comes_round_again_gives_new_pages(start, site, clock):
     for _ in range(2):
         agent.tick()
         clock.advance(days=8)
-    assert [note["title"] for note in agent.space().life.reading_notes()] == ["tides 1", "tides"]
+    assert [note.title for note in agent.days.reading_notes()] == ["tides 1", "tides"]
 
 
 def test_the_model_narrows_the_subject_and_writes_the_note(start, site):
@@ -140,8 +141,8 @@ def test_the_model_narrows_the_subject_and_writes_the_note(start, site):
         agent = start({"reading": ON["reading"] | {"pages": 1}})
         agent.set("model.url", model.url)
         agent.tick()
-    [note] = agent.space().life.reading_notes()
-    assert note.items() >= (digest | {"intent": "tidal bores"}).items()
+    [note] = agent.days.reading_notes()
+    assert msgspec.to_builtins(note).items() >= (digest | {"intent": "tidal bores"}).items()
 
 
 def test_notes_fade_and_leave_the_opening_block(start, site, clock):
@@ -151,7 +152,7 @@ def test_notes_fade_and_leave_the_opening_block(start, site, clock):
     assert "Much is known" in agent.prompt("hello").block
     clock.advance(days=70)
     agent.tick()
-    assert agent.space().life.reading_notes()[0]["stage"] in ("hazy", "impression")
+    assert agent.days.reading_notes()[0].stage in ("hazy", "impression")
     assert "Much is known" not in agent.prompt("hello").block
 
 
@@ -161,9 +162,9 @@ def test_purging_an_interest_takes_what_was_read_about_it(start, site, clock, ho
     agent.observe("I like falconry.")
     clock.advance(hours=1)
     agent.tick()
-    assert "falconry" in agent.space().life.reading_notes()[0]["intent"]
+    assert "falconry" in agent.days.reading_notes()[0].intent
     agent.forget(agent.memories()[0].id)
-    assert not agent.space().life.reading_notes() and "falconry" not in json.dumps(agent.space().life.days(1))
+    assert not agent.days.reading_notes() and "falconry" not in repr(agent.days.recent(1))
     agent.forget(agent.trash()[0].id, purge=True)
     files = [
         path for folder in (home, agent.home.state_folder) for path in folder.rglob("*") if path.is_file()

@@ -3,19 +3,13 @@
 
 import json
 import re
-from calendar import monthrange
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from random import Random
 from zoneinfo import ZoneInfo, available_timezones
 
-import holidays
 import pytest
 
 from agentlife import AgentlifeError
-from agentlife.features.reminders.schedule import Schedule
-from agentlife.features.reminders.when import read_when
-from agentlife.text.ids import text_id
-from agentlife.text.language import Language
 
 ON = {"reminders": {"enabled": True}, "notify": {"desktop": False}}
 
@@ -75,7 +69,7 @@ def typed(start, write):
     def shown(line, **settings):
         agent = start(ON | settings)
         write("reminders.md", f"- {line}\n")
-        return agent.space().life.reminders()[0]
+        return agent.reminders.list()[0]
 
     return shown
 
@@ -91,7 +85,7 @@ def firings(start, write, clock):
         agent.observe("Hello", "Hi", session="chat")
         write("reminders.md", f"- {line}\n")
         for _ in range(days + 1):
-            agent.space().life.tick()
+            agent.tick()
             clock.advance(days=1)
         return [re.search(r"\d{4}-(\S+ \d\d:\d\d)", text)[1] for text in woken]
 
@@ -101,7 +95,7 @@ def firings(start, write, clock):
 @pytest.mark.parametrize(("when", "text", "due"), TIMED)
 def test_the_file_and_the_tool_agree(typed, start, write, call, when, text, due):
     shown = typed(f"{when} {text}")
-    assert shown["next"] == f"{due.replace(' ', 'T')}:00" and shown["text"].startswith(text)
+    assert shown.next == f"{due.replace(' ', 'T')}:00" and shown.text.startswith(text)
     write("reminders.md", "")
     assert due in call(start(), "schedule", action="create", when=when, text=text)
 
@@ -120,7 +114,7 @@ def test_the_file_and_the_tool_agree(typed, start, write, call, when, text, due)
 )  # fmt: skip
 def test_ordinary_words_stay_text(typed, text):
     shown = typed(f"tomorrow 9am {text}")
-    assert (shown["next"], shown["text"]) == ("2026-11-04T09:00:00", text.removeprefix("— "))
+    assert (shown.next, shown.text) == ("2026-11-04T09:00:00", text.removeprefix("— "))
 
 
 @pytest.mark.parametrize(
@@ -146,7 +140,7 @@ def test_ordinary_words_stay_text(typed, text):
 )
 def test_a_refusal_names_its_cause(typed, start, call, when, cause):
     shown = typed(f"{when} call")
-    assert shown["next"] is None and cause in shown["summary"]
+    assert shown.next is None and cause in shown.summary
     with pytest.raises(AgentlifeError, match=re.escape(cause)):
         call(start(), "schedule", action="create", when=when, text="call")
 
@@ -156,17 +150,17 @@ def test_a_refusal_names_its_cause(typed, start, call, when, cause):
 )
 def test_a_city_amid_the_time_is_asked_about(typed, line):
     shown = typed(line)
-    assert shown["next"] is None and re.search("write `(伦敦|London) time`", shown["summary"])
+    assert shown.next is None and re.search("write `(伦敦|London) time`", shown.summary)
 
 
 def test_chinese_text_keeps_its_start(typed):
-    assert typed("明天9点 PT 训练")["summary"] == "2026-11-04 09:00: PT 训练"
-    assert typed("明天9点一起开会")["summary"] == "2026-11-04 09:00: 一起开会"
-    assert typed("明天9点 30开会")["next"] is None
+    assert typed("明天9点 PT 训练").summary == "2026-11-04 09:00: PT 训练"
+    assert typed("明天9点一起开会").summary == "2026-11-04 09:00: 一起开会"
+    assert typed("明天9点 30开会").next is None
 
 
 def test_an_unknown_country_is_named_before_any_tick(typed, cli):
-    assert "No holidays are known for XX" in typed("工作日 7:50 叫我", holidays="XX")["summary"]
+    assert "No holidays are known for XX" in typed("工作日 7:50 叫我", holidays="XX").summary
     assert cli("doctor").stdout.count("No holidays are known for XX") == 1
 
 
@@ -187,36 +181,7 @@ def test_it_fires_once_when_the_user_changes_zone(start, call, clock):
     agent.tick()
     clock.now = clock.now.astimezone(ZoneInfo("America/New_York"))
     agent.tick()
-    assert len(agent.space().life.outbox()) == 1
-
-
-def test_every_abbreviation_of_the_zone_database_is_converted_or_called_ambiguous():
-    offsets = {}
-    for name in available_timezones():
-        for month in (1, 7):
-            moment = datetime(2026, month, 15, 9, tzinfo=ZoneInfo(name))
-            offsets.setdefault(moment.tzname(), set()).add((moment.date(), moment.utcoffset()))
-    for name in filter(str.isalpha, offsets):
-        try:
-            zone = read_when(f"9:00 {name}", moment, Language("en")).schedule.zone
-        except AgentlifeError as error:
-            assert error.key == "reminders.ambiguous_zone", name
-        else:
-            assert any(zone.utcoffset(datetime(*day.timetuple()[:3])) == o for day, o in offsets[name]), name
-
-
-def test_lunar_festivals_agree_with_a_second_calendar():
-    written = datetime.fromisoformat("2026-01-01T00:00+08:00")
-    official = holidays.country_holidays("CN", years=range(2026, 2050), language="en_US", observed=False)
-    for words, name in (
-        ("端午节", "Dragon Boat"),
-        ("八月十五", "Mid-Autumn"),
-        ("除夕", "Chinese New Year's Eve"),
-    ):
-        schedule = read_when(f"每年{words}", written, Language("zh")).schedule
-        days = sorted(official.get_named(name))
-        assert len(days) == 24
-        assert [schedule.upcoming(datetime(day.year, 1, 1)).date() for day in days] == days
+    assert len(agent.reminders.deliveries()) == 1
 
 
 def test_a_monthly_lunar_one_fires_in_a_leap_month_too(firings):
@@ -245,27 +210,31 @@ def test_it_says_what_it_does_not_know_of_working_days(start, call, clock):
     agent = start(ON)
     assert "set life.holidays" in call(agent, "schedule", action="create", when="工作日 7:50", text="叫我")
     agent.set("life.holidays", "CN")
-    assert call(agent, "schedule", action="list").endswith("叫我") and not agent.space().life.problems()
+    assert call(agent, "schedule", action="list").endswith("叫我") and not agent.problems()
     clock.now = clock.now.replace(year=2060)
     assert "2060 are not known yet" in call(agent, "schedule", action="list")
-    assert [problem.key for problem in agent.space().life.problems()] == ["reminders.no_make_up_days"]
+    assert [problem.key for problem in agent.problems()] == ["reminders.no_make_up_days"]
 
 
 @pytest.mark.parametrize("box", ["[\xa0] ", "[\u3000]\u3000", "[\u202f]\xa0", "[  ] ", "［ ］", "【 】 "])
 def test_any_space_or_bracket_makes_a_box(typed, box):
-    assert typed(f"{box}tomorrow 9am tea")["summary"] == "2026-11-04 09:00: tea"
-    assert typed(f"{box[0]}x{box[2:]}tomorrow 9am tea")["done"]
+    assert typed(f"{box}tomorrow 9am tea").summary == "2026-11-04 09:00: tea"
+    assert typed(f"{box[0]}x{box[2:]}tomorrow 9am tea").done
 
 
-def test_one_that_fired_while_its_box_counted_as_text_does_not_fire_again(start, write, clock):
+def test_one_that_fired_while_its_box_counted_as_text_does_not_fire_again(start, write):
     agent, line = start(ON), "[\xa0] 2026-11-03 14:00 — Tea"
     write("reminders.md", f"- {line}\n")
     # What release 0.2.0 logged for this line.
-    actions, name = agent.space().life.actions, text_id(line)
-    actions.log("scheduled", "Set.", sources=[name], key=name, written=clock.now.isoformat())
-    actions.log("reminder", "Tea", sources=[name], name=f"{name} 2026-11-03 14:00:00")
+    write(
+        "log/2026-11-03.md",
+        "# 2026-11-03\n\n"
+        "- 14:05 scheduled: Set. <!-- t:6bc07e8291a0 2026-11-03T14:05:00+08:00 kind:action"
+        " key:2a2ba7079a9a written:2026-11-03T14:05:00+08:00 from:2a2ba7079a9a -->\n"
+        "- 14:05 reminder: Tea <!-- t:55c7370bd058 2026-11-03T14:05:00+08:00 kind:action from:2a2ba7079a9a -->\n",
+    )
     agent.tick()
-    assert agent.space().life.outbox() == [] and agent.space().life.reminders()[0]["done"]
+    assert agent.reminders.deliveries() == [] and agent.reminders.list()[0].done
 
 
 def test_a_lunar_date_that_fired_as_a_solar_one_is_not_made_up_for(start, write, clock):
@@ -273,40 +242,15 @@ def test_a_lunar_date_that_fired_as_a_solar_one_is_not_made_up_for(start, write,
     write("reminders.md", f"- {line}\n")
     agent.tick()
     clock.advance(days=2)
-    name = text_id(line)
-    agent.space().life.actions.log("reminder", "交租", sources=[name], name=f"{name} 2026-11-05 09:00:00")
+    # What a release that took it for a solar date logged.
+    write(
+        "log/2026-11-05.md",
+        "# 2026-11-05\n\n"
+        "- 14:05 reminder: 交租 <!-- t:185d3a448b0f 2026-11-05T14:05:00+08:00 kind:action from:fcf05ff1c20e -->\n",
+    )
     clock.advance(days=60)
     agent.tick()
-    assert agent.space().life.outbox() == []
-
-
-def test_any_rule_falls_on_the_days_that_counting_gives():
-    def falls_on(rule, day):
-        first = rule.start.date()
-        months = (day.year - first.year) * 12 + day.month - first.month
-        is_its_day = day.day == min(rule.day_of_month or first.day, monthrange(day.year, day.month)[1])
-        weeks = ((day - first).days + first.weekday()) // 7
-        return {
-            "day": (day - first).days % rule.step == 0,
-            "week": weeks % rule.step == 0 and day.weekday() in (rule.weekdays or {first.weekday()}),
-            "month": months % rule.step == 0 and is_its_day,
-            "year": months % (12 * rule.step) == 0 and is_its_day,
-        }[rule.unit]
-
-    chance = Random(3)
-    for _ in range(300):
-        unit = chance.choice(["day", "week", "month", "year"])
-        first = chance.choice(
-            [date(2028, 2, 29), date(2027, 1, 31), date(2026, 1, 1) + timedelta(chance.randrange(999))]
-        )
-        weekdays = frozenset(chance.sample(range(7), chance.randrange(4) * (unit == "week")))
-        day = chance.choice([0, 1, 15, 30, 31]) * (unit == "month")
-        rule = Schedule(datetime(*first.timetuple()[:3], 9), unit, chance.randint(1, 3), weekdays, day)
-        now = rule.start + timedelta(hours=chance.randrange(chance.choice([500, 90_000])))
-        around = (rule.start + timedelta((now - rule.start).days + n) for n in range(-1100, 1100))
-        times = [due for due in around if due >= rule.start and falls_on(rule, due.date())]
-        assert rule.latest(now) == max((due for due in times if due <= now), default=None)
-        assert rule.upcoming(now) == min(due for due in times if due > now)
+    assert agent.reminders.deliveries() == []
 
 
 def test_any_mix_of_these_words_gives_a_time_or_a_message(start, write):
@@ -317,9 +261,9 @@ def test_any_mix_of_these_words_gives_a_time_or_a_message(start, write):
     )
     agent = start(ON | {"holidays": "CN"})
     write("reminders.md", "".join(f"- {line}\n" for line in lines))
-    shown = agent.space().life.reminders()
-    assert not any("{" in reminder["summary"] for reminder in shown)
-    assert sum(bool(reminder["next"]) for reminder in shown) > 300
+    shown = agent.reminders.list()
+    assert not any("{" in reminder.summary for reminder in shown)
+    assert sum(bool(reminder.next) for reminder in shown) > 300
 
 
 def test_any_zone_is_converted_as_the_zone_database_has_it(start, write, clock):
@@ -332,9 +276,9 @@ def test_any_zone_is_converted_as_the_zone_database_has_it(start, write, clock):
     agent = start(ON)
     write("reminders.md", "".join(f"- {time:%Y-%m-%d %H:%M} {time.tzinfo} call\n" for time in times))
     expected = [f"{time.astimezone(clock.now.tzinfo):%Y-%m-%dT%H:%M:%S}" for time in times]
-    assert [reminder["next"] for reminder in agent.space().life.reminders()] == expected
+    assert [reminder.next for reminder in agent.reminders.list()] == expected
 
 
 def test_a_label_before_the_time_is_no_zone_and_a_second_time_is_no_minute(typed):
-    assert typed("答辩时间 周五下午3点 带电脑")["next"] == "2026-11-06T15:00:00"
-    assert typed("晚上8点 9:00的会准备材料")["next"] is None
+    assert typed("答辩时间 周五下午3点 带电脑").next == "2026-11-06T15:00:00"
+    assert typed("晚上8点 9:00的会准备材料").next is None

@@ -3,15 +3,12 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from subprocess import PIPE
 
 import pytest
 from support.site import reply
 
 from agentlife import AgentlifeError
-from agentlife.features.delivery.channels import Uncertain, desktop_command
-from agentlife.features.delivery.webhooks import to_webhook
 
 ON = {"reminders": {"enabled": True}, "notify": {"desktop": False}}
 
@@ -32,11 +29,11 @@ class Conversations(list):
 
 
 def states(agent):
-    return [delivery["state"] for delivery in agent.space().life.outbox()]
+    return [delivery.state for delivery in agent.reminders.deliveries()]
 
 
 def problems(agent):
-    return [(problem.key, problem.line) for problem in agent.space().life.problems()]
+    return [(problem.key, problem.line) for problem in agent.problems()]
 
 
 def test_it_wakes_its_conversation_once_also_across_a_restart(start, call, clock, home):
@@ -100,7 +97,7 @@ def test_a_typed_line_counts_from_when_it_was_typed_and_is_never_rewritten(start
     agent.tick()
     write("reminders.md", typed)
     agent.tick()
-    assert agent.space().life.reminders()[0]["next"] == "2026-11-07T09:00:00"
+    assert agent.reminders.list()[0].next == "2026-11-07T09:00:00"
 
 
 def test_a_line_typed_while_nothing_ran_counts_from_when_it_was_saved(start, write, clock):
@@ -127,7 +124,7 @@ def test_prose_and_details_are_no_reminders_but_lines_without_bullets_are(start,
 """
     agent = start(ON)
     write("reminders.md", text)
-    shown = [(r["line"], r["next"]) for r in agent.space().life.reminders() if r["next"]]
+    shown = [(r.line, r.next) for r in agent.reminders.list() if r.next]
     assert shown == [
         (3, "2026-11-06T18:00:00"),
         (6, "2026-11-04T09:00:00"),
@@ -169,8 +166,8 @@ def test_a_process_without_conversations_leaves_it_to_the_one_that_has_it_open(s
 
 def test_it_does_not_wait_for_a_process_that_died_or_hangs(start, call, clock, desktop, home):
     serve = start({"reminders": {"enabled": True}})
-    program = """import sys; from agentlife import Agent; from agentlife.system.host import Host
-tools.definitions(agent := Agent.open(sys.argv[1], host=Host(wake=print))); print(flush=True); input()"""
+    program = """import sys; from agentlife import Agent, Host
+(agent := Agent.open(sys.argv[1], host=Host(wake=print))).tools.definitions(); print(flush=True); input()"""
     with subprocess.Popen([sys.executable, "-c", program, home], stdin=PIPE, stdout=PIPE) as dsh:
         dsh.stdout.readline()
         for when in ("14:10", "14:15"):
@@ -240,8 +237,7 @@ def test_a_crash_while_sending_is_uncertain_and_goes_again_only_when_asked(start
     assert woken == [] and states(agent) == ["uncertain"]
     assert problems(agent) == [("reminders.trouble.uncertain", 0)]
     assert "Tea" not in agent.prompt("hello", session="chat").block
-    life = agent.space().life
-    life.resend(life.outbox()[0]["id"])
+    agent.reminders.resend(agent.reminders.deliveries()[0].id)
     assert len(woken) == 1 and states(agent) == ["sent"] and not problems(agent)
 
 
@@ -259,20 +255,6 @@ def test_a_webhook(start, call, clock, site, monkeypatch, home, status, state):
     assert [json.loads(r.body)["text"] for r in site.requests] == ["Reminder for 2026-11-03 14:10: Tea"]
     assert states(agent) == [state]
     assert not any("s3cr3t" in path.read_text() for path in home.rglob("*.md"))
-
-
-def test_a_webhook_that_does_not_answer_is_uncertain(site):
-    site.routes["/hook"] = lambda _: time.sleep(0.5)
-    with pytest.raises(Uncertain):
-        to_webhook(f"{site.url}/hook", {}, patience=0.1)
-
-
-def test_a_webhook_that_lacks_its_certificates_has_surely_failed(site, monkeypatch, tmp_path):
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
-    monkeypatch.setattr("agentlife.features.delivery.webhooks.OWN_HOSTS", ())
-    with pytest.raises(AgentlifeError, match="webhook failed"):
-        to_webhook(f"{site.url}/hook", {})
-    assert site.requests == []
 
 
 def test_one_that_failed_is_made_up_for_in_one_block(start, call, clock):
@@ -305,13 +287,6 @@ def test_notify_keeps_to_its_quota_and_to_the_day(start, call, clock, desktop):
     assert desktop() == ["Look at the moon"]
 
 
-def test_the_text_never_enters_a_script():
-    text = "'; $(x) \" <b>"
-    assert not any(text in word for word in desktop_command("win32", "a", text))
-    assert desktop_command("darwin", "a", text)[-3:] == ["--", "a", text]
-    assert desktop_command("linux", "a", text)[-3:] == ["--", "a", "'; $(x) \" &lt;b&gt;"]
-
-
 def test_the_command_line_shows_reminders_and_deliveries(start, write, cli):
     start(ON)
     write("reminders.md", "- 2026-11-03 14:00 Tea\n- every Friday 10:00 bins\n- 01/02/2027 tax\n")
@@ -321,3 +296,40 @@ def test_the_command_line_shows_reminders_and_deliveries(start, write, cli):
     [delivery] = json.loads(cli("days", "--outbox", "--json").stdout)
     assert "no channel" in cli("days", "--resend", delivery["id"]).stdout
     assert cli("days", "--resend", "nothing").exit_code == 1
+
+
+def test_the_handle_adds_one_that_wakes_its_conversation(start, clock, home):
+    agent = start(ON, wake=(woken := Conversations("chat")))
+    added = agent.reminders.add("in 20 minutes", "Tea", session="chat")
+    assert (added.text, added.next, added.recurring, added.done) == (
+        "Tea",
+        "2026-11-03T14:25:00",
+        False,
+        False,
+    )
+    assert [reminder.id for reminder in agent.reminders.list()] == [added.id]
+    assert "- [ ] 2026-11-03 14:25 — Tea <!--" in (home / "reminders.md").read_text()
+    clock.advance(minutes=20)
+    agent.tick()
+    assert len(woken) == 1 and "Tea" in woken[0] and agent.reminders.list()[0].done
+
+
+def test_the_handle_deletes_one_and_the_log_keeps_its_words(start, clock, home):
+    agent = start(ON, wake=(woken := Conversations("chat")))
+    tea, pills = (agent.reminders.add("every day 15:00", text, session="chat") for text in ("Tea", "Pills"))
+    agent.reminders.delete(tea.id)
+    assert [reminder.id for reminder in agent.reminders.list()] == [pills.id]
+    assert "Deleted a reminder: every day 15:00 — Tea" in (home / "log/2026-11-03.md").read_text()
+    clock.advance(hours=1)
+    agent.tick()
+    assert [text.split()[-1] for text in woken] == ["Pills"]
+    with pytest.raises(AgentlifeError):
+        agent.reminders.delete(tea.id)
+
+
+def test_the_handle_adds_none_while_they_are_off_or_without_a_time(start, home):
+    with pytest.raises(AgentlifeError, match=r"life\.reminders\.enabled"):
+        start().reminders.add("in 20 minutes", "Tea")
+    with pytest.raises(AgentlifeError):
+        start(ON).reminders.add("soon", "Tea")
+    assert not (home / "reminders.md").exists()

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from support.action_log import log_action
 from support.mock_model import MockModel, Stall, Status
 
 from agentlife import Agent
@@ -18,7 +19,7 @@ def ids(request):
 
 
 def entry(agent, day=DAY, private=False):
-    return " ".join(paragraph["text"] for paragraph in agent.space().inner.diary(day, private))
+    return " ".join(paragraph.text for paragraph in agent.diary.entry(day, private=private))
 
 
 def files(home):
@@ -37,7 +38,7 @@ def test_without_a_model_it_reads_like_a_diary(agent, clock):
     ):
         agent.observe(message, "I see.")
     agent.tick()
-    assert agent.space().inner.diary_days() == []
+    assert agent.diary.days() == []
     clock.advance(days=1)
     agent.observe("Good morning")
     clock.advance(days=2)
@@ -57,8 +58,8 @@ def test_in_chinese(agent, write, clock):
     agent.observe("我养了一只猫叫团子")
     clock.advance(days=1)
     agent.tick()
-    [dream] = agent.space().inner.dreams()
-    assert dream["text"].startswith("（这是梦，不是真事。）")
+    [dream] = agent.diary.dreams()
+    assert dream.text.startswith("（这是梦，不是真事。）")
     assert "下午" in entry(agent) and not re.search("[A-Za-z{]", entry(agent) + entry(agent, private=True))
 
 
@@ -67,10 +68,10 @@ def test_up_to_seven_missed_days_each_once(agent, home, clock):
         agent.observe(f"Let us look at chapter {day}.")
         clock.advance(days=2)
     agent.tick()
-    assert agent.space().inner.diary_days() == [f"2026-11-{day:02}" for day in range(19, 5, -2)]
+    assert agent.diary.days() == [f"2026-11-{day:02}" for day in range(19, 5, -2)]
     before = files(home)
     clock.advance(days=1)
-    assert agent.space().inner.tick() == [] and files(home) == before
+    assert agent.tick() == [] and files(home) == before
 
 
 def test_an_existing_edited_or_deleted_entry_stays_so(agent, home, write, clock):
@@ -79,11 +80,11 @@ def test_an_existing_edited_or_deleted_entry_stays_so(agent, home, write, clock)
     clock.advance(days=1)
     agent.tick()
     assert entry(agent) == "My own words." and not (home / f"diary/{DAY}.md").exists()
-    assert not agent.space().inner.write_diary(date(2026, 11, 3))
+    assert not agent.diary.write(date(2026, 11, 3))
     own.unlink()
     (home / f"diary/dreams/{DAY}.md").unlink()
     agent.tick()
-    assert entry(agent) == "" and agent.space().inner.dreams() == []
+    assert entry(agent) == "" and agent.diary.dreams() == []
 
 
 @pytest.mark.parametrize("edited", [False, True])
@@ -96,7 +97,7 @@ def test_an_entry_written_early_gets_the_rest_of_its_day(agent, home, write, clo
     agent.observe("I adopted a cat called Mochi.")
     clock.advance(days=1)
     agent.tick()
-    assert not agent.space().inner.write_diary(date(2026, 11, 3))
+    assert not agent.diary.write(date(2026, 11, 3))
     assert (home / f"diary/{DAY}.md").read_text().startswith(early)
     assert entry(agent).count("Mochi") == (not edited)
 
@@ -108,7 +109,7 @@ def test_files_that_cannot_be_read_stop_nothing_else(agent, home, write, clock):
         clock.advance(days=1)
     agent.tick()
     assert entry(agent) == ""
-    assert "Suzhou" in entry(agent, "2026-11-04") and agent.space().inner.feeling()["history"]
+    assert "Suzhou" in entry(agent, "2026-11-04") and agent.mood.now().history
     assert {path.read_bytes() for path in unreadable} == {"- 我的".encode("gbk")} and agent.problems()
 
 
@@ -119,7 +120,8 @@ def test_two_machines_write_the_same_bytes(agent, home, clock, tmp_path):
     agent.tick()
     clock.advance(hours=7)
     with Agent.open(laptop, now=clock) as other:
-        other.space().inner.tick()
+        other.observe("Good morning")  # Only the machine that was last talked to writes.
+        other.tick()
     assert len(files(home)) == 3 and files(laptop) == files(home)
 
 
@@ -139,9 +141,9 @@ def test_a_model_writes_in_the_personas_voice_and_only_from_evidence(agent, writ
     clock.advance(days=1)
     with MockModel(public, default=lambda request: f"Something else. [{ids(request)[0]}]") as model:
         use(write, model)
-        agent.space().inner.tick()
-    *paragraphs, _ = agent.space().inner.diary(DAY)
-    assert [(p["text"], len(p["sources"]), p["project"]) for p in paragraphs] == [
+        agent.tick()
+    *paragraphs, _ = agent.diary.entry(DAY)
+    assert [(p.text, len(p.sources), p.project) for p in paragraphs] == [
         ("A move to Suzhou!", 1, ""), ("Basil, and Suzhou again.", 2, ""), ("Something else.", 1, "shop"),
     ]  # fmt: skip
     assert len(model.requests) == 5
@@ -149,7 +151,7 @@ def test_a_model_writes_in_the_personas_voice_and_only_from_evidence(agent, writ
         in_shop = "walrus" in request.text
         assert request.system.startswith(agent.prompt("", cwd=repo("shop") if in_shop else None).persona)
         assert ("terse" in request.system) == in_shop != ("Suzhou" in request.text)
-    assert agent.space().inner.dreams()[0]["text"] == "(A dream; it did not happen.) Something else."
+    assert agent.diary.dreams()[0].text == "(A dream; it did not happen.) Something else."
 
 
 @pytest.mark.parametrize("failure", [Status(429), "Quota used up, retry later"])
@@ -158,10 +160,10 @@ def test_a_failing_model_is_waited_for_and_then_done_without(agent, home, write,
     clock.advance(days=1)
     with MockModel(default=failure) as model:
         use(write, model)
-        agent.space().inner.tick()
-        assert files(home) == {} and "diary" in agent.models.status()["failures"]
+        agent.tick()
+        assert files(home) == {} and "diary" in agent.models.status().failures
         clock.advance(minutes=30)
-        agent.space().inner.tick()
+        agent.tick()
     assert "Suzhou" in entry(agent) and b"Quota" not in b"".join(files(home).values())
 
 
@@ -171,13 +173,9 @@ def test_what_is_purged_while_the_model_writes_is_not_written(agent, home, write
     clock.advance(days=1)
     stall = Stall(lambda request: f"They play the oboe. [{ids(request)[0]}]")
 
-    def tick():
-        with agent.within() as (space, _):
-            space.inner.tick()
-
     with MockModel(stall, default=stall.reply) as model:
         use(write, model)
-        (thread := threading.Thread(target=tick)).start()
+        (thread := threading.Thread(target=agent.tick)).start()
         assert stall.reached.wait(20)
         agent.forget(memory.id, purge=True)
         stall.release.set()
@@ -202,7 +200,7 @@ def test_the_command(agent, cli, clock):
     agent.observe("I'm so happy, I moved to Suzhou.")
     clock.advance(days=1)
     assert json.loads(cli("diary", "--write", "--json").stdout)["day"] == DAY
-    secret = agent.space().inner.diary(DAY, private=True)[0]["text"]
+    secret = agent.diary.entry(DAY, private=True)[0].text
     for spelling in ([], [DAY], ["2026/11/3"], ["yesterday"], ["昨天"]):
         assert "Suzhou" in (shown := cli("diary", *spelling).stdout) and secret not in shown
     assert secret in cli("diary", "--private").stdout
@@ -248,6 +246,7 @@ def test_thirty_days(home, write, cli, with_model):
     with MockModel(default=retelling) as model, Agent.open(home, now=clock) as agent:
         if with_model:
             use(write, model)
+            agent.set("model.jobs", {"forget": "judge"})
         for step in range(120):
             if step in forgotten_at:
                 assert forgotten_at[step][1:].encode() in b"".join(files(home).values())
@@ -258,7 +257,7 @@ def test_thirty_days(home, write, cli, with_model):
                 shown.append(agent.prompt(message, session="month").block)
                 agent.observe(message, "I hear you.", session="month")
                 active.add(str(clock().date()))
-            agent.space().inner.tick() if with_model else agent.tick()
+            agent.tick()
             for word, _ in gone if step % 4 == 0 else ():
                 seen = [
                     agent.prompt(f"Tell me about {word}").block,
@@ -268,23 +267,26 @@ def test_thirty_days(home, write, cli, with_model):
                 assert word.lower() not in " ".join(seen).lower()
             clock.moment += timedelta(hours=6, minutes=1)
         clock.moment += timedelta(days=1)
-        inner = agent.space().inner
-        inner.tick()
+        agent.tick()
         for folder in ("diary", "diary/private"):
             assert {path.stem for path in (home / folder).glob("*.md")} == active
         assert 20 < len(active) < 30 and "2026-11-01" in active
-        hidden = [p for day in active for p in inner.diary(day, private=True)] + inner.dreams(99)
-        paragraphs = hidden + [p for day in active for p in inner.diary(day)]
-        assert len(inner.dreams(99)) > 15 and all(paragraph["sources"] for paragraph in paragraphs)
-        for source in {name for paragraph in paragraphs for name in paragraph["sources"]}:
+        hidden = [p for day in active for p in agent.diary.entry(day, private=True)] + agent.diary.dreams(99)
+        paragraphs = hidden + [p for day in active for p in agent.diary.entry(day)]
+        assert len(agent.diary.dreams(99)) > 15 and all(paragraph.sources for paragraph in paragraphs)
+        for source in {name for paragraph in paragraphs for name in paragraph.sources}:
             assert source in agent.tools.call("memory_read", {"id": source})
-            assert agent.space().upkeep.why(source)["text"]
-        for text in {paragraph["text"] for paragraph in hidden}:
+            assert agent.why(source).text
+        for text in {paragraph.text for paragraph in hidden}:
             seen = [*shown, agent.prompt(text).block, *(hit.text for hit in agent.recall(text, 30))]
             seen += [request.text for request in model.requests]
             assert not [found for found in seen if text in found or "SECRETLY" in found or "UNREAL" in found]
         for word, since in gone:
-            later = [request.text for request in model.requests[since:]] + [p["text"] for p in paragraphs]
+            # The job that looks for other wordings has to be told the fact, and this model makes it try again.
+            later = [
+                request.text for request in model.requests[since:] if request.body.get("model") != "judge"
+            ]
+            later += [paragraph.text for paragraph in paragraphs]
             assert word.lower() not in " ".join(later).lower()
         assert not [memory for memory in agent.memories() if memory.path.startswith("diary")]
 
@@ -319,10 +321,9 @@ def test_projects_come_in_the_order_of_the_day(agent, clock, repo):
     assert re.findall("shop|blog", entry(agent)) == ["shop", "blog"]
 
 
-def test_a_day_of_reading_is_told_once(agent, clock):
-    actions = agent.space().life.actions
-    actions.log("search", "Set out to read about tides.", about="tides")
-    actions.log("read", "Read a page about tides.", about="tides")
+def test_a_day_of_reading_is_told_once(agent, home, clock):
+    log_action(home, clock(), "search", "Set out to read about tides.", about="tides")
+    log_action(home, clock(), "read", "Read a page about tides.", about="tides")
     clock.advance(days=1)
     agent.tick()
     assert entry(agent).count("tides") == 1
@@ -342,13 +343,13 @@ def test_the_snapshot_ends_an_entry_once_and_holds_no_words_of_the_user(agent, c
     assert "day's end" not in entry(agent)
     clock.advance(days=1)
     for _ in range(2):
-        agent.space().inner.write_diary(date(2026, 11, 3))
-    [snapshot] = [paragraph for paragraph in agent.space().inner.diary(DAY) if paragraph["snapshot"]]
-    assert snapshot["text"] == (
+        agent.diary.write(date(2026, 11, 3))
+    [snapshot] = [paragraph for paragraph in agent.diary.entry(DAY) if paragraph.snapshot]
+    assert snapshot.text == (
         "At the day's end: (·_·) mood steady (57) · newly met (10) · rested (99)"
         " · messages 1 · learned 1 · on my mind 1"
     )
-    assert entry(agent).endswith(snapshot["text"]) and not agent.recall("mood steady rested")
+    assert entry(agent).endswith(snapshot.text) and not agent.recall("mood steady rested")
 
 
 @pytest.mark.parametrize(
@@ -376,10 +377,10 @@ def test_dreams_by_rule_differ_each_night_and_are_the_same_whatever_was_said(tmp
             agent.set("language", language)
             for message in messages:
                 agent.observe(message, "I see.")
-                agent.space().life.actions.log("read", "Read a page.", about=message)
+                log_action(agent.home.root, clock(), "read", "Read a page.", about=message)
                 clock.advance(days=1)
-                agent.space().inner.tick()
-            return [dream["text"] for dream in agent.space().inner.dreams(99)]
+                agent.tick()
+            return [dream.text for dream in agent.diary.dreams(99)]
 
     start = clock.now
     painful = ["我信用卡欠了八万多", "My father has a tumour.", "I live in Leeds.", "我下周五要去医院复查"]

@@ -14,7 +14,7 @@ def mind(agent, session="", cwd=None):
 
 
 def goals(agent):
-    return [goal["text"] for goal in agent.space().inner.goals()]
+    return [goal.text for goal in agent.goals.list()]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_only_a_problem_that_a_conversation_ended_on_stays(agent, clock):
 def test_the_engines_goals_lapse_and_a_persons_stay(agent, home, clock, write):
     write("goals.md", "- [ ] Ask about the garden\n")
     agent.observe("I have an exam tomorrow.")
-    agent.space().inner.add_goal("Find a good soup recipe")
+    agent.goals.add("Find a good soup recipe")
     for days, left in ((8, 3), (1, 2), (5, 2), (1, 1)):
         clock.advance(days=days)
         assert len(goals(agent)) == left
@@ -153,7 +153,7 @@ def test_typed_goals_in_any_form_three_at_most_within_320_characters(agent, writ
     )
     assert mind(agent) == ["Ask about tea", "Learn go"]
     before = path.read_bytes()
-    agent.space().inner.let_go("learn")
+    agent.goals.let_go("learn")
     assert path.read_bytes() == before.replace(b"+ [ ]  ", b"+ [x] ")
     for length, count in ((5, 3), (90, 2), (900, 1)):
         write("goals.md", "".join(f"- [ ] {n} {'w' * length}\n" for n in range(6)))
@@ -248,3 +248,26 @@ def test_a_result_told_before_the_day(agent, clock, plan, said, closes):
     clock.advance(days=1)
     agent.observe(said)
     assert len(goals(agent)) == (not closes)
+
+
+def test_the_handle_adds_to_the_project_of_its_folder_or_to_none(agent, repo):
+    shop, blog = repo("shop"), repo("blog")
+    cart = agent.goals.add("Tidy the cart", cwd=shop)
+    garden = agent.goals.add("Ask about the garden", everywhere=True, cwd=shop)
+    assert (cart.project, garden.project) == ("shop", "")
+    assert agent.goals.add("Tidy the cart", cwd=shop).id == cart.id
+
+    def listed(**where):
+        return {goal.id for goal in agent.goals.list(**where)}
+
+    assert listed(cwd=shop) == listed(all_projects=True) == {cart.id, garden.id}
+    assert listed() == listed(cwd=blog) == {garden.id}
+    assert agent.goals.close("cart", cwd=shop).done
+    assert listed(cwd=shop) == {garden.id} and cart.id in listed(closed=True, cwd=shop)
+
+
+def test_the_handle_adds_none_while_goals_are_off(agent, home):
+    agent.set("goals.enabled", False)
+    with pytest.raises(AgentlifeError, match=r"goals\.enabled"):
+        agent.goals.add("Tidy the cart")
+    assert not (home / "goals.md").exists()

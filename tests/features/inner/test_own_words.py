@@ -5,7 +5,7 @@ import re
 import pytest
 from support.mock_model import MockModel
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
 
 DAY = "2026-11-03"
 
@@ -15,7 +15,7 @@ def jot(agent, text, diary="public", **where):
 
 
 def texts(agent, private=False):
-    return [paragraph["text"] for paragraph in agent.space().inner.diary(DAY, private)]
+    return [paragraph.text for paragraph in agent.diary.entry(DAY, private=private)]
 
 
 def test_it_is_masked_stays_text_and_teaches_nothing(agent, home, clock):
@@ -28,7 +28,7 @@ def test_it_is_masked_stays_text_and_teaches_nothing(agent, home, clock):
     agent.tick()
     assert texts(agent)[:3] == [*paragraphs, "The password is [masked password]"]
     assert "in the afternoon" in texts(agent)[3] and "day's end" in texts(agent)[-1]
-    assert agent.memories() == [] and agent.profile() == {} and agent.space().inner.feeling()["note"] == ""
+    assert agent.memories() == [] and agent.profile() == {} and agent.mood.now().note == ""
     assert b"hunter2" not in (home / f"diary/{DAY}.md").read_bytes()
 
 
@@ -69,7 +69,7 @@ def test_limits_and_switches(agent, write):
     with pytest.raises(AgentlifeError, match=r"diary\.private"):
         jot(agent, "Hush.", "private")
     write("config.yaml", "diary: {enabled: false}")
-    assert "diary" not in str(next(tool for tool in tools.definitions(agent) if tool["name"] == "feel"))
+    assert "diary" not in str(next(tool for tool in agent.tools.definitions() if tool.name == "feel"))
 
 
 def test_a_first_block_shows_the_latest_public_entries_once(agent, write, clock, repo):
@@ -101,7 +101,7 @@ def test_an_entry_made_by_rule_is_not_worth_a_block(agent, write, clock, with_mo
     clock.advance(days=1)
     with MockModel(default=lambda request: f"A herbal sort of day. {request.text[:14]}") as model:
         write("config.yaml", f"model: {{url: '{model.url}'}}" if with_model else "")
-        agent.space().inner.tick()
+        agent.tick()
     assert (
         re.findall("your diary: (.*)", agent.prompt("Hello").block) == ["A herbal sort of day."] * with_model
     )

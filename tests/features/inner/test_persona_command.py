@@ -4,9 +4,6 @@ import re
 import pytest
 from support.mock_model import MockModel, Status
 
-from agentlife.prompt.persona import build_persona
-from agentlife.store.records import Place
-
 
 def test_it_shows_layers_and_warns_of_what_a_project_hides(cli, write, repo):
     assert "no persona" in cli("persona").stdout
@@ -68,5 +65,5 @@ def test_check_reports_failures_against_the_last_run(agent, cli, write):
 
 def test_sections_with_one_heading_become_one(agent, write):
     write("AGENT.md", "## Same\nWarm.\n## same!\nMy password is hunter2\n" * 5000)
-    [section] = build_persona(agent.home, Place()).sections
+    [section] = agent.persona.merged().sections
     assert section.text.count("Warm.") == section.text.count("[masked password]") == 5000
