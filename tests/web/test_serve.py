@@ -99,9 +99,10 @@ def test_a_taken_port_is_named(cli):
     assert result.exit_code == 1 and "--port" in result.stderr
 
 
-def test_it_runs_the_clock(agent, home):
+def test_it_runs_the_clock(agent, home, clock):
     agent.remember("Bought 3 kettles for 89 yuan.")
-    with Served(home, "--now", "2027-03-03T12:00+08:00"):
+    clock.advance(days=120)  # A reader on the old date would undo the fading, as the work of a wrong clock.
+    with Served(home, "--now", clock().isoformat()):
         assert wait_for(lambda: agent.memories()[0].stage != "vivid", "the memory to fade")
 
 
