@@ -45,7 +45,7 @@ def own_machine(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.delenv("AGENTLIFE_HOME", raising=False)
     yield machine
-    # The engine survives a bug in a room, but a test must not.
+    # The engine survives a bug in a feature, but a test must not.
     for faults in machine.rglob("step-faults.json"):
         assert not [
             fault for fault in json.loads(faults.read_bytes()).values() if fault["key"] == "agent.fault"

@@ -13,7 +13,7 @@ from support.dsh import NEW_DSH, DshModel, Sandbox, SdkDsh
 from support.served import Served
 
 from agentlife import Agent
-from agentlife.system.folders import dsh_folder
+from agentlife.hosting import dsh_folder
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/legacy"

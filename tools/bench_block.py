@@ -18,7 +18,7 @@ from statistics import mean
 from conversations import Conversation, read_conversations
 
 from agentlife import Agent
-from agentlife.text.strings import one_line
+from agentlife.hosting import one_line
 
 LONG_CONVERSATIONS, TURNS = 3, 50
 sessions = (f"s{number}" for number in count())

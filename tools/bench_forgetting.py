@@ -60,7 +60,7 @@ def talk(home: Path, case: dict[str, Any]) -> tuple[str, list[Exchange]]:
 
 
 def is_found(agent: Agent, text: str) -> bool:
-    return any(hit.text == agent.home.mask(text).text for hit in agent.recall(text, 50))
+    return any(hit.text == agent.home.mask(text) for hit in agent.recall(text, 50))
 
 
 def score(start: Path, model: str, case: dict[str, Any]) -> list[tuple[str, str, str]]:
@@ -79,9 +79,7 @@ def score(start: Path, model: str, case: dict[str, Any]) -> list[tuple[str, str,
             files = " ".join(path.read_text("utf-8") for path in agent.home.root.rglob("*.md")).split()
             for exchange in exchanges:
                 if purge:
-                    stays = [
-                        " ".join(agent.home.mask(t).text.split()) in " ".join(files) for t in exchange.texts
-                    ]
+                    stays = [" ".join(agent.home.mask(t).split()) in " ".join(files) for t in exchange.texts]
                 else:
                     stays = [is_found(agent, text) for text in exchange.texts]
                     stays += [name in current for name in exchange.learned]

@@ -20,7 +20,6 @@ from typing import Any
 import click
 
 from agentlife import Agent
-from agentlife.system.folders import cache_folder, state_folder
 
 SHIPPED = sorted((Path(__file__).parent.parent / "tests" / "memory").glob("*.jsonl"))
 NOW = datetime.fromisoformat("2026-11-05T10:00+08:00")
@@ -33,7 +32,10 @@ def learned(case: dict[str, Any], home: Path) -> dict[str, list[str]]:
         for message in case["say"]:
             agent.observe(message, "OK.", session="s", cwd=cwd)
         instructions = [memory.text for memory in agent.memories(cwd=cwd) if memory.kind == "instruction"]
-        return agent.profile(cwd=cwd) | {"instruction": instructions}
+        profile = agent.profile(cwd=cwd)
+    for leftover in (agent.home.state_folder, agent.home.cache_folder):
+        shutil.rmtree(leftover, ignore_errors=True)
+    return profile | {"instruction": instructions}
 
 
 def is_right(case: dict[str, Any], profile: dict[str, list[str]]) -> bool:
@@ -58,9 +60,7 @@ def main(files: tuple[Path, ...], misses: bool) -> None:
         right: Counter[str] = Counter()
         for case in map(json.loads, filter(str.strip, file.read_text("utf-8-sig").split("\n"))):
             with tempfile.TemporaryDirectory() as folder:
-                profile = learned(case, home := Path(folder) / "home")
-                for leftover in (state_folder(home), cache_folder(home)):
-                    shutil.rmtree(leftover, ignore_errors=True)
+                profile = learned(case, Path(folder) / "home")
             total[case["kind"]] += 1
             right[case["kind"]] += is_right(case, profile)
             if misses and not is_right(case, profile):

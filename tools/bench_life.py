@@ -36,17 +36,16 @@ def measure(home, lines):
     now = datetime.now().astimezone().replace(hour=12)
     rows = {}
     with Agent.open(home, now=lambda: now) as agent:
-        life = agent.space().life
-        life.tick()
-        rows["idle tick, default settings"] = milliseconds(life.tick)
+        agent.tick()
+        rows["idle tick, default settings"] = milliseconds(agent.tick)
         (home / "config.yaml").write_text(SETTINGS)
         (home / "reminders.md").write_text("".join(f"- every day 08:{n:02} task {n}\n" for n in range(20)))
         (home / "books").mkdir(exist_ok=True)
         (home / "books/long.txt").write_text("It was a long and quiet afternoon. " * 30_000)
-        agent.space().life.tick()
-        rows["idle tick, body and 20 reminders"] = milliseconds(life.tick)
+        agent.tick()
+        rows["idle tick, body and 20 reminders"] = milliseconds(agent.tick)
         now += timedelta(days=365)
-        rows["catching up a year, body and 20 reminders"] = milliseconds(life.tick, 1)
+        rows["catching up a year, body and 20 reminders"] = milliseconds(agent.tick, 1)
         now -= timedelta(days=365)
         for name, arguments in {
             "life_status": {},

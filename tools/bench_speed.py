@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from peers import peers
 from agentlife import Agent
 
 NOW = "2026-11-03T14:05+08:00"
+ITEM = re.compile(r"^- (?:\d\d:\d\d \w+: )?(.*?)(?: <!--.*)?$", re.MULTILINE)
 FIRST_PROMPT = "import sys; from agentlife import Agent; Agent.open(sys.argv[1]).prompt(sys.argv[2])"
 
 
@@ -80,12 +82,12 @@ def measure(home: Path, lines: int, log_share: float, seed: int) -> dict[str, st
         row["`prompt` right after an edit"] = spread(times(lambda n: prompt(n + 1), 60, edit))
         row["`observe`"] = spread(times(observe, 200))
         row["`prompt` right after `observe`"] = spread(times(lambda n: prompt(n + 100), 100, observe))
-        row |= peer_times(agent, questions)
+        row |= peer_times(home, questions)
     return row
 
 
-def peer_times(agent: Agent, questions: list[str]) -> dict[str, str]:
-    lines = [record.text for page in agent.space().store.pages.values() for record in page.records]
+def peer_times(home: Path, questions: list[str]) -> dict[str, str]:
+    lines = [text for path in sorted(home.rglob("*.md")) for text in ITEM.findall(path.read_text("utf-8"))]
     model = Path(os.environ.get("AGENTLIFE_EMBEDDINGS", "off"))
     row = {}
     for name, build in peers(model if model.is_dir() else None).items():

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from homes import make_home
 
+from agentlife import Agent
+
 
 def main(folder, lines):
     for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "DSH_HOME"):
         os.environ[name] = str(folder / name)
     os.environ["AGENTLIFE_EMBEDDINGS"] = "off"
-    from agentlife import Agent
-    from agentlife.sync.backups import write_archive
-    from agentlife.sync.git import init_repository
 
     def timed(label, work, times=1):
         wall, cpu = time.perf_counter(), time.process_time()
@@ -34,25 +33,24 @@ def main(folder, lines):
     make_home(folder / "a", lines, 1)
     print(f"| {lines:,} lines | ms | CPU ms, without git |\n|---|---|---|")
     a = Agent.open(folder / "a")
-    timed("`init --git`", lambda: init_repository(a.home))
+    timed("`init --git`", a.sync.init_git)
     git("clone", "--bare", "a", "remote.git")
     git("clone", "remote.git", "b")
     git("-C", "a", "remote", "add", "origin", folder / "remote.git")
     b = Agent.open(folder / "b")
-    one, other = a.space().transfer, b.space().transfer
-    one.sync(), other.sync()
-    timed("sync, nothing new", one.sync, 3)
+    a.sync.run(), b.sync.run()
+    timed("sync, nothing new", a.sync.run, 3)
     for agent, text in ((a, "Remember that I own a kayak."), (b, "Remember that I keep bees.")):
         agent.observe(text, "Noted.")
-    timed("sync, one exchange to send", one.sync)
-    timed("sync, an exchange on each side", other.sync)
-    timed("backup", lambda: write_archive(a.home, folder / "backup.zip"))
-    one.tick()
-    timed("idle tick of sync, copies and backup", one.tick, 100)
+    timed("sync, one exchange to send", a.sync.run)
+    timed("sync, an exchange on each side", b.sync.run)
+    timed("backup", lambda: a.sync.backup(folder / "backup.zip"))
+    a.tick()
+    timed("idle tick, with sync, copies and backup", a.tick, 100)
     shutil.copy(folder / "b/inbox.md", folder / "a/inbox-NSConflict-1.md")
-    a.space()
-    timed("fold a copy of the inbox", one.tick)
-    timed("`merge` of the other home", lambda: one.merge(folder / "b"))
+    a.browse.counts()  # Reading the copy is not timed.
+    timed("a tick that folds a copy of the inbox", a.tick)
+    timed("`merge` of the other home", lambda: a.sync.merge(folder / "b"))
 
 
 if __name__ == "__main__":

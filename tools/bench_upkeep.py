@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,8 +13,6 @@ import click
 from homes import LAST_DAY, make_home
 
 from agentlife import Agent
-from agentlife.system.folders import cache_folder, state_folder
-from agentlife.text.masking import mask
 
 
 def row(name: str, work: Callable[[], object], times: int = 1) -> None:
@@ -30,17 +27,18 @@ def row(name: str, work: Callable[[], object], times: int = 1) -> None:
 def measure(home: Path, lines: int) -> None:
     writer, now = make_home(home, lines), datetime.fromisoformat(f"{LAST_DAY}T20:00+08:00")
     texts = [writer.line() for _ in range(lines)]
-    row(f"mask {lines:,} lines", lambda: [mask(text) for text in texts])
     with Agent.open(home, now=lambda: now) as agent:
-        upkeep = agent.space().upkeep
+        for feature in ("mood", "goals", "diary", "backup"):  # They would share each tick.
+            agent.set(f"{feature}.enabled", False)
+        row(f"mask {lines:,} lines", lambda: [agent.home.mask(text) for text in texts])
         name = next(memory.id for memory in agent.memories() if memory.day)
-        row("first tick", upkeep.tick)
-        upkeep.tick()
-        row("idle tick", upkeep.tick, 40)
-        row("list a week's changes, of every stamped line", lambda: upkeep.audit().events(now.date(), None))
-        row("why", lambda: upkeep.why(name))
+        row("first tick", agent.tick)
+        agent.tick()
+        row("idle tick", agent.tick, 40)
+        row("list a week's changes, of every stamped line", lambda: agent.browse.changes(now.date()))
+        row("why", lambda: agent.why(name))
         now += timedelta(days=30)
-        row("tick on the day that every stamped line fades", upkeep.tick)
+        row("tick on the day that every stamped line fades", agent.tick)
         agent.prompt(writer.question())
         row(
             "observe, with faded lines to revive",
@@ -49,24 +47,22 @@ def measure(home: Path, lines: int) -> None:
         )
         row(
             "observe, and the tick that revives",
-            lambda: (agent.observe(writer.question(), writer.line()), upkeep.tick()),
+            lambda: (agent.observe(writer.question(), writer.line()), agent.tick()),
             40,
         )
     with Agent.open(home, now=lambda: now) as agent:
-        row("idle tick in a new process, the home once read", agent.space().upkeep.tick)
+        agent.browse.counts()
+        row("idle tick in a new process, the home once read", agent.tick)
 
 
 @click.command(help=__doc__)
 @click.option("--lines", default=100_000, show_default=True)
 def main(lines: int) -> None:
-    os.environ["AGENTLIFE_EMBEDDINGS"] = "off"
     print("| step | ms |\n|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        try:
-            measure(home := Path(folder) / "home", lines)
-        finally:
-            for leftover in (state_folder(home), cache_folder(home)):
-                shutil.rmtree(leftover, ignore_errors=True)
+        os.environ |= dict.fromkeys(("XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "DSH_HOME"), folder)
+        os.environ["AGENTLIFE_EMBEDDINGS"] = "off"
+        measure(Path(folder) / "home", lines)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,10 @@ from pathlib import Path
 import numpy as np
 from conversations import Conversation, read_conversations
 
+from agentlife.engine.engine import Engine
 from agentlife.search.query import Query
 from agentlife.search.signals import WEIGHTS
+from agentlife.store.home import Home
 
 FOLDS = 4
 DEPTH = 4
@@ -39,7 +41,11 @@ class Case:
 def cases(conversation: Conversation, fold: int, model: str) -> list[Case]:
     found = []
     with conversation.agent(model) as agent:
-        index = agent.space().view.index
+        # The raw signals are no part of the public API, so the home is opened once more beneath it.
+        space = Engine(Home(agent.home.root, agent.home.now)).space()
+        space.refresh()
+        index = space.view.index
+        index.warm()
         for question in conversation.questions:
             ranking = index.ranking(Query(question["question"], conversation.now, kinds=frozenset({"turn"})))
             batch = next(ranking.batches(), None)

@@ -11,7 +11,6 @@ from typing import Any
 import click
 
 from agentlife import Agent
-from agentlife.engine.schemas import schemas
 from agentlife.hosts.cli import cli
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -115,26 +114,31 @@ def command_rows(group: click.Group, above: str = "") -> Iterator[str]:
             yield from command_rows(command, f"{above}{name} ")
 
 
-def tool_rows(switches: list[str]) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder, Agent.open(folder) as agent:
-        usual = {tool["name"] for tool in tools.definitions(agent)}
-        for switch in switches:
-            agent.set(switch, True)
-        for tool in tools.definitions(agent):
-            signature = f"`{tool['name']}({', '.join(tool['parameters']['properties'])})`"
-            yield row(signature, "yes" if tool["name"] in usual else "no", tool["description"])
+def tool_rows(agent: Agent, switches: list[str]) -> Iterator[str]:
+    usual = {tool.name for tool in agent.tools.definitions()}
+    for switch in switches:
+        agent.set(switch, True)
+    for tool in agent.tools.definitions():
+        signature = f"`{tool.name}({', '.join(tool.parameters['properties'])})`"
+        yield row(signature, "yes" if tool.name in usual else "no", tool.description)
 
 
 def generated() -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as folder, Agent.open(folder) as agent:
+        return pages(agent)
+
+
+def pages(agent: Agent) -> dict[str, str]:
+    schemas = agent.home.schemas()
     files = {
         f"schemas/{name}.schema.json": json.dumps(schema, indent=2, ensure_ascii=False) + "\n"
-        for name, schema in schemas().items()
+        for name, schema in schemas.items()
     }
-    config = schemas()["config"]
+    config = schemas["config"]
     found = dict(settings(config, config["$defs"]))
     files["docs/settings.md"] = SETTINGS + "".join(map(setting_row, found, found.values()))
     switches = [name for name in found if name.endswith(".enabled")]
-    files["docs/commands.md"] = "".join([COMMANDS, *command_rows(cli), TOOLS, *tool_rows(switches)])
+    files["docs/commands.md"] = "".join([COMMANDS, *command_rows(cli), TOOLS, *tool_rows(agent, switches)])
     return files
 
 

@@ -61,14 +61,14 @@ def make_home(root: Path, lines: int, seed: int = 1, log_share: float = 0.5) -> 
         for at in range(lines // count):
             name, text, time = derived_id(seed, number, at), writer.line(), f"{day}T12:{at % 60:02}:00+08:00"
             if number < days:
-                speaker, fields = (
-                    ("assistant", {"re": derived_id(seed, number, at - 1)}) if at % 2 else ("user", None)
-                )
-                record = Record(
-                    name, "turn", text, day=day, time=time, speaker=speaker, session=day, fields=fields
-                )
+                speaker = "assistant" if at % 2 else "user"
+                record = Record(name, "turn", text, day=day, time=time, speaker=speaker, session=day)
+                if speaker == "assistant":
+                    record = record.stamped(reply_to=derived_id(seed, number, at - 1))
             else:
-                record = Record(name, "memory", text, day=day, time=time, fields={"i": "60", "by": "tool"})
+                record = Record(name, "memory", text, day=day, time=time).stamped(
+                    importance=60, author="tool"
+                )
             files[path].append(f"- {text}" if number >= days and number % 2 else line_of(record, path))
     for path, content in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)

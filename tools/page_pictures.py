@@ -20,8 +20,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from agentlife import Agent
-from agentlife.engine import setup
 from agentlife.hosts.web.api import VIEWS
+from agentlife.results.home import SetupAnswers
 
 HERE = Path(__file__).parent
 NOW = datetime.fromisoformat("2026-11-12T20:50+08:00")
@@ -33,7 +33,7 @@ def live(home: Path, language: str, story: dict) -> None:
     """Lives through the story, so that the engine itself learns, fades and feels."""
     now = NOW - timedelta(400)
     with Agent.open(home, now=lambda: now) as agent:
-        setup.apply(agent, setup.Answers(language=language, style="companion", **story["names"]))
+        agent.home.set_up(SetupAnswers(language=language, style="companion", **story["names"]))
         for days_ago, time, *what in story["events"]:
             now = datetime.fromisoformat(f"{(NOW - timedelta(days_ago)).date()}T{time}+08:00")
             agent.tick()
@@ -41,7 +41,7 @@ def live(home: Path, language: str, story: dict) -> None:
                 case ["talk", user, reply]:
                     agent.observe(user, reply, session=str(days_ago))
                 case ["remember", text, topic]:
-                    agent.remember(text, topic, by="tool")
+                    agent.tools.call("remember", {"text": text, "scope": topic})
                 case ["pin" | "forget" as verb, words]:
                     getattr(agent, verb)(words)
         for path, text in story["files"].items():

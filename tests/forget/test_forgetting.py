@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support.forgetting import everything_shown, is_found, on_disk, say
+from support.forgetting import everything_shown, is_found, on_disk, remember_by_tool, say
 
 from agentlife import Agent, AgentlifeError
 from agentlife.store import files
@@ -302,7 +302,7 @@ EPISODES = [
 @pytest.mark.parametrize("episode", EPISODES, ids=["zh", "en"])
 def test_forget_that_takes_the_episode(agent, clock, cli, episode, tool):
     say(agent, clock, "The ferry to Skye was rough.|Poor you.", session="s")
-    memory = tool == "memory" and agent.remember(episode[0].partition("|")[0], session="s", by="tool")
+    memory = tool == "memory" and remember_by_tool(agent, episode[0].partition("|")[0])
     say(agent, clock, *episode[:2], session="s")
     if tool:
         agent.tools.call("forget", {"target": memory.id if memory else "that"}, session="s")
@@ -310,7 +310,7 @@ def test_forget_that_takes_the_episode(agent, clock, cli, episode, tool):
     clock.advance(days=1)
     agent.tick()
     texts = [text for exchange in episode for text in exchange.split("|")]
-    shown = agent.prompt("hi").block + cli("diary", "2026-11-03").stdout + str(agent.space().inner.dreams())
+    shown = agent.prompt("hi").block + cli("diary", "2026-11-03").stdout + str(agent.diary.dreams())
     assert not [text for text in texts if is_found(agent, text) or text[:6] in shown]
     assert is_found(agent, "The ferry to Skye was rough.") and is_found(agent, "What is the capital of Peru?")
     [gone] = agent.trash()

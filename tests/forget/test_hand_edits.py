@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from support.forgetting import everything_shown, is_found, on_disk, say
+from support.forgetting import everything_shown, is_found, on_disk, remember_by_tool, say
 from support.machines import Clones, Drive, contents, read, save, texts
 
 from agentlife import Agent
@@ -54,7 +54,7 @@ def test_a_late_file_only_hides(agent, home, clock, late):
 
 @pytest.mark.parametrize("ticks", [False, True])
 def test_an_emptied_topic_is_forgotten_on_every_machine(agent, clock, cli, tmp_path, ticks):
-    agent.remember("Plays the oboe.", to="music", session="s", by="tool")
+    remember_by_tool(agent, "Plays the oboe.", "music")
     say(agent, clock, "Oboe practice went well.|Good.", session="s")
     save(agent, "topics/music.md", "")
     if ticks:
@@ -116,7 +116,7 @@ def test_many_deleted_lines_are_settled_in_one_tick(agent, write, clock):
 
 @pytest.mark.parametrize("folder", ["notes", "reading", "diary", "log", "projects"])
 def test_a_file_moved_to_any_folder_forgets_nothing(agent, home, clock, folder):
-    agent.remember("Has a dog called Biscuit.", to="pets", session="s", by="tool")
+    remember_by_tool(agent, "Has a dog called Biscuit.", "pets")
     say(agent, clock, "I walked Biscuit twice.|Good dog.", session="s")
     (home / folder).mkdir(exist_ok=True)
     (home / "topics/pets.md").rename(home / folder / "pets.md")
@@ -262,7 +262,7 @@ def test_another_machines_unsorted_version_does_not_undo_a_deletion(tmp_path, cl
     pair.sync()
     say(pair.b, clock, "Remember that my teapot cost 995 yuan.")
     pair.sync()
-    pair.a.space().upkeep.tidy()
+    pair.a.tidy()
     assert "teapot" in read(pair.a, "topics/other.md")
     save(pair.a, "topics/other.md", "# other\n\n- Has a lamp\n")
     settle(pair.a, clock, hours=1)

@@ -29,11 +29,10 @@ def clock(clock):
 
 
 def assert_as_released(agent):
-    upkeep = agent.space().upkeep
     hidden = [
-        name for name in ANSWERS["hidden"] + ANSWERS["shown"] if upkeep.why(name)["standing"] == "forgotten"
+        name for name in ANSWERS["hidden"] + ANSWERS["shown"] if agent.why(name).standing == "forgotten"
     ]
-    assert hidden == ANSWERS["hidden"] and "oboe" not in str(agent.space().inner.feeling())
+    assert hidden == ANSWERS["hidden"] and "oboe" not in str(agent.mood.now())
     assert sorted(memory.id for memory in agent.trash()) == ANSWERS["trash"]
     assert sorted(memory.id for memory in agent.memories()) == ANSWERS["memories"]
 

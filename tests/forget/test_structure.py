@@ -149,8 +149,8 @@ def test_rewording_leaves_untouched_secrets_as_typed(agent, write, as_shown):
 
 def test_saving_the_persona_masks_only_what_is_new(agent, write):
     persona = write("AGENT.md", "Call 13800138000 in an emergency.\r\n")
-    file = agent.read_file("AGENT.md")
-    agent.save_file("AGENT.md", file.text + "Or 13900139000.\n", based_on=file.digest)
+    file = agent.home.read_file("AGENT.md")
+    agent.home.save_file("AGENT.md", file.text + "Or 13900139000.\n", based_on=file.digest)
     assert persona.read_bytes() == b"Call 13800138000 in an emergency.\r\nOr [masked phone].\r\n"
 
 

@@ -9,10 +9,8 @@ from contextlib import closing
 import pytest
 import zstandard
 from support.dsh import NEW_DSH, OLD_DSH, DshModel, Sandbox, SdkDsh, wait_for
+from support.home_lines import lines_in
 from support.mock_model import ToolCall
-
-from agentlife import Agent
-from agentlife.importers.plugins.slugs import hash_of
 
 WITHOUT_OLD = pytest.mark.skipif(not OLD_DSH, reason="set DSH_OLD_BIN to the dsh of release 0.1.5")
 RELEASES = [pytest.param(NEW_DSH, id="0.2"), pytest.param(OLD_DSH, id="0.1", marks=WITHOUT_OLD)]
@@ -49,17 +47,19 @@ def logs(box, tmp_path):
 
 
 def talk(home):
-    with Agent.open(home) as agent:
-        stores = [agent.named_space(name).store for name in agent.home.spaces()]
-        for store in stores:
-            store.refresh()
-        return {
-            (store.space, r.id, r.kind, r.speaker, r.text, r.project, r.session, r.get("re"))
-            for store in stores
-            for page in store.area("log")
-            for r in page.records
-            if r.speaker
-        }
+    """Return each logged line of every space, with its kind, project, session and the turn that it answers."""
+    return {
+        (
+            line.path.partition("log/")[0],
+            line.id,
+            line.stamp.get("kind", "turn"),
+            line.speaker,
+            line.text,
+            *map(line.stamp.get, ("p", "s", "re")),
+        )
+        for line in lines_in(home, "**/log/*.md")
+        if line.speaker
+    }
 
 
 def turns_in(home):
@@ -128,11 +128,18 @@ def test_talk_that_a_plugin_also_kept_comes_once_and_stays_forgotten(
     assert not [hit for hit in agent.recall("青石设计院", all_projects=True) if "青石" in hit.text]
 
 
+def card_hash(folder):
+    """The end of the name that agent-soul gives a folder's card: FNV-1a over its path."""
+    value = 0x811C9DC5
+    for character in folder.as_posix().lower():
+        value = (value ^ ord(character)) * 0x01000193 % 2**32
+    return f"{value:08x}"
+
+
 def test_a_card_finds_its_project_and_space_through_the_logs(box, logs, move_in, sample, write, holding):
-    assert (hash_of("D:\\code\\Tide Table"), hash_of("D:\\兴趣\\陶艺\\")) == ("4db0679e", "e3e58e5a")
     write("config.yaml", "spaces: {work: [billing]}\n")
     logs.rename(sample("agent-soul") / "sessions")
     card = sample("agent-soul") / "agents/memory/projects/陶艺-e3e58e5a.json"
-    card.rename(card.with_name(f"x-{hash_of(str(box.root / 'billing'))}.json"))
+    card.rename(card.with_name(f"x-{card_hash(box.root / 'billing')}.json"))
     move_in("agent-soul")
     assert holding("釉料") == ["spaces/work/projects/billing.md"]

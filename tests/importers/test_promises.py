@@ -6,9 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from agentlife.engine import setup
-from agentlife.importers import noticed
-from agentlife.system.folders import dsh_folder
+from agentlife.hosting import dsh_folder
+from agentlife.results.home import SetupAnswers
 
 PLUGINS = ["her-memory", "agent-soul", "life-innovation", "plugin-life"]
 each_plugin = pytest.mark.parametrize("name", PLUGINS)
@@ -108,7 +107,7 @@ def test_the_home_keeps_what_it_has(move_in, agent, write, home, holding):
 
 
 def test_an_untouched_starter_persona_gives_way(move_in, agent):
-    setup.apply(agent, setup.Answers(language="zh", style="companion", agent_name="阿澄"))
+    agent.home.set_up(SetupAnswers(language="zh", style="companion", agent_name="阿澄"))
     assert "persona.agent_name" in "".join(move_in("her-memory")["advice"])
     _, persona = agent.prompt("你好").persona.split("\n\n")
     assert persona.startswith("你叫阿栗") and len(persona.splitlines()) == 3
@@ -236,22 +235,22 @@ def test_the_zone_decides_the_day(cli, sample, home):
     assert cli("import", "dsh", "--tz", "Mars/Base").exit_code == 2
 
 
-def test_the_usual_places(cli, sample, monkeypatch, tmp_path):
-    assert noticed() == []
+def test_the_usual_places(agent, cli, sample, monkeypatch, tmp_path):
+    assert agent.imports.found() == []
     missing = cli("import", "her-memory")
     assert missing.exit_code == 1 and "_shared" in missing.stderr
     sample("agent-soul").rename(dsh_folder())
     sample("her-memory").rename(dsh_folder() / "memory")
     sample("plugin-life").rename(dsh_folder() / "dsh-plugin-life")
     monkeypatch.setenv("LIFE_INNOVATION_HOME", str(sample("life-innovation")))
-    assert [name for name, _ in noticed()] == PLUGINS
+    assert [name for name, _ in agent.imports.found()] == PLUGINS
     near = {
         "her-memory": dsh_folder(),
         "agent-soul": dsh_folder() / "agents",
         "life-innovation": sample("life-innovation") / "state/life-innovation.sqlite",
         "plugin-life": dsh_folder() / "dsh-plugin-life/life.db",
     }
-    for name, folder in noticed():
+    for name, folder in agent.imports.found():
         for path in ([], [near[name]]):
             assert json.loads(cli("import", name, *path, "--dry-run", "--json").stdout)["path"] == str(folder)
     assert cli("import", "agent-soul", tmp_path).exit_code == 1

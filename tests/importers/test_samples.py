@@ -1,11 +1,16 @@
 """Each plugin's sample arrives whole. Their local time is Asia/Shanghai."""
 
 import json
+from datetime import date
 
 import pytest
+from support.home_lines import lines_in
 
-from agentlife.store.state import read_state
-from agentlife.system.folders import dsh_folder
+from agentlife.hosting import dsh_folder
+
+
+def stamps(home):
+    return {line.id: line.stamp for line in lines_in(home)}
 
 
 def test_her_memory(move_in, agent, home, holding):
@@ -14,13 +19,12 @@ def test_her_memory(move_in, agent, home, holding):
     assert [counts[what]["found"] for what in ("logs", "moods", "mood_notes", "personas")] == [1, 2, 2, 1]
     assert counts["files"] == {"found": 3, "left": 3}
 
-    store = agent.space().store
-    lines = {r.text: r for page in store.area("core", "inbox", "topics") for r in page.records}
+    lines = {line.text: line for line in lines_in(home, "core.md", "inbox.md", "topics/*.md")}
     assert len(lines) == 14
     assert lines["他住在苏州平江路附近"].time == "2026-10-12T00:35+08:00"
     assert lines["他对花生过敏"].path == "core.md"
-    assert lines["手写补充：他妹妹叫顾小满"].typed
-    assert lines["Call him Wes when the conversation is in English"].context == "约定"
+    assert not lines["手写补充：他妹妹叫顾小满"].stamp and agent.why("手写补充：他妹妹叫顾小满").typed
+    assert agent.why(lines["Call him Wes when the conversation is in English"].id).context == "约定"
     assert "搬家要办的事：\n改快递地址\n给房东寄钥匙" in lines
     assert "2026-10-15 夜：每周日晚上一起复盘读书笔记" in lines
     profile = agent.profile()
@@ -32,13 +36,13 @@ def test_her_memory(move_in, agent, home, holding):
     assert holding("十一箱") == ["log/2026-11-02.md"]
     persona = agent.prompt("你好").persona.splitlines()
     assert len(persona) == 3 and persona[0].startswith("你叫阿栗")
-    state = read_state(store)
-    assert (state.mood, state.closeness, state.energy) == (74, 47.65, 58)
-    assert (state.talked.isoformat(), state.note) == ("2026-11-03T23:58:00+08:00", "搬家顺利，替他松了口气")
+    state = json.loads((home / "state.json").read_bytes())
+    assert (state["mood"], state["closeness"], state["energy"]) == (74, 47.65, 58)
+    assert (state["talked"], state["note"]) == ("2026-11-03T23:58:00+08:00", "搬家顺利，替他松了口气")
     assert json.loads((home / "spaces/sandbox/state.json").read_bytes())["mood"] == 61
 
 
-def test_agent_soul(move_in, agent, holding, repo):
+def test_agent_soul(move_in, agent, home, holding, repo):
     counts = move_in("agent-soul")["counts"]
     assert counts["memories"] == {"found": 14, "brought": 12, "duplicate": 1, "left": 1}
     assert counts["archived"] == {"found": 5, "brought": 2, "duplicate": 1, "forgotten": 1, "unreadable": 1}
@@ -56,9 +60,9 @@ def test_agent_soul(move_in, agent, holding, repo):
     assert memories["第一次和唐雨桐聊天，她给我起名叫青禾"].path == "core.md"
     assert memories["釉料放在阳台的蓝色箱子里"].path == "projects/陶艺.md"
     assert memories["唐雨桐在海洋大学读物理海洋专业，今年研二"].day == "2026-10-02"
-    space = agent.space()
-    allergy = space.view.get(memories["唐雨桐对青霉素过敏"].id)
-    assert (allergy.pinned, allergy.get("i"), allergy.get("seen")) == (True, "90", "2026-11-10")
+    allergy = memories["唐雨桐对青霉素过敏"]
+    stamp = stamps(home)[allergy.id]
+    assert (allergy.pinned, stamp["i"], stamp["seen"]) == (True, "90", "2026-11-10")
     assert agent.recall("灯塔 纪录片")[0].standing == "archived"
     assert not holding("水电费") and not holding("测试记")
 
@@ -66,15 +70,15 @@ def test_agent_soul(move_in, agent, holding, repo):
     assert "metres" in agent.prompt("hi", cwd=tide).persona
     assert "harmonics.py" in agent.prompt("hi", cwd=tide).block
     assert "harmonics.py" not in agent.prompt("the parser in harmonics.py", cwd=repo("other")).block
-    assert [turn.time[11:16] for turn in space.store.day("2026-11-19")] == [
+    assert [turn.time[11:16] for turn in lines_in(home, "log/2026-11-19.md")] == [
         "00:20",
         "19:05",
         "22:15",
         "22:16",
     ]
-    assert len(space.inner.goals()) == 2
-    state = read_state(space.store)
-    assert (state.mood, state.drives.care, len(state.history)) == (73.38, 62, 3)
+    assert len(agent.goals.list(all_projects=True)) == 2
+    state = json.loads((home / "state.json").read_bytes())
+    assert (state["mood"], state["drives"]["care"], len(state["history"])) == (73.38, 62, 3)
     assert agent.home.settings.persona.user_title == "唐雨桐"
 
 
@@ -93,7 +97,7 @@ def test_a_note_in_the_trash_can_be_restored(move_in, agent, holding):
     assert holding("不要了的草稿") == ["notes/草稿.md"]
 
 
-def test_life_innovation(move_in, agent, holding):
+def test_life_innovation(move_in, agent, home, holding):
     report = move_in("life-innovation")
     counts = report["counts"]
     assert counts["turns"] == {"found": 22, "brought": 21, "forgotten": 1}
@@ -118,11 +122,10 @@ def test_life_innovation(move_in, agent, holding):
     assert not [hit for hit in agent.recall("电车 雪地") if "电车" in hit.text or "雪地" in hit.text]
     assert agent.recall("cello teacher")[0].source_id == "raw:13"
 
-    space = agent.space()
-    assert space.store.day("2026-11-12")[0].time == "2026-11-12T00:30:00+08:00"
-    assert "今天有点累\n想早点休息 😴" in [turn.text for turn in space.store.day("2026-11-14")]
-    assert space.inner.diary("2026-11-13")[-1]["text"] == "手写补记：第一节大提琴课，手指很疼。"
-    evidence = [[space.view.get(n).get("src") for n in p["sources"]] for p in space.inner.diary("2026-11-12")]
+    assert lines_in(home, "log/2026-11-12.md")[0].time == "2026-11-12T00:30:00+08:00"
+    assert "今天有点累\n想早点休息 😴" in [turn.text for turn in lines_in(home, "log/2026-11-14.md")]
+    assert agent.diary.entry("2026-11-13")[-1].text == "手写补记：第一节大提琴课，手指很疼。"
+    evidence = [[agent.why(name).source_id for name in p.sources] for p in agent.diary.entry("2026-11-12")]
     assert list(filter(None, evidence)) == [["raw:5", "raw:6"], ["raw:7", "raw:8", "raw:10"], ["act:2"]]
 
 
@@ -138,7 +141,7 @@ def test_an_empty_new_database_does_not_hide_the_old_one(move_in, sample):
     assert move_in("life-innovation")["counts"]["turns"]["brought"] == 2
 
 
-def test_plugin_life(move_in, agent, holding):
+def test_plugin_life(move_in, agent, home, holding):
     counts = move_in("plugin-life")["counts"]
     assert counts["memories"] == {"found": 9, "brought": 8, "untrusted": 1}
     assert counts["readings"] == {"found": 8, "brought": 7, "left": 1}
@@ -149,18 +152,17 @@ def test_plugin_life(move_in, agent, holding):
     assert agent.profile()["name"] == ["老陆"]
     assert holding("本来想早点睡") == ["log/2026-11-01.md"]
     assert not holding("候鸟") and not holding("购物清单")
-    space = agent.space()
-    coffee = space.view.get(memories["用户每天早上喝黑咖啡，不加糖也不加奶。"].id)
-    assert (coffee.get("n"), coffee.get("seen")) == ("3", "2026-11-14")
-    notes = {note["title"]: note for note in space.life.reading_notes()}
-    assert notes["小岚读了一篇讲活字印刷的短文"]["date"] == "2026-10-27"
-    assert notes["小岚查了手碟的来历"]["feeling"] == "声音像雨落在铁皮屋顶上。"
-    assert notes["Paper folding"]["url"] == "https://example.org/fold"
-    assert sum(r.pinned for page in space.store.area("reading") for r in page.records) == 2
-    assert [block["kind"] for block in space.life.day("2026-11-14")["blocks"]] == ["read"]
+    coffee = stamps(home)[memories["用户每天早上喝黑咖啡，不加糖也不加奶。"].id]
+    assert (coffee["n"], coffee["seen"]) == ("3", "2026-11-14")
+    notes = {note.title: note for note in agent.days.reading_notes()}
+    assert notes["小岚读了一篇讲活字印刷的短文"].date == "2026-10-27"
+    assert notes["小岚查了手碟的来历"].feeling == "声音像雨落在铁皮屋顶上。"
+    assert notes["Paper folding"].url == "https://example.org/fold"
+    assert sum(agent.why(line.id).pinned for line in lines_in(home, "reading/**/*.md")) == 2
+    assert [block.kind for block in agent.days.recent(last=date(2026, 11, 14))[0].blocks] == ["read"]
     agent.set("life.body.enabled", True)
-    body = space.life.day("2026-11-14")["body"]
-    assert (body["wake"], body["sleep"], len(body["meals"])) == ("07:48", "01:07", 4)
+    body = agent.days.recent(last=date(2026, 11, 14))[0].body
+    assert (body.wake, body.sleep, len(body.meals)) == ("07:48", "01:07", 4)
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
@@ -246,7 +248,8 @@ def test_her_memory_outside_dshs_folder_with_personas_elsewhere(move_in, sample,
 def test_what_was_switched_off_stays_off(move_in, sample, agent):
     (sample("agent-soul") / "agents/persona.json").write_text('{"diaryEnabled": false, "moodEnabled": true}')
     move_in("agent-soul")
-    settings = agent.space().store.home.settings
+    assert agent.problems() == []
+    settings = agent.home.settings
     assert (settings.diary.enabled, settings.mood.enabled) == (False, True)
 
 

@@ -229,7 +229,7 @@ def test_a_file_that_cannot_be_written_is_reported_and_holds_up_no_other(agent, 
     broken = write("archive/faded/2026-11.md", "旧的".encode("gbk"))
     for days in (100, 0):
         after(agent, clock, days)
-        assert "store.not_utf8_at" in [problem.key for problem in agent.space().problems()]
+        assert "store.not_utf8_at" in [problem.key for problem in agent.problems()]
     assert {m.path: m.stage for m in agent.memories()} == {"inbox.md": "hazy", "topics/tools.md": "vivid"}
     broken.unlink()
     agent.tick()

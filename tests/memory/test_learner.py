@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support.forgetting import remember_by_tool
 
 from agentlife import Agent, AgentlifeError
 
@@ -144,7 +145,7 @@ def test_people_and_pets(agent):
         "I have a dog named Bo.",
     )
     say(agent, "My dog died.")
-    people = [(person.name, person.relation) for person in agent.space().learner.people()]
+    people = [(person.name, person.relation) for person in agent.browse.people()]
     assert people == [("Rex", "dog"), ("朵朵", "女儿"), ("Bo", "dog")]
 
 
@@ -190,12 +191,12 @@ def test_a_typed_line_stays_and_loses_until_it_is_edited(agent, write):
     assert core.read_bytes() == before
     assert agent.profile() == {"city": ["Bath"]}
     assert "Leeds" not in block(agent)
-    (clash,) = agent.space().learner.problems()
+    (clash,) = agent.problems()
     assert (clash.key, clash.path, clash.line) == ("learning.clash", "core.md", 2)
     write("core.md", "# Me\n* Lives in Hull\n")
     assert agent.profile() == {"city": ["Hull"]}
     assert "Bath" not in block(agent, session="after")
-    assert agent.space().learner.problems() == []
+    assert agent.problems() == []
 
 
 def test_going_back_to_a_typed_line_ends_the_clash(agent, write):
@@ -299,7 +300,7 @@ def test_the_tool_keeps_a_convention_in_its_project(agent, repo):
 
 
 def test_what_the_tool_stored_is_tied_to_its_turn(agent):
-    memory = agent.remember("Plays the oboe.", session="s", by="tool")
+    memory = remember_by_tool(agent, "Plays the oboe.")
     say(agent, "Woodwind is my thing")
     agent.forget(memory.id)
     assert agent.recall("woodwind") == []
@@ -359,3 +360,10 @@ def test_secrets_and_the_threshold(agent, write):
     say(agent, "I love jazz.", "I'm allergic to eggs.")
     agent.remember("Likes plums.")
     assert texts(agent) == ["Is allergic to eggs.", "Likes plums."]
+
+
+def test_word_lists_can_be_overridden(agent, write):
+    write("lang/en/rules.toml", '[words]\njobs = "wrangler"\n[patterns]\njoke = "("\n')
+    say(agent, "I'm a wrangler")
+    assert [memory.text for memory in agent.memories()] == ["Is a wrangler."]
+    assert [problem.path for problem in agent.problems()] == ["lang/en/rules.toml"]

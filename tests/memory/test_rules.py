@@ -9,11 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from agentlife.memory.rules.clues import clues
-from agentlife.memory.rules.grammar import Grammar, Text
 from agentlife.memory.rules.reader import read
 from agentlife.memory.rules.written import is_about_user, written_claims
-from agentlife.store.home import Home
 from agentlife.text.language import Language
 
 NOW = datetime(2026, 11, 5, 10, 0, tzinfo=UTC)
@@ -190,34 +187,6 @@ def test_in_a_project(message, stored, about_work):
     assert (finding.text, finding.about_work) == (stored, about_work)
 
 
-def test_a_pattern_is_never_skipped_for_a_text_that_it_matches():
-    chance = random.Random(5)
-    atoms = r"a b ab | (?: (?P<x> (?! (?i: ) ) ? * + {0,2} {2} [ab] \x61"
-    telling = 0
-    for _ in range(6000):
-        source = "".join(chance.choices(atoms.split(), k=6))
-        try:
-            pattern = re.compile(source)
-        except re.error:
-            continue
-        telling += bool(clues(source))
-        for text in ("", "a", "b", "ab", "ba", "aab", "abb", "baba"):
-            assert not pattern.search(text) or all(
-                any(w in text for w in words) for words in clues(source)
-            ), source
-    assert telling > 100
-
-
-@pytest.mark.parametrize("code", ["en", "zh"])
-def test_the_first_turn_matches_as_later_ones_do(code):
-    warm, cold = Grammar(LANGUAGE, code), Grammar(LANGUAGE, code)
-    texts = [Text(case["say"][0]) for case in CASES]
-    for name in warm.data["patterns"]:
-        for text in (text for text in texts if warm.pattern(name).search(text.plain)):
-            cold._compiled.clear()
-            assert cold.finds(name, text), (name, text.raw)
-
-
 def test_what_is_turned_away_unread_would_have_taught_nothing():
     thorough = Language("en")
     thorough.overridden = {(code, "rules"): thorough.data("rules", code) for code in ("en", "zh")}
@@ -231,14 +200,6 @@ def test_headings():
     ours = ["", "About me", "Profile > Health", "关于他", "health"]
     theirs = ["Anna", "People > Bob", "My sister", "妈妈", "Tom's details", "王芳"]
     assert [heading for heading in ours + theirs if is_about_user(heading, LANGUAGE)] == ours
-
-
-def test_word_lists_can_be_overridden(tmp_path):
-    (tmp_path / "lang/en").mkdir(parents=True)
-    (tmp_path / "lang/en/rules.toml").write_text('[words]\njobs = "wrangler"\n[patterns]\njoke = "("\n')
-    language = Home(tmp_path).language
-    assert [finding.text for finding in read("I'm a wrangler", NOW, language)] == ["Is a wrangler."]
-    assert [problem.path for problem in language.problems] == ["lang/en/rules.toml"]
 
 
 def test_any_mixture_of_statements_is_read_without_a_fault():

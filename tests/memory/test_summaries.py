@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from support.home_lines import lines_in
 from support.mock_model import MockModel
 
 TALK = [
@@ -17,7 +18,7 @@ def talk(agent, session="a", cwd=None):
 
 
 def summaries(agent):
-    return [r for page in agent.space().store.area("log") for r in page.records if r.kind == "summary"]
+    return [line for line in lines_in(agent.home.root, "**/log/*.md") if line.stamp.get("kind") == "summary"]
 
 
 def test_the_nightly_job_does_not_eat_its_own_output(agent, clock, home):
@@ -33,7 +34,7 @@ def test_the_nightly_job_does_not_eat_its_own_output(agent, clock, home):
     assert {path: path.read_bytes() for path in home.rglob("*.md")} == first
     pump, tomatoes = summaries(agent)
     assert "greenhouse pump" in pump.text and "secret_plan" not in pump.text and "番茄" in tomatoes.text
-    assert TALK[1] in [source["text"] for source in agent.space().upkeep.why(pump.id)["sources"]]
+    assert TALK[1] in [source.text for source in agent.why(pump.id).sources]
 
 
 def test_a_summary_deleted_by_hand_is_not_written_again(agent, clock, home, write):
@@ -88,7 +89,7 @@ def test_a_models_summary_is_checked(agent, clock, answer, is_used):
         agent.tick()
     (summary,) = summaries(agent)
     assert summary.text.startswith("The greenhouse pump trips" if is_used else "Talked about")
-    assert ("summary" in agent.models.status()["failures"]) is not is_used
+    assert ("summary" in agent.models.status().failures) is not is_used
 
 
 def test_old_logs_move_whole_and_their_ids_stay_valid(agent, clock, home, write):
@@ -100,7 +101,7 @@ def test_old_logs_move_whole_and_their_ids_stay_valid(agent, clock, home, write)
     clock.advance(days=90)
     agent.tick()
     assert (home / "archive/log/2026-11-03.md").read_bytes() == data and not list(home.glob("log/*"))
-    assert agent.space().upkeep.why(agent.memories()[0].id)["sources"][0]["text"] == "I love hiking."
+    assert agent.why(agent.memories()[0].id).sources[0].text == "I love hiking."
     write("log/2026-11-03.md", "- a late note\n")
     agent.tick()
     assert (home / "archive/log/2026-11-03.md").read_bytes() == data + b"\n- a late note\n"

@@ -45,12 +45,9 @@ def test_a_full_inbox_is_sorted_once_it_is_quiet(agent, clock):
 def test_a_model_can_only_name_topics(agent):
     for text in ("Saw a comet.", "Saw a heron.", "Saw a fox."):
         agent.remember(text)
-    with (
-        MockModel(json.dumps({"1": "Sky", "2": "../../AGENT", "3": "core"})) as model,
-        agent.within() as (space, _),
-    ):
+    with MockModel(json.dumps({"1": "Sky", "2": "../../AGENT", "3": "core"})) as model:
         agent.set("model.url", model.url)
-        assert [m["path"] for m in space.upkeep.tidy()] == [
+        assert [move.path for move in agent.tidy()] == [
             "topics/sky.md",
             "topics/other.md",
             "topics/other.md",
@@ -62,4 +59,4 @@ def test_among_many_topics_a_line_still_finds_its_own(agent, write):
         write(f"topics/t{number}.md", "".join(f"- Note {line} on item{number}.\n" for line in range(20)))
     write("topics/conflict resolution.md", "- Mediation with the landlord went well.\n")
     agent.remember("The landlord asked for mediation.")
-    assert [move["path"] for move in agent.space().upkeep.tidy()] == ["topics/conflict resolution.md"]
+    assert [move.path for move in agent.tidy()] == ["topics/conflict resolution.md"]

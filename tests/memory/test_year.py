@@ -114,9 +114,7 @@ class Year:
             )
         assert agent.profile()["city"] == [self.city]
         assert (self.home / "topics/mine.md").read_bytes() == self.typed.encode()
-        self.assert_no_leak(
-            f"{memories} {agent.profile()} {agent.space().upkeep.changes(self.clock().replace(year=2020))}"
-        )
+        self.assert_no_leak(f"{memories} {agent.profile()} {agent.changes(self.clock().replace(year=2020))}")
         for word in self.forgotten:
             self.assert_no_leak(f"{agent.recall(word, k=50)} {agent.prompt(f'Do I play the {word}?').block}")
             self.assert_no_leak(agent.tools.call("recall", {"query": f"tuning the {word}"}))

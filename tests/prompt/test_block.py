@@ -69,7 +69,7 @@ def test_a_block_counts_once_confirmed_also_after_a_restart(agent, home, write, 
     agent.conversation("s").confirm()
     with Agent.open(home, now=clock) as later:
         assert block(later) == ""
-        later.compacted("s")
+        later.conversation("s").compacted()
         assert "kayak" in block(later)
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from agentlife import Agent
-from agentlife.system.folders import dsh_folder
+from agentlife.hosting import dsh_folder
 
 
 @pytest.fixture

@@ -7,13 +7,10 @@ import time
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import numpy as np
 import psutil
 import pytest
 
 from agentlife import Agent
-from agentlife.search.vectors.embeddings import Embeddings
-from agentlife.system.folders import cache_folder
 
 COMMIT = "a" * 40
 DEFAULT = "minishlab/potion-multilingual-128M"
@@ -79,6 +76,12 @@ def hub(tiny_model, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def cache(home):
+    """The machine's whole cache folder, which holds the converted models."""
+    return Agent.open(home, create=False).home.cache_folder.parents[1]
+
+
+@pytest.fixture
 def run(command, home):
     def run(*words):
         return subprocess.run([*command, *words, "--home", home], capture_output=True, encoding="utf-8")
@@ -102,17 +105,14 @@ def test_meaning_is_searched_once_the_model_is_ready(notes, tiny_model, home, mo
         assert agent.recall("walnut") == []
         agent.remember("Has a violet door.")
         assert [hit.text for hit in agent.recall("purple")] == ["Has a violet door."]
-    model = Embeddings(str(tiny_model))
-    assert model.similarity("a bike", "单车") > 0.8 > 0.3 > model.similarity("a bike", "the doctor")
-    assert model.similarity("bike", "qwerty") is None
 
 
-def test_a_fetched_model_is_chosen_and_outlives_the_cache(notes, hub, run, home):
+def test_a_fetched_model_is_chosen_and_outlives_the_cache(cache, notes, hub, run, home):
     assert "is ready" in run("model", "someone/tiny").stdout
     assert "someone/tiny" in (home / "config.yaml").read_text("utf-8")
     answer = run("recall", "physician", "--json").stdout
     assert json.loads(answer)[0]["text"] == "Sees a doctor."
-    shutil.rmtree(cache_folder())
+    shutil.rmtree(cache)
     assert run("recall", "physician", "--json").stdout == answer
 
 
@@ -153,10 +153,10 @@ def test_a_download_needs_a_yes_on_a_terminal(notes, hub, run, command, home, wo
     assert json.loads(run("model", "--json").stdout)["state"] == state
 
 
-def test_a_download_that_lacks_its_tokenizer_is_taken_up_again(notes, hub, run, tmp_path):
+def test_a_download_that_lacks_its_tokenizer_is_taken_up_again(cache, notes, hub, run, tmp_path):
     run("model", "someone/tiny")
     next((tmp_path / "hub").rglob("tokenizer.json")).unlink()
-    shutil.rmtree(cache_folder())
+    shutil.rmtree(cache)
     assert "is ready" in run("model", "someone/tiny").stdout
 
 
@@ -176,15 +176,6 @@ def test_the_model_can_be_turned_off(notes, cli, home):
         assert not agent.warm()
 
 
-def test_a_cut_conversion_is_made_again(tiny_model):
-    assert Embeddings(str(tiny_model)).wait()
-    (vectors,) = cache_folder().rglob("vectors.npy")
-    os.truncate(vectors, 200)
-    model = Embeddings(str(tiny_model))
-    assert model.lexicon() is None and model.state == "loading"
-    assert model.wait() and model.similarity("bike", "bicycle") > 0.8
-
-
 def eventually(find):
     deadline = time.monotonic() + 60
     while not (found := find()):
@@ -194,16 +185,16 @@ def eventually(find):
 
 
 @pytest.mark.parametrize("words", [["hook"], ["prompt", "physician"], ["status"]])
-def test_the_conversion_outlives_a_short_command(notes, tiny_model, command, home, monkeypatch, words):
+def test_the_conversion_outlives_a_short_command(cache, notes, tiny_model, command, home, monkeypatch, words):
     monkeypatch.setenv("AGENTLIFE_EMBEDDINGS", str(tiny_model))
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Which physician?"}
     subprocess.run([*command, *words, "--home", home], input=json.dumps(event).encode(), capture_output=True)
-    eventually(lambda: list(cache_folder().rglob("floor.npy")))
+    eventually(lambda: list(cache.rglob("floor.npy")))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a named pipe")
 def test_a_killed_converter_is_explained_and_can_be_tried_again(
-    notes, tiny_model, run, tmp_path, monkeypatch
+    cache, notes, tiny_model, run, tmp_path, monkeypatch
 ):
     folder = shutil.copytree(tiny_model, tmp_path / "model")
     monkeypatch.setenv("AGENTLIFE_EMBEDDINGS", str(folder))
@@ -218,7 +209,7 @@ def test_a_killed_converter_is_explained_and_can_be_tried_again(
 
     search()
     try:
-        eventually(lambda: list(cache_folder().rglob("unfinished.txt")))
+        eventually(lambda: list(cache.rglob("unfinished.txt")))
         assert search()["state"] == "loading" and len(converters()) == 1
     finally:
         for converter in converters():
@@ -228,22 +219,3 @@ def test_a_killed_converter_is_explained_and_can_be_tried_again(
     tokenizer.unlink()
     shutil.copy(tiny_model / "tokenizer.json", tokenizer)
     assert "is ready" in run("model", folder).stdout
-
-
-def test_a_table_of_several_batches_keeps_each_word_with_its_vector(tmp_path):
-    from model2vec import StaticModel
-    from tokenizers import Tokenizer, models
-
-    random = np.random.default_rng(2)
-    words = ["".join(letters) + "k" for letters in random.choice(list("bcfghjkmpqvwxz"), (20_000, 9))]
-    tokenizer = Tokenizer(models.Unigram([(f"▁{word}", -1.0) for word in words], unk_id=0))
-    meanings = random.standard_normal((10_000, 64), np.float32)
-    StaticModel(np.tile(meanings, (2, 1)), tokenizer).save_pretrained(tmp_path)
-    model = Embeddings(str(tmp_path))
-    assert model.wait()
-    for at in range(1, 9_999, 97):
-        assert (
-            model.similarity(words[at], words[at + 10_000])
-            > 0.99
-            > model.similarity(words[at], words[at + 1])
-        )

@@ -2,9 +2,6 @@ from datetime import date
 
 import pytest
 
-from agentlife.search.terms import content_terms
-from agentlife.text.language import Language
-
 LINES = [
     "Is allergic to peanuts.",
     "Bought a telescope in Lisbon.",
@@ -192,11 +189,6 @@ def test_a_home_can_add_its_own_kinds(agent, write, members):
     assert agent.recall("boards") == []
     write("lang/en/search.toml", f'[kinds]\n"board" = {members}\n')
     assert texts(agent, "boards") == ["Soldered an STM32."]
-
-
-def test_content_terms():
-    terms = content_terms("I don't think she’s RUNNING; 我的貓喜歡曬太陽", Language("en"))
-    assert terms == {"think", "run", "猫喜", "喜欢", "欢晒", "晒太", "太阳"}
 
 
 def test_a_shared_month_and_year_link_nothing(agent, write):

@@ -128,17 +128,18 @@ def test_editors_own_files_are_ignored(agent, write):
 
 
 def test_the_watcher_indexes_an_edit_unasked_also_in_a_recreated_home(agent, write, home):
-    store, changed = agent.space().store, threading.Condition()
+    added, changed = [], threading.Condition()
 
-    def notify():
+    def show(lines, _problems):
         with changed:
+            added.extend((line.path, line.text) for line in lines if line.added)
             changed.notify()
 
-    agent.watch(notify)
+    agent.follow(show)
     for text in ("one", "two"):
         write("core.md", f"- {text}\n")
         with changed:
-            assert changed.wait_for(lambda text=text: text in str(store.pages.get("core.md")), 30)
+            assert changed.wait_for(lambda text=text: ("core.md", text) in added, 30)
         shutil.rmtree(home, ignore_errors=os.name == "nt")  # There the watcher may be listing it.
 
 

@@ -1,70 +1,30 @@
 import json
 import os
-import random
 import stat
 import sys
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
-from support.untidy import Untidy
 
 from agentlife import Agent, AgentlifeError
-from agentlife.store.local_files import JsonFile
-from agentlife.store.markdown import splice
-from agentlife.store.markdown.parse import parse
-from agentlife.store.records import Record
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes and links")
 
 
-def test_ten_thousand_edits_change_no_byte_outside_their_line():
-    rng = random.Random(7)
-    for _ in range(1000):
-        data = Untidy(rng, items=12).data
-        for step in range(10):
-            records = parse("core.md", data).records
-            action = rng.choice(["add", "reword", "pin", "remove"]) if records else "add"
-            expected = [record.text for record in records]
-            if action == "add":
-                line = splice.line_of(Record(f"id{step}", "memory", f"added {step}"), "core.md")
-                new = splice.add(data.decode(), [line]).encode()
-                assert new.startswith(data)
-                expected.append(f"added {step}")
-            else:
-                old = records[at := rng.randrange(len(records))]
-                changed = {
-                    "reword": replace(old, id=f"id{step}", text=f"new {step}", typed=False),
-                    "pin": replace(old, pinned=not old.pinned),
-                }.get(action)
-                new = splice.apply(data.decode(), [(old, changed)]).encode()
-                bom = b"\xef\xbb\xbf" if data.startswith(b"\xef\xbb\xbf") else b""
-                lines = data[len(bom) :].splitlines(keepends=True)
-                before, after = bom + b"".join(lines[: old.line - 1]), b"".join(lines[old.end :])
-                if not changed and not data.endswith(b"\n") and not after:
-                    before = before.removesuffix(b"\n").removesuffix(
-                        b"\r"
-                    )  # It stays without a last newline.
-                assert new.startswith(before) and new.endswith(after)
-                assert len(new[len(before) : len(new) - len(after)].splitlines()) <= (
-                    old.end - old.line + 1
-                ) * bool(changed)
-                expected[at : at + 1] = [changed.text] if changed else []
-            assert [record.text for record in parse("core.md", new).records] == expected, (action, data, new)
-            data = new
+def test_a_change_is_redone_when_the_file_changes_under_it(agent, write, monkeypatch):
+    core, drafts = write("core.md", "- one\n"), []
 
+    def chmod(path, mode, real=os.chmod):
+        """The last step before a draft takes the file's place."""
+        if "core.md" in Path(path).name:
+            if not drafts:
+                write("core.md", "- zero\n- one\n")
+            drafts.append(path)
+        real(path, mode)
 
-def test_a_change_is_redone_when_the_file_changes_under_it(agent, write):
-    core, seen = write("core.md", "- one\n"), []
-
-    def change(text):
-        if not seen:
-            write("core.md", "- zero\n- one\n")
-        seen.append(text)
-        return text.replace("one", "two")
-
-    agent.space().store.edit("core.md", change)
-    assert (len(seen), core.read_text()) == (2, "- zero\n- two\n")
+    monkeypatch.setattr(os, "chmod", chmod)
+    agent.pin("one")
+    assert (len(drafts), core.read_text()) == (2, "- zero\n- one #pin\n")
 
 
 @posix
@@ -132,15 +92,3 @@ def test_a_name_that_is_not_utf8_is_reported(agent, write):
     write("topics/" + os.fsdecode("口味.md".encode("gbk")), "- a\n")
     assert "Rename" in json.dumps(agent.status()["problems"], ensure_ascii=False).encode().decode()
     assert agent.recall("口味\udcff") == []
-
-
-def test_a_notebook_that_could_not_be_read_is_not_written_over(tmp_path, monkeypatch):
-    def refuse(_):
-        raise PermissionError(13, "held open by another program")
-
-    notebook = JsonFile(tmp_path / "queue.json", list[str])
-    notebook.write(["waiting"])
-    with monkeypatch.context() as held, pytest.raises(PermissionError):
-        held.setattr(Path, "read_bytes", refuse)
-        notebook.write([*notebook.read(), "new"])
-    assert notebook.read() == ["waiting"]

@@ -19,3 +19,10 @@ def say(agent, clock, *exchanges, **where):
     for exchange in exchanges:
         agent.observe(*exchange.split("|"), **where)
         clock.advance(minutes=1)
+
+
+def remember_by_tool(agent, text, scope="inbox"):
+    """Have the model remember a text in the conversation "s", and return the memory."""
+    agent.tools.call("remember", {"text": text, "scope": scope}, session="s")
+    (memory,) = (memory for memory in agent.memories() if memory.text == text)
+    return memory

@@ -1,9 +1,9 @@
 """Two machines with one home between them, carried by real git or by a stand-in for a cloud drive."""
 
+import re
 import subprocess
 
 from agentlife import Agent
-from agentlife.sync.git import init_repository
 
 COPY_NAMES = [
     "{stem} (Ann's conflicted copy 2026-11-03 {n}){ending}",
@@ -11,6 +11,10 @@ COPY_NAMES = [
     "{stem}-DESKTOP-7Q2X9LM-{n}{ending}",
     "{stem}-NSConflict-{n}{ending}",
 ]
+
+
+def is_conflict_copy(path):
+    return bool(re.match("(?i)(?!archive/conflicts/).*(conflict|DESKTOP)", path))
 
 
 def git(folder, *arguments, check=True):
@@ -43,7 +47,7 @@ class Clones:
         self.remote = folder / "remote.git"
         git(folder, "init", "--bare", "-q", self.remote)
         self.a = Agent.open(folder / "家 a", now=clock)
-        init_repository(self.a.home)
+        self.a.sync.init_git()
         git(self.a.home.root, "remote", "add", "origin", self.remote)
         self.sync(self.a)
         git(folder, "clone", "-q", self.remote, folder / "b")
@@ -51,7 +55,7 @@ class Clones:
 
     def sync(self, *agents):
         for agent in agents or (self.a, self.b, self.a):
-            agent.space().transfer.sync()
+            agent.sync.run()
 
 
 class Drive:
@@ -87,6 +91,8 @@ class Drive:
     def sync(self, *agents):
         for agent in agents or (self.a, self.b, self.a):
             self.carry(agent)
-            agent.space().store.refresh(thorough=True)
-            agent.space().transfer.tick()
+            agent.problems()  # It reads every file.
+            # A tick folds the copies in. Otherwise the test says when there is one.
+            if any(map(is_conflict_copy, self.server)):
+                agent.tick()
             self.carry(agent)

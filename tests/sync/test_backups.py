@@ -1,15 +1,16 @@
 import hashlib
 import json
+import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from support.machines import contents, save, texts
 
 from agentlife import Agent
-from agentlife.sync.backups import MANIFEST, count
-from agentlife.sync.daily_backup import daily_backups
-from agentlife.system.folders import backup_folder
+
+MANIFEST = "agentlife-backup.json"
 
 
 @pytest.fixture
@@ -24,6 +25,10 @@ def archive(agent, write, cli, tmp_path):
 
 def is_private(path):
     return sys.platform == "win32" or not path.stat().st_mode & 0o077
+
+
+def daily_backups(machine):
+    return sorted(machine.rglob("daily-*.zip"))
 
 
 def repacked(archive, change, method=zipfile.ZIP_STORED):
@@ -101,7 +106,8 @@ def test_a_damaged_backup_changes_nothing(archive, cli, tmp_path, damage):
 def test_no_name_leads_outside_the_home(archive, cli, tmp_path, name):
     def add(files, manifest):
         files[path := name.format(tmp=tmp_path)] = b"x"
-        manifest["files"][path], manifest["counts"] = hashlib.sha256(b"x").hexdigest(), count(files)
+        manifest["files"][path] = hashlib.sha256(b"x").hexdigest()
+        manifest["counts"]["files"] += 1
 
     result = cli("import", "backup", repacked(archive, add), "--home", tmp_path / "new")
     # On Windows zipfile respells a backslash, so that the name no longer fits the manifest.
@@ -120,18 +126,18 @@ def test_no_symlink_leads_outside_the_home(archive, cli, home, tmp_path):
     assert contents(vault) == before and b"kayak" in (home / "topics/杂.md").read_bytes()
 
 
-def test_one_backup_a_day_and_fourteen_are_kept(agent, clock, write, home):
+def test_one_backup_a_day_and_fourteen_are_kept(agent, clock, write, home, own_machine):
     agent.tick()
-    assert daily_backups(agent.home) == []
+    assert daily_backups(own_machine) == []
     for day in range(17):
         write("core.md", f"- Day {'x' * day}\n")
         agent.tick(), agent.tick()
         clock.advance(days=1)
-    kept = daily_backups(agent.home)
+    kept = daily_backups(own_machine)
     assert [path.name for path in kept] == [f"daily-2026-11-{day:02}.zip" for day in range(6, 20)]
     assert not kept[0].is_relative_to(home) and is_private(kept[0].parent)
     agent.tick()
-    assert daily_backups(agent.home) == kept
+    assert daily_backups(own_machine) == kept
 
 
 def test_merging_another_home_twice_changes_nothing(agent, cli, clock, home, tmp_path, write):
@@ -159,8 +165,9 @@ def test_merging_another_home_twice_changes_nothing(agent, cli, clock, home, tmp
 
 
 def test_a_daily_backup_that_fails_is_shown(agent):
-    backup_folder(agent.home.root).parent.mkdir(parents=True)
-    backup_folder(agent.home.root).write_text("a file where the folder should be")
+    folder = Path(agent.sync.backup().path).parent
+    shutil.rmtree(folder)
+    folder.write_text("a file where the folder should be")
     agent.remember("Plays oboe")
     agent.tick(), agent.tick()
     assert [problem.key for problem in agent.problems()] == ["store.cannot_write"]

@@ -11,10 +11,11 @@ from collections import Counter
 from functools import partial
 
 import pytest
+from filelock import FileLock
+from support.home_lines import lines_in
 from support.machines import Clones, contents, texts
 
-from agentlife import Agent
-from agentlife.errors import AgentlifeError
+from agentlife import Agent, AgentlifeError
 
 KILLS, WRITES = (500, 200) if os.environ.get("FULL_SIZE") else (30, 15)
 pytestmark = [
@@ -82,17 +83,12 @@ def test_every_acknowledged_write_survives_a_kill_once(agent, home, clock):
                     what
                 ](name)
         assert agent.problems() == []
-        view = agent.space().view
-        records = [record for page in view.store.pages.values() for record in page.records]
-        standing = {
-            r.id: view.full(view.get(r.id)).text
-            for r in records
-            if r.is_memory and view.status(r) != "forgotten"
-        }
-        found = Counter(" ".join(standing.values()).split())
+        lines = lines_in(home)
+        standing = agent.browse.excerpts(line.id for line in lines if line.is_memory)
+        found = Counter(" ".join(agent.why(name).full_text for name in standing).split())
         assert {found[name] for name in kept} <= {1} and not any(found[name] for name in forgotten)
         logged = Counter(
-            text[11:-1] for text in {r.id: r.text for r in records if r.speaker == "user"}.values()
+            text[11:-1] for text in {line.id: line.text for line in lines if line.speaker == "user"}.values()
         )
         assert {logged[name] for name in turns} <= {1}
     assert kept and forgotten and turns
@@ -112,16 +108,12 @@ def die_at(count):
         setattr(os, name, partial(call, getattr(os, name)))
 
 
-def fade(agent):
-    agent.space().upkeep.tick()
-
-
 CHANGES = {
     "forget": lambda agent: agent.forget("oboe"),
     "restore": lambda agent: agent.restore("kayak"),
     "correct": lambda agent: agent.observe("I moved to Chengdu.", "Ok.", source="move"),
-    "tidy": lambda agent: agent.space().upkeep.tidy(),
-    "fade": fade,
+    "tidy": lambda agent: agent.tidy(),
+    "fade": lambda agent: agent.tick(),
 }
 
 
@@ -138,8 +130,7 @@ def test_a_kill_at_each_step_of_a_change_leaves_the_old_state_or_the_new(
     def seen(root):
         reader = Agent.open(root, now=clock)
         assert reader.problems() == []
-        view = reader.space().view
-        return {m.id: (m.text, view.full(view.get(m.id)).text) for m in reader.memories()}
+        return {m.id: (m.text, reader.why(m.id).full_text) for m in reader.memories()}
 
     def work(root, count):
         mine = Agent.open(root, now=clock)
@@ -168,14 +159,14 @@ def test_a_kill_at_each_step_of_a_sync_loses_nothing(tmp_path, clock):
         pair.a.remember(text)
     pair.sync()
     pair.a.forget("kayak")
-    pair.a.space().upkeep.tidy()
+    pair.a.tidy()
     pair.sync(pair.a)
     pair.b.remember("Keeps bees")
 
     def work(root, count):
         mine = Agent.open(root, now=clock)
         die_at(count)
-        mine.space().transfer.sync()
+        mine.sync.run()
 
     for count in range(0, 500, 1 if os.environ.get("FULL_SIZE") else 7):
         root = shutil.copytree(pair.b.home.root, tmp_path / str(count))
@@ -216,7 +207,7 @@ def test_eight_writers_and_an_editor_lose_nothing(agent, home, clock, editor):
             # A line that arrives between an editor's last look and its rename looks deleted by hand.
             overwritten += opened.read().decode()
     assert [ended(child) for child in children] == [0] * 8
-    found = Counter(record.text for record in agent.space().store.records("inbox.md"))
+    found = Counter(line.text for line in lines_in(home, "inbox.md"))
     missing = {text for mine in lines for text in mine if found[text] != 1}
     assert [text for text in missing if found[text] or text not in overwritten] == []
     assert {memory.text for memory in agent.trash()} == missing
@@ -226,7 +217,7 @@ def test_only_one_process_runs_the_clock(agent, home, clock):
     agent.observe("I live in Suzhou.", "Ok.")
     clock.advance(days=1)
     before = contents(home)
-    with agent.home.running_the_clock():
+    with FileLock(agent.home.state_folder / "clock.lock"):
         assert ended(spawn(lambda: Agent.open(home, now=clock).tick())) == 0
     assert contents(home) == before
     assert agent.tick()

@@ -3,9 +3,10 @@
 import os
 
 import pytest
+from filelock import FileLock
 from support.machines import contents, read, texts
 
-from agentlife.errors import AgentlifeError
+from agentlife import AgentlifeError
 
 NOODLES = "Paid 18 yuan for noodles on 2 November (at the station)"
 
@@ -35,11 +36,17 @@ def test_a_fade_in_a_file_with_bom_and_crlf_changes_one_line(agent, write, clock
     assert all(agent.recall(word) for word in ("plums", "noodles", "wok"))
 
 
-def test_a_stale_copy_overwrites_no_edit(agent, write):
-    memory, space = agent.remember("Plays oboe"), agent.space()
-    record = space.view.get(memory.id)
-    write("inbox.md", read(agent, "inbox.md") + "- likes plums\n")
-    space.upkeep.pin(record, True)
+def test_a_stale_copy_overwrites_no_edit(agent, write, monkeypatch):
+    memory = agent.remember("Plays oboe")
+
+    def acquire(*arguments, real=FileLock.acquire, **options):
+        """The edit comes after the line has been read, and before it is written."""
+        if "plums" not in read(agent, "inbox.md"):
+            write("inbox.md", read(agent, "inbox.md") + "- likes plums\n")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(FileLock, "acquire", acquire)
+    agent.pin(memory.id)
     assert "oboe #pin" in read(agent, "inbox.md") and "- likes plums\n" in read(agent, "inbox.md")
 
 

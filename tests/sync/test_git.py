@@ -6,8 +6,7 @@ import threading
 import pytest
 from support.machines import Clones, contents, git, read, save, texts
 
-from agentlife import Agent
-from agentlife.errors import AgentlifeError
+from agentlife import Agent, AgentlifeError
 
 
 @pytest.fixture

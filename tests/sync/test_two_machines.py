@@ -4,13 +4,11 @@ import os
 import random
 import re
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
-from support.machines import Clones, Drive, contents, read, save, texts
-
-from agentlife.store.conflicts import originals
-from agentlife.store.markdown.parse import parse
+from support.home_lines import lines_in
+from support.machines import Clones, Drive, contents, is_conflict_copy, read, save, texts
 
 STEPS = 500 if os.environ.get("FULL_SIZE") else 40
 SEED = int(os.environ.get("SEED", "1"))
@@ -21,6 +19,12 @@ WEIGHTS = {
 }  # fmt: skip
 
 
+def days_with_talk(agent, lines):
+    """Return the days on which the user said one of these lines, if it still holds."""
+    turns = agent.browse.excerpts(line.id for line in lines if line.speaker == "user")
+    return {turn.day for turn in turns.values() if turn.standing == "current"}
+
+
 class Life:
     def __init__(self, pair, clock):
         self.pair, self.clock, self.random = pair, clock, random.Random(SEED)
@@ -28,6 +32,8 @@ class Life:
         self.wanted = set()
         """A word of each wording that nobody has replaced or deleted."""
         self.words = {}
+        self.heard_by = {}
+        """The machine that logged each thing that the user said."""
         self.deleted, self.reminders = set(), []
         self.talked = set()
         """The days whose talk still stood when they ended."""
@@ -40,7 +46,7 @@ class Life:
 
     def pick(self, agent):
         """Not from a conflict copy, which the other machine may be folding in as it was."""
-        memories = [m for m in agent.memories() if m.id in self.words and not originals(m.path)]
+        memories = [m for m in agent.memories() if m.id in self.words and not is_conflict_copy(m.path)]
         return self.random.choice(sorted(memories, key=lambda m: m.id)) if memories else None
 
     def note(self, agent, word, name=None):
@@ -52,6 +58,7 @@ class Life:
         word, thing = self.word(), self.random.choice(THINGS)
         said = f"Remember that my {thing} {word} cost {self.random.randrange(999)} yuan at {self.word()}."
         agent.observe(said, "Ok.", source=word)  # Or its id, and so the run, would differ each time.
+        self.heard_by[said] = agent
         self.note(agent, word)
 
     def type(self, agent):
@@ -74,7 +81,7 @@ class Life:
     def edit(self, agent):
         if memory := self.pick(agent):
             word = self.word()
-            full = agent.space().view.full(agent.space().view.get(memory.id)).text
+            full = agent.why(memory.id).full_text
             self.wanted -= set(re.findall(r"zq\w+", memory.text if memory.stage == "vivid" else full))
             stamp = self.rewrite(agent, memory, f"{word} {self.word()} reworded")
             self.note(agent, word, memory.id if stamp else None)
@@ -95,14 +102,11 @@ class Life:
             self.deleted.add(memory.id)
 
     def tidy(self, agent):
-        agent.space().upkeep.tidy()
+        agent.tidy()
 
     def remind(self, agent):
         due = self.clock() + timedelta(days=1)
-        with agent.within() as (space, place):
-            self.reminders.append(
-                space.life.schedule.create(f"{due:%Y-%m-%d %H:%M}", self.word(), "", place).id
-            )
+        self.reminders.append(agent.reminders.add(f"{due:%Y-%m-%d %H:%M}", self.word()).id)
 
     def sync(self, agent):
         self.pair.sync(agent)
@@ -113,11 +117,13 @@ class Life:
         if not is_apart:
             self.pair.sync()
         start = self.clock()
-        for space in (agent.space() for agent in self.agents if agent.space().leads()):
-            today = space.view.current(space.store.day(str(start.date())))
-            self.talked |= {r.day for r in today if r.speaker == "user"}
+        for agent in self.agents:
+            today = lines_in(agent.home.root, f"log/{start.date()}.md")
+            said = sorted((line.time, line.text) for line in today if line.speaker == "user")
+            if said and self.heard_by[said[-1][1]] is agent:  # Only that machine writes the diary.
+                self.talked |= days_with_talk(agent, today)
         dues = {
-            reminder.wish.schedule.start.replace(tzinfo=start.tzinfo)
+            datetime.fromisoformat(reminder.when).replace(tzinfo=start.tzinfo)
             for reminder in self.waiting(self.pair.a)
         }
         for self.clock.now in sorted({*dues, start + timedelta(days)}):
@@ -127,7 +133,7 @@ class Life:
                 self.pair.sync()
 
     def waiting(self, agent):
-        return agent.space().life.schedule.open()
+        return [reminder for reminder in agent.reminders.list() if not reminder.done]
 
     def fade(self, agent):
         self.night(agent)
@@ -150,31 +156,30 @@ def test_nothing_is_lost_doubled_or_resurrected(tmp_path, clock, carrier):
 
     files = contents(pair.a.home.root)
     assert files == contents(pair.b.home.root)
-    assert not [path for path in files if re.match("(?i)(?!archive/conflicts/).*(conflict|DESKTOP)", path)]
+    assert not [path for path in files if is_conflict_copy(path)]
     assert not any(b"<<<<<<<" in data for data in files.values())
-    records = [
-        r for path, data in files.items() if "conflicts/" not in path for r in parse(path, data).records
-    ]
+    lines = [line for line in lines_in(pair.a.home.root) if "conflicts/" not in line.path]
+    rivals = {line.id for line in lines if "rival" in line.stamp}
     gone = {word for name in life.deleted for word in life.words[name]}
     for agent in life.agents:
-        view = agent.space().view
-        known = " ".join(r.text for r in records if r.is_memory and view.status(r) != "forgotten")
+        unforgotten = agent.browse.excerpts(line.id for line in lines)
+        kept = [line for line in lines if line.id in unforgotten]
+        memories = [line for line in kept if line.is_memory and "trash/" not in line.path]
+        known = " ".join(line.text for line in [*memories, *agent.memories()])
         assert [word for word in life.wanted - gone if word not in known] == []
-        assert [
-            r for name in life.deleted for r in view.store.find(name) if view.status(r) != "forgotten"
-        ] == []
+        assert agent.browse.excerpts(life.deleted) == {}
         assert {problem.key for problem in agent.problems()} <= {"sync.rivals", "outbox.failed"}
+        shown = " ".join(line.text for line in [*kept, *agent.memories()] if line.id not in rivals)
+        assert [word for word in gone if word in shown] == []
 
-    talked = life.talked | {r.day for r in view.current(records) if r.speaker == "user"}
-    assert {r.day for r in records if r.path.startswith("diary/") and r.kind == "diary"} >= talked
-    shown = " ".join(r.text for r in records if view.status(r) != "forgotten" and not r.get("rival"))
-    assert [word for word in gone if word in shown] == []
-    written = Counter((r.path, r.text) for r in records if r.kind in ("diary", "dream"))
-    assert max(written.values()) == 1
-    assert max(Counter(r.day for r in records if r.kind == "summary").values()) == 1
-    fired = [r for r in records if r.speaker == "reminder"]
-    assert sorted(r.get("from") for r in fired) == sorted(life.reminders)
-    deliveries = [entry["id"] for agent in life.agents for entry in agent.space().life.outbox()]
+    diary = [line for line in lines if line.path.startswith("diary/")]
+    talked = life.talked | days_with_talk(pair.b, lines)
+    assert {line.day for line in diary if "dreams/" not in line.path} >= talked
+    assert max(Counter((line.path, line.text) for line in diary).values()) == 1
+    assert max(Counter(line.day for line in lines if line.stamp.get("kind") == "summary").values()) == 1
+    fired = [line for line in lines if line.speaker == "reminder"]
+    assert sorted(line.stamp["from"] for line in fired) == sorted(life.reminders)
+    deliveries = [entry.id for agent in life.agents for entry in agent.reminders.deliveries()]
     assert len(deliveries) == len(set(deliveries)) == len(life.reminders)
 
 
@@ -187,9 +192,9 @@ def test_a_line_tidied_on_one_machine_stays_forgotten_on_a_drive(tmp_path, clock
     getattr(pair, talks).observe("Remember that my teapot cost 995 yuan.", "Ok.")
     pair.sync()
     if was_tidied:
-        pair.a.space().upkeep.tidy()
+        pair.a.tidy()
     pair.a.forget("teapot")
-    pair.b.space().upkeep.tidy()
+    pair.b.tidy()
     for _ in range(2):
         pair.sync(pair.b, pair.a, pair.b)
         clock.advance(minutes=11)
@@ -208,4 +213,4 @@ def test_a_reminder_arrives_once_where_nobody_has_talked_yet(tmp_path, clock, se
             agent.tick()
         pair.sync()
         clock.advance(minutes=20)
-    assert [len(agent.space().life.outbox()) for agent in life.agents] == [setter_is_on, not setter_is_on]
+    assert [len(agent.reminders.deliveries()) for agent in life.agents] == [setter_is_on, not setter_is_on]

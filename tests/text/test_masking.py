@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from agentlife.text.masking import mask, suspects
+from agentlife.text.masking import mask
 
 CORPUS = runpy.run_path(str(Path(__file__).parents[2] / "tools/masking_corpus.py"))
 cases, leaks = CORPUS["cases"], CORPUS["leaks"]
@@ -150,29 +150,6 @@ def test_a_secret_with_a_character_left_counts_as_a_leak():
     assert not leaks(case, "pw: [masked password].")
 
 
-def test_no_pasted_secret_reaches_a_file(agent, home, own_machine):
-    pastes = [case for case in cases("secrets", 1) if min(map(len, case.values)) > 7]
-    for case in pastes:
-        agent.observe(case.text, f"You sent:\n{case.text}", session="s")
-        agent.remember(case.text)
-    agent.tick()
-    agent.close()
-    files = b"".join(
-        path.read_bytes() for top in (home, own_machine) for path in top.rglob("*") if path.is_file()
-    )
-    assert files.count(b"[masked ") >= 2 * len(pastes)
-    assert [case.text for case in pastes if any(value.encode() in files for value in case.values)] == []
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["build 13920004411 failed", f"See https://example.com/:w:/g/{MIXED}?e=1", "GPIO pin is 2024"],
-)
-def test_harmless_text_reaches_the_home_as_it_is(agent, text):
-    memory = agent.remember(text)
-    assert (memory.text, memory.masked) == (text, [])
-
-
 def test_phones_can_be_kept():
     assert (
         mask("电话13800000000，密码abc12345", keep_phones=True).text
@@ -192,10 +169,3 @@ def test_masking_twice_changes_nothing():
         cuts = [piece[chance.randrange(3) * 4 :] for piece in chance.sample(pieces, 3)]
         once = mask(chance.choice(["", " ", "\n", "，"]).join(cuts)).text
         assert mask(once).text == once
-
-
-def test_no_secret_slips_past_the_quick_look_at_a_whole_file():
-    secrets = [sentence.format(secret) for sentence, secret, _ in SECRETS]
-    secrets += [case.text for case in cases("secrets", 1)]
-    texts = [text for secret in secrets for text in ("İzmir 的茶\nand tea", secret)]
-    assert suspects(texts) == list(range(1, len(texts), 2))

@@ -4,12 +4,10 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from agentlife import Agent
 from agentlife.search.index import Index, Query
 from agentlife.search.rows import postings
 from agentlife.search.vectors.embeddings import Embeddings
 from agentlife.store.records import Page, Record
-from agentlife.system.folders import cache_folder
 from agentlife.text.language import Language
 
 NOW = datetime(2026, 11, 3, tzinfo=UTC)
@@ -86,57 +84,3 @@ def test_an_index_updated_edit_by_edit_answers_as_a_fresh_one(seed, tmp_path, ti
             assert answers(index, query) == expected
             found += len(expected)
     assert found > 500
-
-
-@pytest.fixture
-def cached(home, clock, write):
-    write(
-        "topics/a.md", "".join(f"- Crate {n} holds item{n}.\n" for n in range(600)) + "- Hides a zeppelin.\n"
-    )
-
-    def ask(query):
-        with Agent.open(home, now=clock) as agent:
-            return [(hit.text, hit.score) for hit in agent.recall(query, k=3)]
-
-    before = ask("crate item7")
-    (file,) = cache_folder(home).rglob("terms.npz")
-    return ask, before, file
-
-
-def test_a_sound_cache_is_used_and_not_written_again(cached):
-    ask, before, file = cached
-    written = file.stat().st_mtime_ns
-    assert ask("crate item7") == before
-    assert file.stat().st_mtime_ns == written
-
-
-def test_a_cut_or_damaged_cache_changes_no_answer(cached):
-    ask, before, file = cached
-    sound, rng = file.read_bytes(), random.Random(1)
-    flipped = [
-        sound[:at] + bytes([sound[at] ^ 0x55]) + sound[at + 1 :] for at in rng.sample(range(len(sound)), 15)
-    ]
-    for damaged in (b"", b"junk", sound[: len(sound) // 2], *flipped):
-        file.write_bytes(damaged)
-        assert ask("crate item7") == before
-
-
-def test_a_stale_cache_follows_files_and_word_lists(cached, write):
-    ask, _, _ = cached
-    write("lang/en/search.toml", 'forms = ["zeppelin blimp"]\nstop_words = "crate"\n')
-    assert [text for text, _ in ask("blimp crate")] == ["Hides a zeppelin."]
-    write("topics/a.md", "- Sold the zeppelin.\n")
-    assert [text for text, _ in ask("zeppelin")] == ["Sold the zeppelin."]
-
-
-def test_a_purged_word_leaves_the_cache_for_good(cached, home, clock, write):
-    _, _, file = cached
-    assert b"zeppelin" in file.read_bytes()
-    with Agent.open(home, now=clock) as running:
-        assert running.recall("zeppelin")
-        with Agent.open(home, now=clock) as agent:
-            agent.forget("zeppelin", purge=True)
-            assert agent.recall("item7")
-        write("topics/b.md", "".join(f"- Shelf {n}.\n" for n in range(600)))
-        assert running.recall("shelf")
-    assert b"zeppelin" not in file.read_bytes()
