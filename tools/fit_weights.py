@@ -51,7 +51,7 @@ def cases(conversation: Conversation, fold: int, model: str) -> list[Case]:
             batch = next(ranking.batches(), None)
             rows, signals = (batch.rows, batch.signals) if batch else ([], {})
             table = np.array([signals.get(name, np.zeros(len(rows))) for name in SIGNALS]).T
-            is_evidence = [ranking.table.record(row).get("src") in question["evidence"] for row in rows]
+            is_evidence = [ranking.table.record(row).imported_id in question["evidence"] for row in rows]
             found.append(
                 Case(
                     conversation.data_set, fold, table, np.array(is_evidence, bool), len(question["evidence"])

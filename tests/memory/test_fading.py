@@ -229,7 +229,10 @@ def test_a_file_that_cannot_be_written_is_reported_and_holds_up_no_other(agent, 
     broken = write("archive/faded/2026-11.md", "旧的".encode("gbk"))
     for days in (100, 0):
         after(agent, clock, days)
-        assert "store.not_utf8_at" in [problem.key for problem in agent.problems()]
+        assert [(p.key, p.path) for p in agent.problems()] == [("store.not_utf8", "archive/faded/2026-11.md")]
+        # The tick's own failure reads the same, so `problems` gives the two as one.
+        (faults,) = agent.home.state_folder.rglob("step-faults.json")
+        assert "store.not_utf8_at" in [fault["key"] for fault in json.loads(faults.read_bytes()).values()]
     assert {m.path: m.stage for m in agent.memories()} == {"inbox.md": "hazy", "topics/tools.md": "vivid"}
     broken.unlink()
     agent.tick()

@@ -16,7 +16,7 @@ def test_a_change_is_redone_when_the_file_changes_under_it(agent, write, monkeyp
 
     def chmod(path, mode, real=os.chmod):
         """The last step before a draft takes the file's place."""
-        if "core.md" in Path(path).name:
+        if Path(path).parent.samefile(core.parent):
             if not drafts:
                 write("core.md", "- zero\n- one\n")
             drafts.append(path)

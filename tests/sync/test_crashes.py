@@ -135,6 +135,8 @@ def test_a_kill_at_each_step_of_a_change_leaves_the_old_state_or_the_new(
     def work(root, count):
         mine = Agent.open(root, now=clock)
         mine.memories()
+        if change == "fade":
+            mine.observe("Hello.")  # Only the machine that was last talked to fades.
         die_at(count)
         CHANGES[change](mine)
 
