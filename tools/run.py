@@ -2,7 +2,7 @@
 
 python tools/run.py demo            any agentlife command
 python tools/run.py test [ARGS]     the tests; ARGS go to pytest
-python tools/run.py check           ruff, strict mypy and the import order of the rooms
+python tools/run.py check           ruff, strict mypy and the import rules
 """
 
 import hashlib

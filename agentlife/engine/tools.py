@@ -49,7 +49,7 @@ class MemoryRead(Struct):
     id: str
 
 
-class MemoryList(Struct):
+class ListMemoryFiles(Struct):
     """List memory files."""
 
 
@@ -83,9 +83,10 @@ def _line(engine: Engine, found: Memory, status: Status, length: int) -> str:
 
 
 def _within_limit(engine: Engine, lines: list[str]) -> str:
-    room, kept = _ANSWER_LIMIT, list[str]()
+    """Join as many lines as an answer may hold, and say how many are left out."""
+    space_left, kept = _ANSWER_LIMIT, list[str]()
     for line in lines:
-        if kept and (room := room - len(line) - 1) < 0:
+        if kept and (space_left := space_left - len(line) - 1) < 0:
             return "\n".join(
                 [*kept, engine.home.language.say("agent.tool.more", count=len(lines) - len(kept))]
             )
@@ -129,13 +130,14 @@ def _read(engine: Engine, asked: MemoryRead, caller: Caller) -> str:
         return _within_limit(engine, [line(r) for r in (record, *sources) if view.status(r) != "forgotten"])
 
 
-def _list(engine: Engine, _: MemoryList, caller: Caller) -> str:
+def _list(engine: Engine, _: ListMemoryFiles, caller: Caller) -> str:
     with engine.within(_cwd(caller)) as (space, place):
         counts = Counter(record.path for record in space.view.memories(place.project))
     return _within_limit(engine, [f"{path}: {count}" for path, count in counts.items()])
 
 
 def _target(engine: Engine, target: str, caller: Caller) -> str:
+    """Return the whole id if the model gave a short one from a block, and else the target as it is."""
     return engine.prompter.held(caller.session, target.strip("[] ")) or target
 
 
@@ -166,7 +168,7 @@ def tool_table(engine: Engine, space: str = "") -> dict[str, Tool[Any]]:
         Tool("remember", Remember, partial(_remember, engine)),
         Tool("recall", Recall, partial(_recall, engine), "reads"),
         Tool("memory_read", MemoryRead, partial(_read, engine), "reads"),
-        Tool("memory_list", MemoryList, partial(_list, engine), "reads"),
+        Tool("memory_list", ListMemoryFiles, partial(_list, engine), "reads"),
         Tool("forget", Forget, partial(_forget, engine), "deletes"),
         Tool("pin", Pin, partial(_pin, engine)),
         Tool("tidy", Tidy, partial(_tidy, engine)),

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def start_watcher(engine: Engine, changed: Callable[[], None]) -> Watcher:
     """Index each edit in a thread, and then call `changed` there."""
-    from agentlife.store.changes.watch import Watcher
+    from agentlife.store.changes.watch import Watcher  # noqa: PLC0415  It loads watchdog.
 
     def hint(path: Path) -> None:
         for space in list(engine.open_spaces.values()):

@@ -19,7 +19,7 @@ _WITHDRAWN = "withdrawn:"
 
 
 class Draft:
-    """`after` is the conversation once the block has reached it."""
+    """A block being filled. `before` is what its conversation was sent, and `after` what it will have been."""
 
     def __init__(self, view: MemoryView, before: Conversation, session: str, budget: int) -> None:
         self.view, self.store, self.language = view, view.store, view.home.language
@@ -35,6 +35,7 @@ class Draft:
         return self._block.space_left
 
     def holds(self, record: Record) -> bool:
+        """Return whether the conversation already has what this record says."""
         if record.id in self.after.held or (record.key and record.key in self.said):
             return True
         if record.kind == "turn" and any(r.id in self.after.held for r in self.store.citing(record.id)):
@@ -44,6 +45,12 @@ class Draft:
     def was_said_here(self, turn: Record) -> bool:
         at = turn.at if turn.session and turn.session == self._session else None
         return at is not None and at.timestamp() > self.before.compacted
+
+    def was_heard(self, memory: Record | None) -> bool:
+        """Return whether the model heard the user say it in this very conversation."""
+        if not memory or memory.typed or not self.before.day:
+            return False
+        return any(self.was_said_here(turn) for turn in map(self.view.get, memory.sources) if turn)
 
     def add(self, line: PromptLine) -> bool:
         """Add a line unless the conversation has it. Return False only if it is wanted and does not fit."""
@@ -87,6 +94,7 @@ class Draft:
         return Held(shown, handle, record.key, record.path, record.line, next_id)
 
     def _handle(self, record_id: str) -> str:
+        """Return the shortest start of the id, four characters at least, that no other sent line has."""
         taken = {held.handle for held in chain(self.before.held.values(), self.after.held.values())}
         return next(
             (record_id[:n] for n in range(4, len(record_id)) if record_id[:n] not in taken), record_id

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from agentlife import AgentlifeError
-from agentlife.hosts.dsh.patches import Patches, scalar
+from agentlife.hosts.dsh_install.patches import Patches, scalar
 
 ROW = {"insert": [{"id": "agentlife", "config": {"python": "C:\\程序 files\\python.exe"}}]}
 ENTRIES = [

@@ -48,7 +48,7 @@ class Run:
     @cached_property
     def agent(self) -> Agent:
         """The agent, opened on first use. A new home appears only with the first write or `agent.home.create()`."""
-        from agentlife import Agent
+        from agentlife import Agent  # noqa: PLC0415  The merge driver needs no engine.
 
         return self.cleanup.enter_context(Agent.open(self.home, now=self.now, create=False))
 
@@ -70,7 +70,7 @@ class Run:
         """Yield the items, and show a bar on a terminal once the work has taken a second."""
         if not sys.stderr.isatty():
             return items
-        from tqdm import tqdm
+        from tqdm import tqdm  # noqa: PLC0415
 
         return tqdm(items, total=total, unit=unit, delay=1, leave=False)
 

@@ -20,7 +20,7 @@ from agentlife.hosts.long_lived import LongLivedAgent
 @with_run(reports=False)
 def install(run: Run, switch_off_old: bool) -> None:
     """Add the plugin to DSH, making the home if needed."""
-    from agentlife.hosts.dsh import installer, predecessors
+    from agentlife.hosts.dsh_install import installer, predecessors  # noqa: PLC0415  They load ruamel.
 
     still_mounted = predecessors.mounted()  # First, so that unreadable settings stop it before any question.
     set_up(run, ask=True)
@@ -44,7 +44,7 @@ def install(run: Run, switch_off_old: bool) -> None:
 @with_run(reports=False)
 def uninstall(run: Run) -> None:
     """Take the plugin out of DSH. The home stays."""
-    from agentlife.hosts.dsh import installer
+    from agentlife.hosts.dsh_install import installer  # noqa: PLC0415  It loads ruamel.
 
     key = "dsh.uninstalled" if installer.uninstall() else "dsh.was_not_installed"
     click.echo(run.say(key, home=run.agent.home.root, folder=dsh_folder()))
@@ -54,7 +54,7 @@ def uninstall(run: Run) -> None:
 @with_run(reports=False)
 def mcp(run: Run) -> None:
     """Serve the tools to an MCP client, on standard input and output."""
-    from agentlife.hosts.mcp import serve
+    from agentlife.hosts.mcp import serve  # noqa: PLC0415  It loads the MCP SDK.
 
     run.agent.home.create()
     serve(LongLivedAgent(run.agent, run.home), run.cwd)

@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from agentlife.hosting import worded
 from agentlife.hosts.cli.common import Run, dim, printable, with_run
-from agentlife.hosts.dsh import health as dsh
+from agentlife.hosts.dsh_install import health as dsh
 from agentlife.results.memory import LineChange
 
 
@@ -21,15 +21,15 @@ def _minute(time: str) -> str:
     return time[:16].replace("T", " ")
 
 
-def _plugin(hook: dict[str, Any], run: Run) -> str:
-    state = "absent" if not hook["installed"] else "working" if hook["last_hook"] else "waiting"
-    return run.say(f"cli.plugin.{state}", time=_minute(hook["last_hook"] or ""))
+def _plugin(plugin: dsh.PluginStatus, run: Run) -> str:
+    state = "absent" if not plugin.installed else "working" if plugin.last_hook else "waiting"
+    return run.say(f"cli.plugin.{state}", time=_minute(plugin.last_hook or ""))
 
 
 def _rows(report: dict[str, Any], run: Run) -> dict[str, object]:
     """Return what a person wants to know of the status, by label. `--json` has the rest."""
     model, sync, backup = report["model"], report.get("sync"), report.get("backup")
-    has_model = model["source"] or (report["dsh"]["installed"] and run.agent.home.settings.model.enabled)
+    has_model = model["source"] or (report["dsh"].installed and run.agent.home.settings.model.enabled)
     name, waiting = model["name"] or run.say("cli.status.dsh_model"), report.get("turns_waiting_for_model", 0)
     use = run.say("cli.status.model", **model | {"name": name, "waiting": waiting})
     return {
@@ -72,9 +72,9 @@ def doctor(run: Run) -> None:
     """Name every problem with its file, line and cure. Exits with 1 if there is one."""
     now = run.agent.home.now()
     found = run.agent.problems(cwd=run.cwd, thorough=True) + dsh.problems(now)
-    problems, hook = [asdict(worded(problem, run.language)) for problem in found], dsh.report(now)
-    lines = [_row("dsh", _plugin(hook, run), run), *_problem_lines(p["message"] for p in problems)]
-    run.report({"problems": problems, "dsh": hook}, lines if problems else [*lines, run.say("cli.healthy")])
+    problems, plugin = [worded(problem, run.language) for problem in found], dsh.report(now)
+    lines = [_row("dsh", _plugin(plugin, run), run), *_problem_lines(p.message for p in problems)]
+    run.report({"problems": problems, "dsh": plugin}, lines if problems else [*lines, run.say("cli.healthy")])
     if problems:
         click.echo(f"agentlife: {run.say('cli.unhealthy', count=len(problems))}", err=True)
         sys.exit(1)

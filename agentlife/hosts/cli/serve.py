@@ -56,7 +56,7 @@ def _load_environment(_context: click.Context, _option: click.Parameter, file: I
 @with_run(reports=False)
 def serve(run: Run, port: int, no_open: bool, quiet: bool, with_dsh: bool) -> None:
     """Show the page on this machine and run the clock, until Ctrl-C. If that is done already, open the page."""
-    from agentlife.hosts.web import server
+    from agentlife.hosts.web import server  # noqa: PLC0415  It loads uvicorn.
 
     def show(key: str, port: int) -> None:
         if not quiet:

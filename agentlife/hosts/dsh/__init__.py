@@ -1,1 +1,1 @@
-"""DeepSeek Harness as a host: the plugin, its installer and the worker that it starts."""
+"""DeepSeek Harness as a host: the plugin, and the worker that it starts."""

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from agentlife import Agent, AgentlifeError
 from agentlife.hosting import read_file
-from agentlife.hosts.dsh.layout import queue_folder
+from agentlife.hosts.dsh_install.layout import queue_folder
 
 
 class QueuedEvent(Struct, kw_only=True):

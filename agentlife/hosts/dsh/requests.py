@@ -12,10 +12,10 @@ from msgspec import Struct
 
 from agentlife import Agent, AgentlifeError, Host
 from agentlife.hosting import Answer, Found, write_file
-from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.commands import run_command
 from agentlife.hosts.dsh.events import Queue, QueuedExchange, observe
+from agentlife.hosts.dsh_install import layout
 
 _calling_folder: ContextVar[str | None] = ContextVar("calling_folder", default=None)
 
@@ -108,7 +108,7 @@ def _tool(agent: Agent, asked: Asked) -> str:
 
 
 def _http(agent: Agent, asked: Asked) -> dict[str, Any]:
-    from agentlife.hosts.web.api import handle
+    from agentlife.hosts.web.api import handle  # noqa: PLC0415  It loads jinja2.
 
     query = dict(asked.query)
     response = handle(agent, asked.method, query.pop("route", ""), query, asked.body.encode())

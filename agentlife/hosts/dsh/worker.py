@@ -11,10 +11,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from agentlife import Agent, AgentlifeError
-from agentlife.hosts.dsh import layout
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.events import Queue
 from agentlife.hosts.dsh.requests import Requests, dsh_host
+from agentlife.hosts.dsh_install import layout
 from agentlife.hosts.long_lived import LongLivedAgent
 from agentlife.hosts.process import tune
 from agentlife.hosts.ticker import INTERVAL, Ticker
@@ -91,7 +91,7 @@ class Worker:
             agent.tick()
         # After an upgrade of the package or a change of language, DSH's next start has the new files.
         if self._copied_for is not agent.home.language and layout.words_file().exists():
-            from agentlife.hosts.dsh.installer import copy_files
+            from agentlife.hosts.dsh_install.installer import copy_files  # noqa: PLC0415  It loads ruamel.
 
             self._copied_for = agent.home.language
             copy_files(agent.home.language)

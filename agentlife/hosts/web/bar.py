@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from agentlife import Problem
-from agentlife.hosts.dsh import health as dsh
+from agentlife.hosts.dsh_install import health as dsh
 from agentlife.hosts.web.visit import Visit
 from agentlife.results.features import GAUGES
 

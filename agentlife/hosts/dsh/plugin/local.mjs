@@ -1,4 +1,4 @@
-// The plugin's own files, which must work while Python does not. `layout.py` describes them.
+// The plugin's own files, which must work while Python does not. `dsh_install/layout.py` describes them.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'

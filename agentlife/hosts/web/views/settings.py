@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from agentlife import AgentlifeError
 from agentlife.hosting import CODES, Language, as_typed
-from agentlife.hosts.dsh import health as dsh
+from agentlife.hosts.dsh_install import health as dsh
 from agentlife.hosts.web.visit import Context, Done, Visit
 from agentlife.results.home import SetupAnswers
 

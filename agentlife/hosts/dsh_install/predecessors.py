@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from agentlife.hosting import dsh_folder
-from agentlife.hosts.dsh.layout import PATCH_FILE
-from agentlife.hosts.dsh.patches import Patches, scalar
+from agentlife.hosts.dsh_install.layout import PATCH_FILE
+from agentlife.hosts.dsh_install.patches import Patches, scalar
 
 ROW_IDS = {
     "dsh-her-memory": "dsh-her-memory",

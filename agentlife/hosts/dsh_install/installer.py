@@ -10,9 +10,9 @@ from ruamel.yaml.nodes import Node
 
 from agentlife import AgentlifeError
 from agentlife.hosting import Language, dsh_folder, read_file, write_file
-from agentlife.hosts.dsh import layout
-from agentlife.hosts.dsh.patches import Patches, child, scalar
-from agentlife.hosts.dsh.predecessors import Mounted
+from agentlife.hosts.dsh_install import layout
+from agentlife.hosts.dsh_install.patches import Patches, child, scalar
+from agentlife.hosts.dsh_install.predecessors import Mounted
 
 
 def _patches() -> Patches:

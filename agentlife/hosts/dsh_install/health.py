@@ -5,24 +5,38 @@ from __future__ import annotations
 import os
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from agentlife import AgentlifeError, Problem
 from agentlife.hosting import dsh_folder
-from agentlife.hosts.dsh import layout
+from agentlife.hosts.dsh_install import layout
 
 T = TypeVar("T")
 RECENT = timedelta(minutes=15)
 """How long a failure stays a problem although the worker has come back."""
 
 
-class Fault(Struct, frozen=True):
+class WorkerFault(Struct, frozen=True):
     time: datetime
     kind: Literal["missing", "exited", "hung", "late", "failed"]
     cause: str = ""
+
+
+class WordedFault(Struct, frozen=True):
+    time: str
+    kind: str
+    cause: str
+
+
+class PluginStatus(Struct, frozen=True):
+    installed: bool
+    last_hook: str | None
+    """When a turn last got its block."""
+    queued: int
+    faults: list[WordedFault]
 
 
 def _read(path: Path, shape: type[T]) -> T | None:
@@ -36,17 +50,14 @@ def _shown(time: datetime, now: datetime) -> str:
     return time.astimezone(now.tzinfo).isoformat(timespec="seconds")
 
 
-def report(now: datetime) -> dict[str, Any]:
-    fired = _read(layout.turn_file(), datetime)
-    return {
-        "installed": layout.words_file().exists(),
-        "last_hook": fired and _shown(fired, now),
-        "queued": len(list(layout.queue_folder().glob("*.json"))),
-        "faults": [
-            {"time": _shown(fault.time, now), "kind": fault.kind, "cause": fault.cause}
-            for fault in _read(layout.faults_file(), list[Fault]) or []
-        ],
-    }
+def report(now: datetime) -> PluginStatus:
+    fired, faults = _read(layout.turn_file(), datetime), _read(layout.faults_file(), list[WorkerFault]) or []
+    return PluginStatus(
+        installed=layout.words_file().exists(),
+        last_hook=_shown(fired, now) if fired else None,
+        queued=len(list(layout.queue_folder().glob("*.json"))),
+        faults=[WordedFault(_shown(fault.time, now), fault.kind, fault.cause) for fault in faults],
+    )
 
 
 def problems(now: datetime) -> list[Problem]:
@@ -61,7 +72,7 @@ def problems(now: datetime) -> list[Problem]:
 def worker_problems(now: datetime) -> list[Problem]:
     """Return the worker's latest failure of each kind, unless it is long mended."""
     fired = _read(layout.turn_file(), datetime)
-    latest = {fault.kind: fault for fault in _read(layout.faults_file(), list[Fault]) or []}
+    latest = {fault.kind: fault for fault in _read(layout.faults_file(), list[WorkerFault]) or []}
     return [
         Problem.of(f"dsh.faults.{kind}", time=_shown(fault.time, now), cause=fault.cause)
         for kind, fault in latest.items()
@@ -70,7 +81,7 @@ def worker_problems(now: datetime) -> list[Problem]:
 
 
 def _set_up_problems() -> list[Problem]:
-    from agentlife.hosts.dsh import installer, predecessors
+    from agentlife.hosts.dsh_install import installer, predecessors  # noqa: PLC0415  They load ruamel.
 
     python, copied = installer.mounted_python(), layout.words_file().exists()
     if python is None:

@@ -1,4 +1,4 @@
-"""The installed plugin's files, in DSH's folder. `plugin/local.mjs` is the other user of these names."""
+"""The installed plugin's files, in DSH's folder. `dsh/plugin/local.mjs` is the other user of these names."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentlife.hosting import dsh_folder
 
-SHIPPED = Path(__file__).parent / "plugin"
+SHIPPED = Path(__file__).parents[1] / "dsh" / "plugin"
 PATCH_FILE = "cordis.patch.yml"
 ROW_ID = "agentlife"
 ENTRY = "./plugins/agentlife/plugin.mjs"
