@@ -34,4 +34,4 @@ class DaysHandle(Handle):
 
     def books(self, *, cwd: Folder = None) -> list[Book]:
         with self._engine.within(cwd) as (space, _):
-            return Books(space.context).shelf()
+            return Books(space.context).listed()

@@ -6,7 +6,7 @@ from datetime import date
 
 from agentlife.engine.engine import Folder
 from agentlife.features.diary.diary import Diary
-from agentlife.features.diary.files import Book, DiaryFiles
+from agentlife.features.diary.files import DiaryFiles, DiaryKind
 from agentlife.handles.handle import Handle, require_on
 from agentlife.results.features import DiaryParagraph
 
@@ -43,6 +43,6 @@ class DiaryHandle(Handle):
             require_on(self._home.settings.diary.enabled, "diary.enabled")
             return bool(Diary(space.view, self._engine.models).write(date.fromisoformat(str(day))))
 
-    def _read(self, book: Book, day: date | str, cwd: Folder) -> list[DiaryParagraph]:
+    def _read(self, kind: DiaryKind, day: date | str, cwd: Folder) -> list[DiaryParagraph]:
         with self._engine.within(cwd) as (space, _):
-            return DiaryFiles(space.view).read(book, date.fromisoformat(str(day)))
+            return DiaryFiles(space.view).read(kind, date.fromisoformat(str(day)))

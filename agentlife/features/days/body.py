@@ -7,17 +7,21 @@ from datetime import date, datetime, time, timedelta
 from random import Random
 
 from agentlife.errors import AgentlifeError
-from agentlife.features.shared.day_state import BodyDay, read_own, save_own
-from agentlife.features.shared.rhythm import Rhythm, night_minutes
+from agentlife.features.shared.day_state import BodyDay, read_day_state, save_day_state
+from agentlife.features.shared.rhythm import MINUTES_A_DAY, Rhythm, night_minutes
 from agentlife.results.features import BodyNow, BodyState, BodyTimes
 from agentlife.settings.life import BodySettings
 from agentlife.store.store import Store
 
-_DAY = 1440
 _HABIT_DAYS = 7
 _DAYS_KEPT = 14
 _LONGEST_CATCH_UP = timedelta(3660)
-_BREAKFAST_AFTER = _MEAL = 25
+# These are minutes.
+_USUAL_SLEEP = 510
+_BREAKFAST_AFTER = 25
+_MEAL_LASTS = 25
+_HUNGRY_FOR = 30
+_SLEEPY_FOR = 60
 
 
 def _clamp(value: float, least: float, most: float) -> int:
@@ -25,6 +29,7 @@ def _clamp(value: float, least: float, most: float) -> int:
 
 
 def _next_day(before: list[BodyDay], day: date, settings: BodySettings, morning: int) -> BodyDay:
+    """Draw the times of one day, within the limits of the settings."""
     least_sleep, most_sleep, most_awake, least_gap, most_gap = (
         round(60 * hours)
         for hours in (
@@ -35,27 +40,27 @@ def _next_day(before: list[BodyDay], day: date, settings: BodySettings, morning:
             settings.most_between_meals,
         )
     )
-    chance, week = Random(f"{settings.seed} {day}"), before[-_HABIT_DAYS:]
+    random, week = Random(f"{settings.seed} {day}"), before[-_HABIT_DAYS:]
     number = week[-1].number + 1 if week else 0
-    wake = week[-1].bed + week[-1].sleep - _DAY if week else morning
+    wake = week[-1].bed + week[-1].sleep - MINUTES_A_DAY if week else morning
     # Its own last week counts most, and it strays less the longer it has lived.
     spread = 12 + 40 / (1 + number / 7)
     usual_wake = (sum(earlier.wake for earlier in week) + wake + 2 * morning) / (len(week) + 3)
-    usual_sleep = (sum(earlier.sleep for earlier in week) + 2 * 510) / (len(week) + 2)
-    cycle = _DAY + _clamp(chance.gauss(usual_wake, spread) - wake, -60, 60)
-    sleep = _clamp(chance.gauss(usual_sleep, spread), max(least_sleep, cycle - most_awake), most_sleep)
+    usual_sleep = (sum(earlier.sleep for earlier in week) + 2 * _USUAL_SLEEP) / (len(week) + 2)
+    cycle = MINUTES_A_DAY + _clamp(random.gauss(usual_wake, spread) - wake, -60, 60)
+    sleep = _clamp(random.gauss(usual_sleep, spread), max(least_sleep, cycle - most_awake), most_sleep)
     bed = wake + cycle - sleep
     first = wake + _BREAKFAST_AFTER
-    last = bed - min(chance.randint(90, 180), most_gap - sleep - _BREAKFAST_AFTER)
+    last = bed - min(random.randint(90, 180), most_gap - sleep - _BREAKFAST_AFTER)
     gaps = min(3, (last - first) // least_gap)
     gap = (last - first) // gaps
-    play = min(20, (gap - least_gap) // 2)
-    between = [first + gap * meal + chance.randint(-play, play) for meal in range(1, gaps)]
-    return BodyDay(day, number, wake, [first, *between, last], bed, sleep)
+    leeway = min(20, (gap - least_gap) // 2)
+    between = [first + gap * meal + random.randint(-leeway, leeway) for meal in range(1, gaps)]
+    return BodyDay(day=day, number=number, wake=wake, meals=[first, *between, last], bed=bed, sleep=sleep)
 
 
 def caught_up(known: list[BodyDay], today: date, settings: BodySettings, morning: int) -> list[BodyDay]:
-    """The known days and all that follow, up to today. `morning` is when it tends to wake."""
+    """Return the known days and all that follow, up to today. `morning` is the minute at which it tends to wake."""
     days = list(known) if known and known[0].day <= today < known[-1].day + _LONGEST_CATCH_UP else []
     # It starts a day early, so that the first night has a bedtime.
     day = days[-1].day if days else today - timedelta(2)
@@ -64,18 +69,19 @@ def caught_up(known: list[BodyDay], today: date, settings: BodySettings, morning
     return days
 
 
-def condition(days: list[BodyDay], now: datetime) -> BodyState:
+def _state_at(days: list[BodyDay], now: datetime) -> BodyState:
+    """Return what the body is doing at this time."""
     for plan in days:
         minute = (now.replace(tzinfo=None) - datetime.combine(plan.day, time())) // timedelta(minutes=1)
         if not plan.wake <= minute < plan.bed:
             continue
         if minute < plan.meals[0]:
             return "waking"
-        if any(0 <= minute - meal < _MEAL for meal in plan.meals):
+        if any(0 <= minute - meal < _MEAL_LASTS for meal in plan.meals):
             return "eating"
-        if any(0 < meal - minute <= 30 for meal in plan.meals):
+        if any(0 < meal - minute <= _HUNGRY_FOR for meal in plan.meals):
             return "hungry"
-        return "sleepy" if plan.bed - minute <= 60 else "up"
+        return "sleepy" if plan.bed - minute <= _SLEEPY_FOR else "up"
     return "asleep"
 
 
@@ -84,26 +90,28 @@ def _clock_time(minutes: int) -> str:
 
 
 class Body:
-    """As of now. Only `save` writes, and it gives what reading has already shown."""
+    """The body's days up to now. Only `save` writes, and it writes the same days that were shown before."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.home, settings = store, store.home, store.home.settings.life
+        self.store, self.home = store, store.home
+        settings = self.home.settings.life
         self._saved: list[BodyDay] = []
         with suppress(AgentlifeError):  # Saving reports a broken state.json; showing need not fail on it.
-            self._saved = read_own(store).body
+            self._saved = read_day_state(store).body
         self.days = caught_up(
             self._saved, self.home.now().date(), settings.body, night_minutes(settings.night)[1]
         )
 
     def save(self) -> None:
         if self.days != self._saved:
-            save_own(self.store, body=self.days[-_DAYS_KEPT:])
+            save_day_state(self.store, body=self.days[-_DAYS_KEPT:])
 
     def now(self) -> BodyNow:
-        state, say = condition(self.days, self.home.now()), self.home.language.say
+        state, say = _state_at(self.days, self.home.now()), self.home.language.say
         return BodyNow(state=state, text=say("life.body.now", state=say(f"life.body.{state}")))
 
     def on(self, day: date) -> BodyTimes | None:
+        """Return the times of a day, or None if they are no longer kept."""
         if not (plan := next((plan for plan in self.days if plan.day == day), None)):
             return None
         wake, sleep, *meals = map(_clock_time, (plan.wake, plan.bed, *plan.meals))
@@ -119,6 +127,7 @@ def body_of(store: Store) -> Body | None:
 
 def is_at_leisure(rhythm: Rhythm) -> bool:
     """Return whether the agent may do something of its own accord: all is quiet, and it is not asleep."""
-    return rhythm.phase() == "quiet" and not (
-        (body := body_of(rhythm.view.store)) and body.now().state == "asleep"
-    )
+    if rhythm.phase() != "quiet":
+        return False
+    body = body_of(rhythm.view.store)
+    return not body or body.now().state != "asleep"

@@ -19,11 +19,13 @@ from agentlife.store.own_files import find_file, is_inside
 from agentlife.store.tombstones import FORGOTTEN
 from agentlife.text.strings import one_line
 
-_LIMIT = 2000
+_TEXT_LIMIT = 2000
 _TITLES_LENGTH = 120
 
 
 class Notes:
+    """Changes the files in `notes/` on the model's request."""
+
     def __init__(self, actions: Actions) -> None:
         self.actions, self.view = actions, actions.view
         self.store, self.home = actions.store, actions.home
@@ -31,9 +33,9 @@ class Notes:
     def change(
         self, title: str, project: str, *, text: str = "", rename: str = "", delete: bool = False
     ) -> str:
-        """Delete or rename the note, then add the text, and say what was done. It counts once."""
-        if len(text) > _LIMIT:
-            raise AgentlifeError("life.too_long", limit=_LIMIT)
+        """Delete or rename the note, then add the text, and say what was done. It counts as one action."""
+        if len(text) > _TEXT_LIMIT:
+            raise AgentlifeError("life.too_long", limit=_TEXT_LIMIT)
         if not (text.strip() or rename.strip() or delete):
             raise AgentlifeError("life.no_text")
         say, said, written = self.home.language.say, [], []
@@ -51,7 +53,7 @@ class Notes:
             return self.actions.log("note", " ".join(said), sources=written, project=project).text
 
     def _path(self, title: str) -> str:
-        """Of the note that has this title or path, or else of a new one."""
+        """Return the path of the note that has this title or path, or else of a new one."""
         name = re.sub(r"(?i)^notes[/\\]|\.md$", "", one_line(self.home.mask(title).text))
         try:
             return find_file(self.store, f"notes/{name}.md")
@@ -62,7 +64,10 @@ class Notes:
         return path
 
     def _add(self, path: str, text: str, project: str) -> list[str]:
-        """Each paragraph becomes one escaped line, so that a note cannot pose as a memory or an instruction."""
+        """Append the text, and return the ids of its paragraphs.
+
+        Each becomes one escaped line, so that a note cannot pose as a memory or an instruction.
+        """
         paragraphs = re.split(r"\n\s*\n|(?:^|\n)[-*] ", self.home.mask(text).text.replace("\r\n", "\n"))
         drafts = [new_record(self.store, p.strip(), "note", project=project) for p in paragraphs if p.strip()]
         return [record.id for record in self.store.add(path, drafts, title=role(path).name)]
@@ -70,14 +75,13 @@ class Notes:
     def _rename(self, old: str, new: str, project: str) -> None:
         content = self._content(old, project)
         heading = rf"(?m)^(\ufeff?# +){re.escape(role(old).name)}(?=\s*$)"
-        if not self.store.create(
-            new, re.sub(heading, lambda found: found[1] + role(new).name, content, count=1)
-        ):
+        retitled = re.sub(heading, lambda found: found[1] + role(new).name, content, count=1)
+        if not self.store.create(new, retitled):
             raise AgentlifeError("life.note_exists", path=new)
         self._remove(old, content)
 
     def _delete(self, path: str, project: str) -> str:
-        """The whole file becomes one entry in the trash. Give its id."""
+        """Move the whole file to the trash as one entry, and return that entry's id."""
         content = self._content(path, project)
         text = "\n".join([role(path).name, *(record.text for record in self.store.records(path))])
         entry = replace(new_record(self.store, text, "note", project=project), path=path)
@@ -89,38 +93,38 @@ class Notes:
         return entry.id
 
     def _content(self, path: str, project: str) -> str:
-        """Byte for byte, with its BOM. A file is moved only by a caller who may see all of it."""
+        """Return a note's text byte for byte, with its BOM. Refuse a caller who may not see all of it."""
         self.store.read(find_file(self.store, path))  # It must be there, and be UTF-8.
         if any(record.project not in ("", project) for record in self.store.records(path)):
             raise AgentlifeError("life.note_of_project", path=path)
         return decode(self.store.data(path) or b"")
 
     def _remove(self, path: str, content: str) -> None:
+        """Delete the file, if it still has this content."""
         if self.store.data(path) != content.encode():  # A person saved it meanwhile.
             raise AgentlifeError("store.restless", path=path)
         self.store.delete(path)
 
 
 def own_notes(view: MemoryView) -> list[Note]:
-    notes, mask = [], view.home.mask
+    """Return the notes, masked and without what was forgotten."""
+    notes = []
     for page in view.store.area("notes"):
         if records := view.current(page.records):
-            title, text = (
-                records[0].context.partition(" > ")[0],
-                "\n\n".join(record.text for record in records),
-            )
-            notes.append(Note(page.path, mask(title).text, mask(text).text))
+            title = records[0].context.partition(" > ")[0]
+            text = "\n\n".join(record.text for record in records)
+            notes.append(Note(page.path, view.home.mask(title).text, view.home.mask(text).text))
     return notes
 
 
 def note_titles(view: MemoryView, project: str) -> list[PromptLine]:
-    """Return one short line, with the notes that were added to last in front."""
+    """Return one short line of the notes' titles, with those that were added to last in front."""
     pages = [page for page in view.store.area("notes") if page.count]
-    titles, room = [], _TITLES_LENGTH
+    titles: list[str] = []
     for page in sorted(pages, key=lambda page: page.records[-1].time, reverse=True):
-        title, ours = role(page.path).name, (r for r in page.records if r.project in ("", project))
-        if any(view.status(record) == "current" for record in ours):
-            if (room := room - len(title) - 2) < 0:
+        if any(r.project in ("", project) and view.status(r) == "current" for r in page.records):
+            title = role(page.path).name
+            if len(", ".join([*titles, title, ""])) > _TITLES_LENGTH:
                 titles.append("…")
                 break
             titles.append(title)

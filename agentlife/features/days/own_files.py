@@ -3,33 +3,36 @@
 from __future__ import annotations
 
 from agentlife.errors import AgentlifeError
+from agentlife.features.feature import FeatureContext
 from agentlife.features.reading.books import Books
-from agentlife.features.shared.actions import Actions
 from agentlife.store.layout import role
 from agentlife.store.own_files import FOLDERS, files_in, find_file
 from agentlife.store.records import Record
 
-_PAGE = 4000
+_PAGE_LENGTH = 4000
 _LISTED = 10
 
 
 class OwnFiles:
-    def __init__(self, actions: Actions, books: Books) -> None:
-        self.actions, self.books = actions, books
-        self.view, self.store, self.home = actions.view, actions.store, actions.home
+    """Shows the model what its project may see of these files, masked. Each look is logged, and counts to a quota."""
 
-    def look(self, project: str) -> str:
-        """The newest files of each folder."""
+    def __init__(self, context: FeatureContext) -> None:
+        self._context = context
+        self.view, self.store, self.home = context.view, context.store, context.home
+
+    def list_newest(self, project: str) -> str:
+        """List the newest files of each folder."""
         say, lines = self.home.language.say, []
         for folder in FOLDERS:
-            lines += (paths := self._files(folder, project))[:_LISTED]
+            paths = self._files(folder, project)
+            lines += paths[:_LISTED]
             if len(paths) > _LISTED:
                 lines.append(say("life.more_files", folder=folder, count=len(paths) - _LISTED))
         self._log(say("life.did.look"))
         return self.home.mask("\n".join(lines)).text or say("life.empty_room")
 
     def read(self, wanted: str, offset: int, project: str) -> str:
-        """A page of a file, or of the list of a folder's files."""
+        """Return one page of a file, or of the list of a folder's files."""
         say = self.home.language.say
         if (folder := wanted.lower().strip(" /\\")) in FOLDERS:
             self._log(say("life.did.look"))
@@ -39,7 +42,11 @@ class OwnFiles:
         if folder != "books" and not records:
             raise AgentlifeError("life.not_in_room", path=path)
         # Masked whole, or an offset could cut a secret from the word that gives it away.
-        text = self.books.text(path) if folder == "books" else self.home.mask(self._worded(records)).text
+        text = (
+            Books(self._context).text(path)
+            if folder == "books"
+            else self.home.mask(self._as_text(records)).text
+        )
         # A reading note's name is a page's title, which must not get into the log.
         said = say("life.did.open_file", path=f"{folder}/" if folder == "reading" else path)
         self._log(said, [record.id for record in records[:1]], project)
@@ -47,27 +54,31 @@ class OwnFiles:
         return say(warning, text=self._page(text, offset)) if warning else self._page(text, offset)
 
     def _log(self, said: str, sources: list[str] | None = None, project: str = "") -> None:
-        with self.actions.within_quota("room", self.home.settings.life.hands.room_per_day):
-            self.actions.log("room", said, sources=sources or [], project=project)
+        quota = self.home.settings.life.hands.room_per_day
+        self._context.actions.log_within_quota("room", quota, said, sources=sources or [], project=project)
 
     def _page(self, text: str, offset: int) -> str:
-        end = (offset := max(0, offset)) + _PAGE
+        """Return the page that starts at `offset`, with a hint on how to go on."""
+        offset = max(0, offset)
+        end = offset + _PAGE_LENGTH
         more = self.home.language.say("life.more_text", offset=end) if end < len(text) else ""
         return self.home.mask(text[offset:end]).text + more
 
     def _files(self, folder: str, project: str) -> list[str]:
-        """Newest first."""
+        """Return the paths in a folder, the newest first."""
         paths = [p for p in files_in(self.store, folder) if folder == "books" or self._visible(p, project)]
         return sorted(paths, key=lambda path: role(path).day, reverse=True)
 
     def _visible(self, path: str, project: str) -> list[Record]:
         return self.view.current(r for r in self.store.records(path) if r.project in ("", project))
 
-    def _worded(self, records: list[Record]) -> str:
+    def _as_text(self, records: list[Record]) -> str:
+        """Return a file's header and these records of it as text, faded lines in their full wording."""
         header, context = self.store.pages[records[0].path].header, ""
         lines = [f"{name}: {header[name]}" for name in ("url", "date", "feeling") if header.get(name)]
         for record in records:
             if record.context != context:
-                lines.append(f"# {(context := record.context)}")
+                context = record.context
+                lines.append(f"# {context}")
             lines.append(self.view.full(record).text)
         return "\n".join(lines)

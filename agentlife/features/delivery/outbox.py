@@ -1,4 +1,7 @@
-"""Each delivery and what became of it. It names its action in the log and holds no text, so forgetting reaches it."""
+"""The messages to send, and what became of each.
+
+An entry names its action in the log and holds no text, so forgetting reaches it.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError, Problem
+from agentlife.features.delivery.channels import UncertainDelivery, to_desktop
 from agentlife.features.shared.actions import Actions
 from agentlife.features.shared.rhythm import Rhythm
 from agentlife.results.features import Delivery, DeliveryState
@@ -21,12 +25,15 @@ if TYPE_CHECKING:
     from agentlife.features.delivery.wake_registry import WakeRegistry
 
 _KEPT = 200
-_WAIT_FOR_WAKERS = timedelta(minutes=10)
-_DRAFT_LASTS = timedelta(minutes=30)
+_WAIT_FOR_OTHERS = timedelta(minutes=10)
+_STALE_AFTER = timedelta(minutes=30)
 _IN_FLIGHT = timedelta(minutes=1)
+_PROBLEMS_SHOWN = 3
 
 
-class Attempt(Struct, frozen=True, omit_defaults=True):
+class OutboxEntry(Struct, frozen=True, omit_defaults=True):
+    """One delivery in `outbox.json`. Its id is that of its action."""
+
     id: str
     time: datetime
     state: DeliveryState
@@ -41,54 +48,59 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
 
 
 class Outbox:
+    """Sends each message at most once: to its conversation if that is open, and otherwise to the channels."""
+
     def __init__(self, actions: Actions, rhythm: Rhythm) -> None:
         self.actions, self.view, self.home = actions, actions.view, actions.home
         self.rhythm = rhythm
-        self._book = JsonFile(actions.store.local / "outbox.json", dict[str, Attempt])
+        self._file = JsonFile(actions.store.local / "outbox.json", dict[str, OutboxEntry])
 
     @cached_property
-    def wakers(self) -> WakeRegistry:
+    def _wake_registry(self) -> WakeRegistry:
         from agentlife.features.delivery.wake_registry import WakeRegistry
 
         return WakeRegistry(self.actions.store)
 
-    def join_wakers(self) -> None:
+    def register_for_waking(self) -> None:
         """Let other processes know that this one can wake a conversation, if it can."""
         if self.home.host.wake:
-            self.wakers.join()
+            self._wake_registry.join()
 
     def add(self, action_id: str, session: str = "") -> None:
+        """Queue an action's text, unless it is in the outbox already. `session` is the conversation to wake."""
         with self.home.locked():
-            if action_id not in self._book.read():
-                self._save(Attempt(action_id, self.home.now(), "pending", session))
+            if action_id not in self._file.read():
+                self._save(OutboxEntry(action_id, self.home.now(), "pending", session))
 
-    def pending(self) -> list[Attempt]:
-        return [delivery for delivery in self._book.read().values() if delivery.state == "pending"]
+    def pending(self) -> list[OutboxEntry]:
+        return [delivery for delivery in self._file.read().values() if delivery.state == "pending"]
 
     def send_pending(self) -> list[str]:
-        """Say what became of each."""
-        self.join_wakers()
+        """Send all that is waiting, and say what became of each."""
+        self.register_for_waking()
         tried = (self.send(delivery.id) for delivery in self.pending())
         return [self.outcome(delivery) for delivery in tried if delivery.state != "pending"]
 
-    def resend(self, action_id: str) -> Attempt:
+    def resend(self, action_id: str) -> OutboxEntry:
+        """Send a failed or uncertain delivery again."""
         with self.home.locked():
-            delivery = self._book.read().get(action_id)
+            delivery = self._file.read().get(action_id)
             if not delivery or delivery.state not in ("uncertain", "failed"):
                 raise AgentlifeError("reminders.not_resendable", id=action_id)
-            self._save(Attempt(action_id, self.home.now(), "pending", delivery.session))
+            self._save(OutboxEntry(action_id, self.home.now(), "pending", delivery.session))
         return self.send(action_id)
 
-    def send(self, action_id: str) -> Attempt:
+    def send(self, action_id: str) -> OutboxEntry:
+        """Send a pending delivery, and return its new entry. It stays pending if another process should try first."""
         with self.home.locked():
-            delivery, action = self._book.read()[action_id], self._action(action_id)
-            if delivery.state != "pending" or (
-                not self._may_wake(delivery) and self._is_for_others(delivery)
-            ):
+            delivery, action = self._file.read()[action_id], self._action(action_id)
+            if delivery.state != "pending":
+                return delivery
+            if not self._may_wake(delivery) and self._is_for_others(delivery):
                 return delivery
             if not action or self._has_lapsed(delivery, action):
                 if action:
-                    self.actions.failed(action, self._say("withdrawn"))
+                    self.actions.log_failure(action, self._say("withdrawn"))
                 return self._save(replace(delivery, state="failed", cause=self._say("withdrawn"), told=True))
             # Noted before it leaves, so that a crash cannot make it go twice.
             self._save(replace(delivery, state="uncertain", cause=self._say("interrupted")))
@@ -96,83 +108,95 @@ class Outbox:
             delivery = self._deliver(delivery, action)
         with self.home.locked():
             if delivery.state in ("uncertain", "failed"):
-                self.actions.failed(action, self.outcome(delivery))
+                self.actions.log_failure(action, self.outcome(delivery))
             return self._save(delivery)
 
-    def outcome(self, delivery: Attempt) -> str:
+    def outcome(self, delivery: OutboxEntry) -> str:
+        """Say what became of a delivery."""
         names = ", ".join(self._say(f"channels.{name}") for name in delivery.channel.split(", ") if name)
         return self._say(f"outcome.{delivery.state}", channel=names, cause=delivery.cause).strip()
 
     def went_to_channels(self, action_id: str) -> bool:
-        delivery = self._book.read().get(action_id)
+        """Return whether it was sent to the desktop or a webhook, so that no conversation has seen it."""
+        delivery = self._file.read().get(action_id)
         return bool(delivery and delivery.state == "sent" and delivery.channel != "conversation")
 
-    def missed(self) -> list[Record]:
-        """The reminders that surely did not arrive, and that no block has mentioned yet."""
-        failed = (d.id for d in self._book.read().values() if d.state == "failed" and not d.told)
+    def missed_reminders(self) -> list[Record]:
+        """Return the reminders that surely did not arrive, and that no block has mentioned yet."""
+        failed = (
+            entry.id for entry in self._file.read().values() if entry.state == "failed" and not entry.told
+        )
         return [action for action in map(self._action, failed) if action and action.action == "reminder"]
 
-    def told(self, action_ids: list[str]) -> None:
+    def mark_told(self, action_ids: list[str]) -> None:
+        """Note that a block has mentioned these missed reminders."""
         with self.home.locked():
-            for delivery in filter(None, map(self._book.read().get, action_ids)):
+            for delivery in filter(None, map(self._file.read().get, action_ids)):
                 self._save(replace(delivery, told=True))
 
     def shown(self) -> list[Delivery]:
         """Return the deliveries, the newest first."""
         return [
             Delivery(
-                id=d.id,
-                time=d.time.isoformat(timespec="seconds"),
+                id=entry.id,
+                time=entry.time.isoformat(timespec="seconds"),
                 kind=action.action,
                 text=self.home.mask(action.text).text,
-                state=d.state,
-                channel=d.channel,
-                cause=d.cause,
-                outcome=self.outcome(d),
+                state=entry.state,
+                channel=entry.channel,
+                cause=entry.cause,
+                outcome=self.outcome(entry),
             )
-            for d in reversed(self._book.read().values())
-            if (action := self._action(d.id))
+            for entry in reversed(self._file.read().values())
+            if (action := self._action(entry.id))
         ]
 
     def problems(self) -> list[Problem]:
+        """Return the last few faults of the past day. A delivery that is on its way just now is none."""
         return [
-            Problem.of(f"reminders.trouble.{d.state}", id=d.id, time=f"{d.time:%H:%M}", cause=d.cause)
-            for d in self._book.read().values()
-            if d.cause and not d.told and self._age(d) < timedelta(days=1)
-            if d.cause != self._say("interrupted") or self._age(d) > _IN_FLIGHT
-        ][-3:]
+            Problem.of(
+                f"reminders.trouble.{entry.state}", id=entry.id, time=f"{entry.time:%H:%M}", cause=entry.cause
+            )
+            for entry in self._file.read().values()
+            if entry.cause and not entry.told and self._age(entry) < timedelta(days=1)
+            if entry.cause != self._say("interrupted") or self._age(entry) > _IN_FLIGHT
+        ][-_PROBLEMS_SHOWN:]
 
     def _action(self, action_id: str) -> Record | None:
         action = self.view.get(action_id)
         return action if action and self.view.status(action) != "forgotten" else None
 
-    def _age(self, delivery: Attempt) -> timedelta:
+    def _age(self, delivery: OutboxEntry) -> timedelta:
         return abs(self.home.now() - delivery.time)
 
-    def _has_lapsed(self, delivery: Attempt, action: Record) -> bool:
-        """A reminder is better late than never. A message of its own accord is for its moment."""
+    def _has_lapsed(self, delivery: OutboxEntry, action: Record) -> bool:
+        """Return whether it is too late to send. A reminder is better late than never, but other messages go stale."""
         age = self._age(delivery)
         if action.action == "initiative" and (
             self.rhythm.silence() <= age or not self.home.settings.life.initiative.enabled
         ):
             return True
-        return action.action != "reminder" and (age > _DRAFT_LASTS or self.rhythm.is_night())
+        return action.action != "reminder" and (age > _STALE_AFTER or self.rhythm.is_night())
 
     def _say(self, key: str, **values: object) -> str:
         return self.home.language.say(f"reminders.{key}", **values)
 
-    def _may_wake(self, delivery: Attempt) -> bool:
-        return bool(delivery.session and self.home.host.wake) and self.wakers.name not in delivery.declined
-
-    def _is_for_others(self, delivery: Attempt) -> bool:
-        """Whether another process may have its conversation open, and has not had its turn yet."""
-        is_fresh = delivery.session and self._age(delivery) < _WAIT_FOR_WAKERS
-        return bool(is_fresh and self.wakers.others().difference(delivery.declined))
-
-    def _deliver(self, delivery: Attempt, action: Record) -> Attempt:
-        text = self.home.mask(action.text).text.removeprefix(
-            self.home.language.say("life.did.notify", text="")
+    def _may_wake(self, delivery: OutboxEntry) -> bool:
+        """Return whether this process can wake conversations, and has not tried this delivery's yet."""
+        return (
+            bool(delivery.session and self.home.host.wake)
+            and self._wake_registry.name not in delivery.declined
         )
+
+    def _is_for_others(self, delivery: OutboxEntry) -> bool:
+        """Return whether another process may have its conversation open, and has not had its turn yet."""
+        is_fresh = delivery.session and self._age(delivery) < _WAIT_FOR_OTHERS
+        return bool(is_fresh and self._wake_registry.others().difference(delivery.declined))
+
+    def _deliver(self, delivery: OutboxEntry, action: Record) -> OutboxEntry:
+        """Wake the conversation, or else notify. Return the entry with its outcome."""
+        log_prefix = self.home.language.say("life.did.notify", text="")
+        text = self.home.mask(action.text).text.removeprefix(log_prefix)
         if (wake := self.home.host.wake) and self._may_wake(delivery):
             key = "reminders.wake" if action.action == "reminder" else "life.initiative.wake"
             try:
@@ -180,14 +204,13 @@ class Outbox:
                     return replace(delivery, state="sent", channel="conversation")
             except AgentlifeError as error:
                 return replace(delivery, state="uncertain", cause=self.home.language.explain(error))
-            delivery = replace(delivery, declined=[*delivery.declined, self.wakers.name])
+            delivery = replace(delivery, declined=[*delivery.declined, self._wake_registry.name])
             if self._is_for_others(delivery):
                 return delivery
         return self._notify(delivery, action.action, text)
 
-    def _notify(self, delivery: Attempt, kind: str, text: str) -> Attempt:
-        from agentlife.features.delivery.channels import Uncertain, to_desktop
-
+    def _notify(self, delivery: OutboxEntry, kind: str, text: str) -> OutboxEntry:
+        """Send the text to every channel in the settings. It counts as sent if one of them took it."""
         settings, title = self.home.settings.life.notify, self.home.settings.persona.agent_name or "agentlife"
         message = {
             "id": delivery.id,
@@ -210,13 +233,14 @@ class Outbox:
                 reached.append(name)
             except AgentlifeError as error:
                 faults.append(error)
-        is_uncertain = any(isinstance(fault, Uncertain) for fault in faults)
+        is_uncertain = any(isinstance(fault, UncertainDelivery) for fault in faults)
         state: DeliveryState = "sent" if reached else "uncertain" if is_uncertain else "failed"
         cause = " ".join(map(self.home.language.explain, faults))
         return replace(delivery, state=state, channel=", ".join(reached), cause=cause)
 
-    def _save(self, delivery: Attempt) -> Attempt:
-        every = list((self._book.read() | {delivery.id: delivery}).values())
-        kept = [d for d in every[:-_KEPT] if d.state == "pending"] + every[-_KEPT:]
-        self._book.write({d.id: d for d in kept}, durable=True)
+    def _save(self, delivery: OutboxEntry) -> OutboxEntry:
+        """Write an entry, and drop the oldest ones that are not pending."""
+        every = list((self._file.read() | {delivery.id: delivery}).values())
+        kept = [entry for entry in every[:-_KEPT] if entry.state == "pending"] + every[-_KEPT:]
+        self._file.write({entry.id: entry for entry in kept}, durable=True)
         return delivery

@@ -1,4 +1,4 @@
-"""Which processes can wake a conversation. Each holds a lock for as long as it lives, so a crash leaves no ghost."""
+"""Which processes can wake a conversation."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from agentlife.system.folders import make_private
 
 
 class WakeRegistry:
+    """A lock file for each process. It holds the lock for as long as it lives, so a crash leaves no stale entry."""
+
     def __init__(self, store: Store) -> None:
         self._folder = store.local / "wakers"
         self.name = os.urandom(6).hex()
@@ -23,13 +25,14 @@ class WakeRegistry:
             self._lock.acquire()
 
     def others(self) -> set[str]:
-        living = set()
+        """Return the names of the other processes, and delete the files of those that have ended."""
+        running = set()
         for path in self._folder.glob("*"):
             try:
                 FileLock(path).acquire(blocking=False).lock.release()
             except TimeoutError:
-                living.add(path.name)
+                running.add(path.name)
             else:
                 with suppress(OSError):
                     path.unlink()
-        return living - {self.name}
+        return running - {self.name}

@@ -9,7 +9,7 @@ from msgspec import Struct
 from agentlife.errors import AgentlifeError
 from agentlife.features.diary.diary import Diary
 from agentlife.features.diary.files import DiaryFiles
-from agentlife.features.diary.own_words import OwnWords
+from agentlife.features.diary.in_conversation import ConversationDiary
 from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.mood.feelings import Feelings
 from agentlife.memory.forget.echoes import Echoes
@@ -17,7 +17,7 @@ from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.store.records import Exchange
 
 
-class FeelOrWrite(Struct):
+class FeelOrWriteArguments(Struct):
     """Note how you feel, or add to your diary."""
 
     note: str
@@ -25,10 +25,12 @@ class FeelOrWrite(Struct):
 
 
 class DiaryFeature(Feature):
+    """Writes each day's entries once it is over. Its `feel` tool replaces the mood's own."""
+
     def __init__(self, context: FeatureContext) -> None:
         super().__init__(context)
         self._files = DiaryFiles(context.view)
-        self._own_words = OwnWords(self._files)
+        self._in_conversation = ConversationDiary(self._files)
         self._diary = Diary(context.view, context.models)
 
     @property
@@ -36,11 +38,11 @@ class DiaryFeature(Feature):
         return self.home.settings.diary.enabled
 
     def prompt_lines(self, turn: TurnContext) -> list[PromptLine]:
-        return self._own_words.prompt_lines(turn.place.project) if turn.opening else []
+        return self._in_conversation.prompt_lines(turn.place.project) if turn.opening else []
 
     def on_exchange(self, exchange: Exchange) -> None:
         if exchange.user:
-            self._own_words.link(exchange.user)
+            self._in_conversation.link_to_message(exchange.user)
 
     def tick(self) -> list[str]:
         return self._diary.tick()
@@ -49,14 +51,14 @@ class DiaryFeature(Feature):
         return {"last_diary": next(iter(self._files.days("public")), None)}
 
     def tools(self) -> list[Tool[Any]]:
-        return [Tool("feel", FeelOrWrite, self._feel)] if self.home.settings.mood.enabled else []
+        return [Tool("feel", FeelOrWriteArguments, self._feel)] if self.home.settings.mood.enabled else []
 
-    def _feel(self, asked: FeelOrWrite, caller: Caller) -> str:
+    def _feel(self, asked: FeelOrWriteArguments, caller: Caller) -> str:
         Echoes(self.view).refuse_echo(asked.note, caller.session)
         if not asked.diary:
             Feelings(self.view, self.context.models).note(asked.note, caller.place.project)
         elif asked.diary == "private" and not self.home.settings.diary.private:
             raise AgentlifeError("mood.is_off", setting="diary.private")
         else:
-            self._own_words.write(asked.diary, asked.note, caller)
+            self._in_conversation.write(asked.diary, asked.note, caller)
         return self.home.language.say("mood.noted")

@@ -5,9 +5,9 @@ No rule can tell which of the user's words would hurt in a whimsical scene, so t
 
 from __future__ import annotations
 
-from agentlife.features.diary.voice import Voice
+from agentlife.features.diary.templates import DiaryTemplates
 
 
-def dream(voice: Voice) -> str:
-    """Return a scene, something that happens in it, and an ending. They vary with the voice's day."""
-    return voice.join(voice.say(f"dream.{part}") for part in ("scenes", "events", "endings"))
+def plain_dream(templates: DiaryTemplates) -> str:
+    """Return a scene, something that happens in it, and an ending. They vary with the day."""
+    return templates.join(templates.say(f"dream.{part}") for part in ("scenes", "events", "endings"))

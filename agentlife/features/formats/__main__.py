@@ -1,4 +1,4 @@
-"""The process that `parse_apart` starts: bytes in, one line of JSON out."""
+"""The process that `parse_in_child` starts: bytes in, one line of JSON out."""
 
 from __future__ import annotations
 
@@ -10,53 +10,55 @@ from itertools import islice
 
 import msgspec
 
-from agentlife.features.formats.apart import PAGE_LIMIT, Parsed
+from agentlife.features.formats.child_process import PAGE_LIMIT, ParsedDocument
+from agentlife.features.formats.epub import epub_text
 from agentlife.text.strings import one_line, well_formed
+
+if sys.platform == "linux":
+    import resource
 
 _MEMORY_LIMIT = 1 << 30
 _PDF_PAGES = 12
 
 
-def _html(data: bytes) -> Parsed:
+def _html(data: bytes) -> ParsedDocument:
     from trafilatura import extract, extract_metadata
 
     html = data.decode()
     text = extract(html, include_comments=False, include_tables=False, fast=True) or ""
     title = extract_metadata(html, extensive=False).title if text else ""
-    return Parsed(title or "", text[:PAGE_LIMIT])
+    return ParsedDocument(title or "", text[:PAGE_LIMIT])
 
 
-def _pdf(data: bytes) -> Parsed:
+def _pdf(data: bytes) -> ParsedDocument:
     from pypdf import PdfReader
 
     try:
         document, text = PdfReader(io.BytesIO(data)), ""
         for page in islice(document.pages, _PDF_PAGES):
-            if len(text := text + page.extract_text() + "\n") > PAGE_LIMIT:
+            text += page.extract_text() + "\n"
+            if len(text) > PAGE_LIMIT:
                 break
         title = str((document.metadata and document.metadata.title) or "")
     except Exception:  # pypdf raises all sorts on a damaged file.
-        return Parsed()
+        return ParsedDocument()
     # A PDF breaks its lines wherever the paper ends.
-    return Parsed(title, one_line(text)[:PAGE_LIMIT])
+    return ParsedDocument(title, one_line(text)[:PAGE_LIMIT])
 
 
-def _epub(data: bytes) -> Parsed:
-    from agentlife.features.formats.epub import epub_text
+def _epub(data: bytes) -> ParsedDocument:
 
-    return Parsed(text=epub_text(data))
+    return ParsedDocument(text=epub_text(data))
 
 
 def main(kind: str, seconds: str) -> None:
     # It must also end if whoever started it has died.
     faulthandler.dump_traceback_later(float(seconds) + 1, exit=True)
     if sys.platform == "linux":  # The other systems do not enforce it.
-        import resource
-
         with suppress(ValueError):  # A lower limit is in force.
             resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
     found = {"html": _html, "pdf": _pdf, "epub": _epub}[kind](sys.stdin.buffer.read())
-    answer = Parsed(well_formed(found.title[:PAGE_LIMIT]), well_formed(found.text))
+    answer = ParsedDocument(well_formed(found.title[:PAGE_LIMIT]), well_formed(found.text))
     sys.stdout.buffer.write(b"\n" + msgspec.json.encode(answer))
 
 

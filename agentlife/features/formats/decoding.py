@@ -1,10 +1,10 @@
-"""Books and pages come in any encoding."""
+"""Decoding books and pages, which come in any encoding."""
 
 from __future__ import annotations
 
-from charset_normalizer import from_bytes
-
 
 def decoded(data: bytes) -> str:
-    """Empty if it is not text."""
+    """Return the text in the encoding that fits best, with plain line ends. It is empty if the data is not text."""
+    from charset_normalizer import from_bytes
+
     return str(from_bytes(data).best() or "").replace("\r\n", "\n").removeprefix("\ufeff")

@@ -19,7 +19,9 @@ _BREAKS = re.compile(r"p|div|br|li|tr|h\d|blockquote|section")
 _UNSEEN = ("title", "style", "script", "rt")
 
 
-class _Paragraphs(HTMLParser):
+class _ParagraphParser(HTMLParser):
+    """Collects the visible text of a chapter, in pieces for each paragraph."""
+
     def __init__(self) -> None:
         super().__init__()
         self.paragraphs: list[list[str]] = [[]]
@@ -43,24 +45,25 @@ class _Paragraphs(HTMLParser):
 
 
 def _paragraphs(chapter: str) -> list[str]:
-    parser = _Paragraphs()
+    parser = _ParagraphParser()
     parser.feed(chapter)
     parser.close()
     return [text for pieces in parser.paragraphs if (text := one_line("".join(pieces)))]
 
 
 def _chapters(book: ZipFile) -> list[bytes]:
-    """In reading order."""
-    room = FILE_LIMIT
+    """Return the chapters in reading order. Raise ValueError if together they unpack to more than a file may hold."""
+    bytes_left = FILE_LIMIT
 
     def read(name: str) -> bytes:
-        nonlocal room
+        nonlocal bytes_left
         # EPUB allows no other packing, and zipfile would unpack any other without a limit.
         if book.getinfo(name).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise ValueError(name)
         with book.open(name) as member:
-            room -= len(data := member.read(room + 1))
-        if room < 0:
+            data = member.read(bytes_left + 1)
+        bytes_left -= len(data)
+        if bytes_left < 0:
             raise ValueError(name)
         return data
 
@@ -73,7 +76,7 @@ def _chapters(book: ZipFile) -> list[bytes]:
 
 
 def epub_text(data: bytes) -> str:
-    """Empty if it is damaged, locked, or unpacks to more than a file may hold."""
+    """Return a book's text. It is empty if the book is damaged, locked, or unpacks to more than a file may hold."""
     try:
         chapters = _chapters(ZipFile(io.BytesIO(data)))
     except (BadZipFile, ElementTree.ParseError, EOFError, LookupError, RuntimeError, ValueError, zlib.error):

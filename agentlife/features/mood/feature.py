@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from agentlife.errors import AgentlifeError, Problem
+from agentlife.errors import Problem
 from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.mood.feelings import Feelings
 from agentlife.memory.forget.echoes import Echoes
@@ -14,20 +14,22 @@ from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.store.records import Exchange
 from agentlife.store.state import state_problems
 
-_NAMED_DRIVE = 55
+_DRIVE_WORTH_NAMING = 55
 
 
-class HowIFeel(Struct):
+class HowIFeelArguments(Struct):
     """Your mood now."""
 
 
-class Feel(Struct):
+class FeelArguments(Struct):
     """Note how you feel."""
 
     note: str
 
 
 class MoodFeature(Feature):
+    """Moves the mood with each message, and tells the model when it is unusual."""
+
     def __init__(self, context: FeatureContext) -> None:
         super().__init__(context)
         self._feelings = Feelings(context.view, context.models)
@@ -42,11 +44,11 @@ class MoodFeature(Feature):
 
     def on_exchange(self, exchange: Exchange) -> None:
         if exchange.user:
-            self._feelings.hear(exchange.user)
+            self._feelings.on_message(exchange.user)
 
     def tick(self) -> list[str]:
         if self.home.settings.mood.enabled and not self.problems():
-            self._feelings.judge()
+            self._feelings.judge_by_model()
         return []
 
     def status(self) -> dict[str, object]:
@@ -58,23 +60,23 @@ class MoodFeature(Feature):
     def tools(self) -> list[Tool[Any]]:
         if not self.home.settings.mood.enabled:
             return []
-        # With a diary, that feature offers a `feel` that can also write into it.
-        feel = [] if self.home.settings.diary.enabled else [Tool("feel", Feel, self._feel)]
-        return [Tool("how_i_feel", HowIFeel, self._how_i_feel, "reads"), *feel]
+        # With a diary, that feature has a `feel` that can also write into it.
+        feel = [] if self.home.settings.diary.enabled else [Tool("feel", FeelArguments, self._feel)]
+        return [Tool("how_i_feel", HowIFeelArguments, self._how_i_feel, "reads"), *feel]
 
-    def _how_i_feel(self, _: HowIFeel, caller: Caller) -> str:
-        state, say = self._feelings.now(), self.home.language.say
-        if not (feeling := self._feelings.report()):
-            raise AgentlifeError("mood.is_off", setting="mood.enabled")
+    def _how_i_feel(self, _: HowIFeelArguments, caller: Caller) -> str:
+        say = self.home.language.say
+        state = self._feelings.current()
+        feeling = self._feelings.describe(state)
+        strong = [drive for drive in self._feelings.drives() if drive.value >= _DRIVE_WORTH_NAMING]
         lines = [feeling.summary]
-        lines += [
-            say("mood.drive", word=d.word) for d in self._feelings.drives()[:1] if d.value >= _NAMED_DRIVE
-        ]
+        if strong:
+            lines.append(say("mood.drive", word=strong[0].word))
         if feeling.note and state.noted_in in ("", caller.place.project):
             lines.append(say("mood.note", day=(feeling.noted or "")[:10], text=feeling.note).strip())
         return "\n".join(lines)
 
-    def _feel(self, asked: Feel, caller: Caller) -> str:
+    def _feel(self, asked: FeelArguments, caller: Caller) -> str:
         Echoes(self.view).refuse_echo(asked.note, caller.session)
         self._feelings.note(asked.note, caller.place.project)
         return self.home.language.say("mood.noted")

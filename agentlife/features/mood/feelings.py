@@ -1,4 +1,4 @@
-"""The agent's feelings as they are kept, shown and told to the model."""
+"""Reading, describing and changing the feelings that are kept in `state.json`."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.features.mood import mood
+from agentlife.features.mood import formulas
 from agentlife.features.mood.cues import cues_in
-from agentlife.features.mood.mood import Stir
+from agentlife.features.mood.formulas import MoodChange
+from agentlife.features.shared.day_state import read_state_or_default
 from agentlife.features.shared.raised_items import RaisedItems
 from agentlife.llm.models import Models
 from agentlife.memory.view import MemoryView
@@ -27,59 +28,68 @@ from agentlife.store.state import (
     State,
     note_record,
     read_state,
-    state_problems,
     update_state,
 )
 from agentlife.text.strings import clip
 
 _NOTE_LENGTH = 120
 _JUDGED_AT_ONCE = 10
+_JUDGED_LENGTH = 300
+_MOST_JUDGED_EMOTION = 30
+_EMOTION_WORTH_NAMING = 10
+_MOST_MOOD_FROM_POKES = formulas.USUAL_MOOD + 10
 
 
-class _Judgement(Struct):
+class _MoodJudgement(Struct):
+    """The model's answer: what the latest messages add to the mood and to each emotion."""
+
     mood: int
     emotions: dict[str, int] = {}
 
 
 class Feelings:
+    """The mood, emotions and drives of one space."""
+
     def __init__(self, view: MemoryView, models: Models) -> None:
         self.view, self.store, self.home = view, view.store, view.home
-        self._models, self._raised_items = models, RaisedItems(view.store)
+        self._models = models
         self._unjudged = JsonFile(self.store.local / "unjudged.json", list[str])
+        """The ids of the messages that the model has yet to judge."""
 
-    def now(self) -> State:
-        """Raises AgentlifeError if `state.json` does not parse."""
-        stored, now, settings = read_state(self.store), self.home.now(), self.home.settings.mood
-        state = mood.settled(stored, now, settings.floor)
+    def current(self) -> State:
+        """Return the state as it is now. Raise AgentlifeError if `state.json` does not parse."""
+        now = self.home.now()
+        settings = self.home.settings.mood
+        stored = read_state(self.store)
+        state = formulas.after_time(stored, now, settings.floor)
         if settings.jitter and "mood" not in stored.typed():
-            return replace(state, mood=mood.jittered(state.mood, now, settings.jitter))
+            return replace(state, mood=formulas.jittered(state.mood, now, settings.jitter))
         return state
 
-    def _update(self, at: datetime, change: Callable[[State], State]) -> None:
-        floor = self.home.settings.mood.floor
-        update_state(self.store, lambda state: change(mood.settled(state, at, floor)))
-
-    # Showing
-
-    def _word(self, gauge: str, state: State | Point) -> str:
-        return self.home.language.say(f"mood.words.{gauge}.{mood.band(gauge, getattr(state, gauge))}")
-
-    def _face(self, state: State | Point) -> str:
-        return self.home.language.say(f"mood.faces.{mood.band('mood', state.mood)}")
-
-    def _named(self, numbers: list[tuple[str, float]]) -> list[Level]:
-        say = self.home.language.say
-        return [Level(name, say(f"mood.names.{name}"), round(v)) for name, v in numbers]
+    # Showing. `doctor` reports a `state.json` that does not parse, so here it only means that nothing is shown.
 
     def report(self) -> Feeling | None:
-        """Return how the agent feels now. None if mood is off, or `state.json` does not parse."""
-        if not self.home.settings.mood.enabled or state_problems(self.store):
-            return None
-        state, language = self.now(), self.home.language
+        """Return how the agent feels now, or None if mood is off or `state.json` does not parse."""
+        if self.home.settings.mood.enabled:
+            with suppress(AgentlifeError):
+                return self.describe(self.current())
+        return None
+
+    def drives(self) -> list[Level]:
+        """Return the drives, the strongest first. There are none if goals are off or `state.json` does not parse."""
+        if self.home.settings.goals.enabled:
+            with suppress(AgentlifeError):
+                return self._levels(formulas.strongest(self.current().drives, 0))
+        return []
+
+    def describe(self, state: State) -> Feeling:
+        """Return a state with the words for its numbers, and without a note that has been forgotten."""
+        language = self.home.language
         words = {gauge: self._word(gauge, state) for gauge in GAUGES}
-        felt = [emotion.word for emotion in self._named(mood.strongest(state.emotions, 10))[:2]]
         summary = language.say("mood.summary", **words)
-        summary += language.say("mood.emotions", words=language.get("mood.comma").join(felt)) if felt else ""
+        if felt := self._levels(formulas.strongest(state.emotions, _EMOTION_WORTH_NAMING))[:2]:
+            names = language.get("mood.comma").join(emotion.word for emotion in felt)
+            summary += language.say("mood.emotions", words=names)
         is_forgotten = state.note and self.view.is_dead(note_record(state).id)
         return Feeling(
             mood=round(state.mood),
@@ -87,7 +97,7 @@ class Feelings:
             energy=round(state.energy),
             words=words,
             face=self._face(state),
-            emotions=self._named(list(asdict(state.emotions).items())),
+            emotions=self._levels(list(asdict(state.emotions).items())),
             note="" if is_forgotten else self.home.mask(state.note).text,
             noted=state.noted.isoformat() if state.noted else None,
             summary=summary,
@@ -95,102 +105,130 @@ class Feelings:
         )
 
     def at_end_of(self, day: date) -> dict[str, str]:
-        """Its face and gauges in words. Empty if the history has no point on that day."""
+        """Return the face and the gauges at the end of a day, in words. It is empty if the history lacks that day."""
         say = self.home.language.say
-        with suppress(AgentlifeError):  # `doctor` reports it.
-            for point in reversed(read_state(self.store).history):
-                if point.at.date() == day:
-                    return {"face": self._face(point)} | {
-                        g: say(
-                            "diary.snapshot.gauge", word=self._word(g, point), value=round(getattr(point, g))
-                        )
-                        for g in GAUGES
-                    }
+        for point in reversed(read_state_or_default(self.store).history):
+            if point.at.date() == day:
+                return {"face": self._face(point)} | {
+                    gauge: say(
+                        "diary.snapshot.gauge",
+                        word=self._word(gauge, point),
+                        value=round(getattr(point, gauge)),
+                    )
+                    for gauge in GAUGES
+                }
         return {}
 
-    def drives(self) -> list[Level]:
-        """Return the drives, the strongest first. There are none if goals are off or `state.json` does not parse."""
-        if not self.home.settings.goals.enabled or state_problems(self.store):
-            return []
-        return self._named(mood.strongest(self.now().drives, 0))
-
     def prompt_lines(self, turn: TurnContext) -> list[PromptLine]:
+        """Return the closeness for a first block, and the tone while the mood is unusual."""
         try:
-            state = self.now()
+            state = self.current()
         except AgentlifeError:
-            return []  # `doctor` reports it.
-        say, lines = self.home.language.say, []
+            return []
+        say = self.home.language.say
+        lines = []
         if turn.opening:
             text = say("mood.closeness", word=self._word("closeness", state))
             lines.append(PromptLine("closeness", "now", text, "mood.why.closeness"))
-        if (band := mood.band("mood", state.mood)) in mood.OFF_BASELINE:
+        if (band := formulas.band("mood", state.mood)) in formulas.BANDS_WITH_TONE:
             # The line speaks of today, so nothing has to take it back.
-            lines.append(
-                PromptLine(f"mood:{self.home.now().date()}", "now", say(f"mood.tone.{band}"), "mood.why.tone")
-            )
+            key = f"mood:{self.home.now().date()}"
+            lines.append(PromptLine(key, "now", say(f"mood.tone.{band}"), "mood.why.tone"))
         return lines
+
+    def _word(self, gauge: str, state: State | Point) -> str:
+        return self.home.language.say(f"mood.words.{gauge}.{formulas.band(gauge, getattr(state, gauge))}")
+
+    def _face(self, state: State | Point) -> str:
+        return self.home.language.say(f"mood.faces.{formulas.band('mood', state.mood)}")
+
+    def _levels(self, numbers: list[tuple[str, float]]) -> list[Level]:
+        return [
+            Level(name, self.home.language.say(f"mood.names.{name}"), round(value)) for name, value in numbers
+        ]
 
     # Changing
 
-    def hear(self, turn: Record) -> None:
-        at, settings = turn.at or self.home.now(), self.home.settings
-        feels, for_model = settings.mood.enabled, self._models.is_set_for("mood") and self._models.source
-        stir = Stir.of(cues_in(turn.text, self.home.language))
-        stir = stir.only(feelings=feels and not for_model, drives=settings.goals.enabled)
-        if feels and for_model:
+    def on_message(self, turn: Record) -> None:
+        """Move the feelings and drives by a user's message, and copy the raised items into `state.json`."""
+        at = turn.at or self.home.now()
+        settings = self.home.settings
+        has_mood = settings.mood.enabled
+        is_for_model = has_mood and self._models.is_set_for("mood") and self._models.source
+        if is_for_model:
             self._unjudged.write([*self._unjudged.read(), turn.id][-_JUDGED_AT_ONCE:])
+        change = MoodChange.from_cues(
+            cues_in(turn.text, self.home.language),
+            feelings=has_mood and not is_for_model,
+            drives=settings.goals.enabled,
+        )
 
-        def change(stored: State) -> State:
-            state = replace(stored, raised=self._raised_items.days(stored))
-            if feels or stir.changes:
-                state = mood.settled(state, at, settings.mood.floor)
-            if not feels:
-                return mood.stirred(state, stir)
-            return mood.recorded(mood.stirred(mood.talked(state, at, len(turn.text), stir), stir), at, stir)
+        def update(stored: State) -> State:
+            state = replace(stored, raised=RaisedItems(self.store).days(stored))
+            if has_mood or change.amounts:
+                state = formulas.after_time(state, at, settings.mood.floor)
+            if not has_mood:
+                return formulas.with_change(state, change)
+            state = formulas.after_message(state, at, len(turn.text), change)
+            return formulas.with_history_point(formulas.with_change(state, change), at, change)
 
         with suppress(BrokenState):  # `doctor` reports it.
-            update_state(self.store, change)
+            update_state(self.store, update)
 
-    def judge(self) -> None:
+    def judge_by_model(self) -> None:
         """Let the model say how the latest messages felt. If it cannot, the word lists do."""
         if not (waiting := self._unjudged.read()):
             return
         self._unjudged.write([])
-        language = self.home.language
-        turns = self.view.current(filter(None, map(self.view.get, waiting)))
-        if not turns:
+        if not (turns := self.view.current(filter(None, map(self.view.get, waiting)))):
             return
-        said = "\n".join(f"- {clip(turn.text, 300)}" for turn in turns)
-        judged = self._models.ask_for("mood", language.say("mood.judge"), said, _Judgement, max_tokens=120)
-        if judged:
-            known = {
-                n: min(30, max(0, v)) for n, v in judged.emotions.items() if n in Emotions.__struct_fields__
-            }
-            stir = Stir({"mood": judged.mood, **known})
-        else:
-            stir = Stir.of(cue for turn in turns for cue in cues_in(turn.text, language))
-        if any((stir := stir.only(feelings=True, drives=False)).changes.values()):
+        change = self._judged_change(turns)
+        if any(change.amounts.values()):
             now = self.home.now()
-            self._update(now, lambda state: mood.recorded(mood.stirred(state, stir), now, stir))
+            self._update(
+                now,
+                lambda state: formulas.with_history_point(formulas.with_change(state, change), now, change),
+            )
+
+    def _judged_change(self, turns: list[Record]) -> MoodChange:
+        language = self.home.language
+        said = "\n".join(f"- {clip(turn.text, _JUDGED_LENGTH)}" for turn in turns)
+        judged = self._models.ask_for(
+            "mood", language.say("mood.judge"), said, _MoodJudgement, max_tokens=120
+        )
+        if not judged:
+            cues = [cue for turn in turns for cue in cues_in(turn.text, language)]
+            return MoodChange.from_cues(cues, feelings=True, drives=False)
+        emotions = {
+            name: min(_MOST_JUDGED_EMOTION, max(0, amount))
+            for name, amount in judged.emotions.items()
+            if name in Emotions.__struct_fields__
+        }
+        return MoodChange({"mood": judged.mood, **emotions})
 
     def note(self, text: str, project: str) -> None:
-        note, now = clip(self.home.mask(text).text, _NOTE_LENGTH), self.home.now().replace(microsecond=0)
-        update_state(
-            self.store, lambda state: replace(state, note=note, noted=now if note else None, noted_in=project)
-        )
+        """Keep the agent's own note on how it feels. An empty text removes it."""
+        note = clip(self.home.mask(text).text, _NOTE_LENGTH)
+        noted = self.home.now().replace(microsecond=0) if note else None
+        update_state(self.store, lambda state: replace(state, note=note, noted=noted, noted_in=project))
 
     def reset(self) -> None:
-        """Mood and emotions as they are at rest. Closeness and the history stay."""
-        calm = {"mood": mood.USUAL, **asdict(Emotions())}
+        """Put mood and emotions back to how they are at rest. Closeness and the history stay."""
+        calm = {"mood": formulas.USUAL_MOOD, **asdict(Emotions())}
         self._update(self.home.now(), lambda state: state.with_numbers(calm))
 
     def poke(self) -> str:
-        """A little energy and cheer. However often, it never reaches a tone line."""
+        """Add a little energy and cheer, and return what the agent says. No number of pokes causes a tone line."""
 
-        def change(state: State) -> State:
-            cheer = {"mood": float(state.mood < mood.USUAL + 10), "happy": 5, "energy": 5}
-            return mood.stirred(state, Stir(cheer))
+        def cheer_up(state: State) -> State:
+            lift = 1 if state.mood < _MOST_MOOD_FROM_POKES else 0
+            return formulas.with_change(state, MoodChange({"mood": lift, "happy": 5, "energy": 5}))
 
-        self._update(self.home.now(), change)
+        self._update(self.home.now(), cheer_up)
         lines: list[str] = self.home.language.get("mood.pokes")
-        return lines[int(sum(self.now().numbers().values())) % len(lines)]
+        return lines[int(sum(self.current().numbers().values())) % len(lines)]
+
+    def _update(self, at: datetime, change: Callable[[State], State]) -> None:
+        """Bring the stored state up to this time, change it and write it."""
+        floor = self.home.settings.mood.floor
+        update_state(self.store, lambda state: change(formulas.after_time(state, at, floor)))

@@ -18,7 +18,7 @@ _UNPACKED_LIMIT = 64 * 1024 * 1024
 _SHOWN = 8
 
 
-class Entry(Struct, array_like=True, gc=False):
+class CatalogueEntry(Struct, array_like=True, gc=False):
     number: int
     title: str
     authors: str
@@ -26,26 +26,34 @@ class Entry(Struct, array_like=True, gc=False):
 
 
 class Catalogue(Struct):
+    """The list as it is kept in the cache folder."""
+
     fetched: date
-    entries: list[Entry]
+    entries: list[CatalogueEntry]
 
     def matches(self, wanted: str) -> list[str]:
-        """A line for each book whose title and authors hold every word, the closest titles first."""
+        """Return a line for each book whose title and authors hold every word, the closest titles first."""
         words = re.findall(r"\w+", fold(wanted))
         texts = ((fold(f"{entry.title} {entry.authors}"), entry) for entry in self.entries if words)
         found = [entry for text, entry in texts if all(word in text for word in words)]
-        found.sort(key=lambda e: (-sum(w in fold(e.title) for w in words), len(re.split("[;:]", e.title)[0])))
+        found.sort(
+            key=lambda entry: (
+                -sum(word in fold(entry.title) for word in words),
+                len(re.split("[;:]", entry.title)[0]),
+            )
+        )
         return [
-            f"pg{e.number}: {clip(e.title, 100)} — {clip(e.authors, 60)} ({e.language})"
-            for e in found[:_SHOWN]
+            f"pg{entry.number}: {clip(entry.title, 100)} — {clip(entry.authors, 60)} ({entry.language})"
+            for entry in found[:_SHOWN]
         ]
 
 
-def unpacked(data: bytes, today: date) -> Catalogue:
+def parse_catalogue(data: bytes, today: date) -> Catalogue:
+    """Return the texts that a gzipped `pg_catalog.csv` lists."""
     try:
         text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_UNPACKED_LIMIT).decode("utf-8-sig")
         entries = [
-            Entry(int(row["Text#"]), one_line(row["Title"]), row["Authors"], row["Language"])
+            CatalogueEntry(int(row["Text#"]), one_line(row["Title"]), row["Authors"], row["Language"])
             for row in csv.DictReader(io.StringIO(text, newline=""), restval="")
             if row["Type"] == "Text"
         ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 from msgspec import Struct
 
@@ -17,13 +16,17 @@ from agentlife.search.terms import content_terms
 from agentlife.text.language import Language
 from agentlife.text.strings import clip, fold, has_chinese, one_line
 
-_SHORTEST = 200
+_SHORTEST_PAGE = 200
 """Bytes, so that fewer Chinese characters will do."""
-_NOTICE = 1500
-_SUMMARY = 400
+_LONGEST_NOTICE = 1500
+_SUMMARY_LENGTH = 400
+_FEELING_LENGTH = 120
+_SHOWN_TO_MODEL = 6000
 
 
 class Digest(Struct):
+    """What a reading note keeps of a page."""
+
     summary: str
     feeling: str
     interest: Score
@@ -31,24 +34,23 @@ class Digest(Struct):
 
 
 def is_empty(article: Article, language: Language) -> bool:
-    """Too short to be a page, or only a notice such as "turn on JavaScript"."""
+    """Return whether it is too short to be a page, or only a notice such as "turn on JavaScript"."""
     size = len(one_line(article.text).encode(errors="replace"))
-    return size < _SHORTEST or (
-        size < _NOTICE and bool(word_pattern(language, "reading.notices").found_in(article.text))
+    return size < _SHORTEST_PAGE or (
+        size < _LONGEST_NOTICE and bool(word_pattern(language, "reading.notices").found_in(article.text))
     )
 
 
-@lru_cache(maxsize=4)
-def _orders(language: Language) -> re.Pattern[str]:
-    return re.compile("|".join(language.words("reading.orders")))
-
-
 def gives_orders(text: str, language: Language) -> bool:
-    """A sieve for the plain cases. What slips through still reaches the model only as web text."""
-    return bool(_orders(language).search(fold(one_line(text))))
+    """Return whether the text tries to instruct a model.
+
+    It catches only the plain cases. What slips through still reaches the model only as web text.
+    """
+    return bool(re.search(language.pattern("reading.orders"), fold(one_line(text))))
 
 
-def check(article: Article, language: Language) -> None:
+def check_article(article: Article, language: Language) -> None:
+    """Raise if the page gives orders or is empty."""
     if gives_orders(f"{article.title} {article.text}", language):
         raise AgentlifeError("reading.gives_orders")
     if is_empty(article, language):
@@ -56,26 +58,32 @@ def check(article: Article, language: Language) -> None:
 
 
 def digest(article: Article, subject: Subject, models: Models, language: Language) -> Digest:
+    """Return the model's summary and scores for a page. Without a usable answer, make them by rule."""
     text = language.say(
-        "reading.digest.text", subject=subject.text, title=article.title, text=article.text[:6000]
+        "reading.digest.text", subject=subject.text, title=article.title, text=article.text[:_SHOWN_TO_MODEL]
     )
     made = models.ask_for("reading", language.say("reading.digest.system"), text, Digest, max_tokens=500)
     if made and made.summary.strip() and not gives_orders(f"{made.summary} {made.feeling}", language):
-        return Digest(clip(made.summary, _SUMMARY), clip(made.feeling, 120), made.interest, made.importance)
+        return Digest(
+            clip(made.summary, _SUMMARY_LENGTH),
+            clip(made.feeling, _FEELING_LENGTH),
+            made.interest,
+            made.importance,
+        )
     wanted = content_terms(subject.text, language)
     share = len(wanted & content_terms(f"{article.title} {article.text}", language)) / max(1, len(wanted))
-    feeling = "aside" if share < 0.5 else "dear" if subject.interest.is_dear else "new"
-    interest = round(30 + 30 * share + 20 * subject.interest.is_dear)
+    feeling = "aside" if share < 0.5 else "dear" if subject.interest.is_favourite else "new"
+    interest = round(30 + 30 * share + (20 if subject.interest.is_favourite else 0))
     return Digest(_opening(article), language.say(f"reading.feeling.{feeling}"), interest, interest // 2)
 
 
 def _opening(article: Article) -> str:
-    """Its first whole sentences, without headings and captions."""
-    room = _SUMMARY // 2 if has_chinese(article.text[:200]) else _SUMMARY
+    """Return the page's first whole sentences, without headings and captions."""
+    limit = _SUMMARY_LENGTH // 2 if has_chinese(article.text[:200]) else _SUMMARY_LENGTH
     summary = ""
     for sentence in sentences(article.text):
         if sentence.endswith((".", "!", "?", "。", "！", "？")):
-            if len(summary) + len(sentence) > room:
+            if len(summary) + len(sentence) > limit:
                 break
-            summary += sentence + " " * sentence[-1].isascii()
-    return summary.strip() or clip(article.text, room)
+            summary += f"{sentence} " if sentence[-1].isascii() else sentence
+    return summary.strip() or clip(article.text, limit)

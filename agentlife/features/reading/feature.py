@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,48 +11,34 @@ from msgspec import Struct
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.reading.books import Books
+from agentlife.features.reading.loading import load_web_lookup
 from agentlife.features.reading.notes import lately_read
 from agentlife.memory.log import MESSAGE_LIMIT
 from agentlife.prompt.line import PromptLine, TurnContext
 
 if TYPE_CHECKING:
-    from agentlife.features.reading.lookup import Lookup
-    from agentlife.features.reading.reading import Reading
+    from agentlife.features.reading.lookup import WebLookup
 
 _MESSAGES_KEPT = 20
 
 
-class BookNext(Struct):
+class BookNextArguments(Struct):
     """Read on."""
 
     book: str = ""
 
 
-class LookupTool(Struct):
+class LookupArguments(Struct):
     """Look up a term, or read an address that the user or a search gave. search: list web results."""
 
     term: str
     search: bool = False
 
 
-class PluginSearch(Struct):
+class PluginSearchArguments(Struct):
     """Find DSH plugins on GitHub. Installing one is up to the user."""
 
     query: str
-
-
-def open_reading(context: FeatureContext) -> Reading:
-    """Load the code that reads the web, which is off by default."""
-    from agentlife.features.reading.reading import Reading
-
-    return Reading(context.actions, context.models, context.web)
-
-
-def open_lookup(context: FeatureContext, messages: Iterable[str] = ()) -> Lookup:
-    """Like `open_reading`. An address in one of `messages` may be read."""
-    from agentlife.features.reading.lookup import Lookup
-
-    return Lookup(open_reading(context), messages)
 
 
 class ReadingFeature(Feature):
@@ -65,8 +50,9 @@ class ReadingFeature(Feature):
         """What the user has just said. It reaches the log only once the reply is over."""
 
     @cached_property
-    def _lookup(self) -> Lookup:
-        return open_lookup(self.context, self._messages)
+    def _lookup(self) -> WebLookup:
+        """One for all calls, since it remembers the addresses that its searches gave."""
+        return load_web_lookup(self.context, self._messages)
 
     def prompt_lines(self, turn: TurnContext) -> list[PromptLine]:
         if turn.session:
@@ -74,6 +60,7 @@ class ReadingFeature(Feature):
         return lately_read(self.view) if turn.needs_catch_up else []
 
     def problems(self) -> list[Problem]:
+        """Return a problem if the latest round on the web found nothing."""
         rounds = [r for r in self.context.actions.recent(2) if r.action == "read" or r.round_failed]
         is_failing = self.home.settings.life.reading.enabled and rounds and rounds[-1].round_failed
         return [Problem.of("reading.failing", rounds[-1].path, rounds[-1].line)] if is_failing else []
@@ -83,24 +70,24 @@ class ReadingFeature(Feature):
         if not settings.hands.enabled:
             return []
         if not settings.reading.enabled:
-            return [Tool("book_next", BookNext, self._book_next)]
+            return [Tool("book_next", BookNextArguments, self._book_next)]
         return [
-            Tool("book_next", BookNext, self._book_next, "goes_online"),
-            Tool("lookup", LookupTool, self._look_up, "goes_online"),
-            Tool("plugin_search", PluginSearch, self._search_plugins, "goes_online"),
+            Tool("book_next", BookNextArguments, self._book_next, "goes_online"),
+            Tool("lookup", LookupArguments, self._look_up, "goes_online"),
+            Tool("plugin_search", PluginSearchArguments, self._search_plugins, "goes_online"),
         ]
 
-    def _book_next(self, asked: BookNext, _: Caller) -> str:
+    def _book_next(self, asked: BookNextArguments, _: Caller) -> str:
         books, say = Books(self.context), self.home.language.say
         if not (path := books.find(asked.book)):
             if not (found := books.in_catalogue(asked.book)):
                 raise AgentlifeError("life.no_book")
             return say("life.in_catalogue", books="\n".join(found))
-        action, passage = books.read_on(path)
+        action, passage = books.read_next_passage(path)
         return f"{action.text}\n{say('life.from_book', text=passage)}"
 
-    def _look_up(self, asked: LookupTool, caller: Caller) -> str:
+    def _look_up(self, asked: LookupArguments, caller: Caller) -> str:
         return self._lookup.answer(asked.term, caller.place.project, search=asked.search)
 
-    def _search_plugins(self, asked: PluginSearch, caller: Caller) -> str:
+    def _search_plugins(self, asked: PluginSearchArguments, caller: Caller) -> str:
         return self._lookup.plugins(asked.query, caller.place.project)

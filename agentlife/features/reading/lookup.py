@@ -8,20 +8,25 @@ from collections.abc import Callable, Iterable
 
 from agentlife.errors import AgentlifeError
 from agentlife.features.reading.digest import gives_orders
-from agentlife.features.reading.reading import Reading, site_of
 from agentlife.features.reading.subjects import Subjects
+from agentlife.features.reading.web_reader import WebReader, site_of
 from agentlife.features.web.extract import Article
 from agentlife.store.records import Record
 from agentlife.text.strings import clip, one_line
 
-_TERM, _ADDRESS = 100, 2000
-_ENTRY, _SNIPPET, _PAGE = 1200, 240, 4000
-_RESULTS = 6
+_LONGEST_TERM, _LONGEST_ADDRESS = 100, 2000
+_ENTRY_LENGTH, _SNIPPET_LENGTH, _PAGE_LENGTH = 1200, 240, 4000
+"""How much is shown of a single result, of one among several, and of a page."""
+_MOST_RESULTS = 6
+_ADDRESSES_KEPT = 200
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 
 
 def as_given(address: str, texts: Iterable[str]) -> str | None:
-    """The whole address as one of these texts spells it. One that the model made up could carry memory out."""
+    """Return the whole address as one of these texts spells it, or None if none holds it.
+
+    An address that the model made up could carry memory out.
+    """
     bare = re.escape(_SCHEME.sub("", address, 1).rstrip("/"))
     whole = re.compile(
         rf"(?<![\w./@-])(https?://)?{bare}/?(?![\w/%=&+~-]|[.?#:@]\w)", re.ASCII | re.IGNORECASE
@@ -30,36 +35,39 @@ def as_given(address: str, texts: Iterable[str]) -> str | None:
     return found and (found[0] if found[1] else f"https://{found[0]}")
 
 
-class Lookup:
-    def __init__(self, reading: Reading, messages: Iterable[str]) -> None:
-        self.reading, self.actions = reading, reading.actions
-        self.view, self.home = reading.view, reading.home
+class WebLookup:
+    """Answers the model's requests. Each is logged, and counts to a quota."""
+
+    def __init__(self, reader: WebReader, messages: Iterable[str]) -> None:
+        self._reader, self.actions = reader, reader.actions
+        self.view, self.home = reader.view, reader.home
         self._services: dict[str, Callable[[str], list[Article]]] = {
-            "DSH": reading.snippets,
-            "Wikipedia": reading.web.search_wikipedia,
-            "arXiv": reading.web.search_arxiv,
-            "GitHub": reading.web.search_plugins,
+            "DSH": reader.search_host,
+            "Wikipedia": reader.web.search_wikipedia,
+            "arXiv": reader.web.search_arxiv,
+            "GitHub": reader.web.search_plugins,
         }
         self._messages = messages
-        self._found = deque[str](maxlen=200)
+        self._found_addresses = deque[str](maxlen=_ADDRESSES_KEPT)
 
     def answer(self, term: str, project: str, *, search: bool = False) -> str:
+        """Read an address, list search results, or else give the one best entry for a term."""
         if _SCHEME.match(term := one_line(term)):
             return self._visit(term, project)
         if search:
-            return self._ask(term, project, ["DSH", "Wikipedia", "arXiv"], _RESULTS)
+            return self._ask(term, project, ["DSH", "Wikipedia", "arXiv"], _MOST_RESULTS)
         return self._ask(term, project, ["Wikipedia", "DSH"], 1)
 
     def plugins(self, query: str, project: str) -> str:
-        return self._ask(one_line(query), project, ["GitHub"], _RESULTS)
+        return self._ask(one_line(query), project, ["GitHub"], _MOST_RESULTS)
 
     def _ask(self, term: str, project: str, services: list[str], count: int) -> str:
-        """The results of the first service that has any."""
+        """Return the results of the first service that has any, or say why there are none."""
         if not term:
             raise AgentlifeError("life.no_text")
-        if len(term) > _TERM or Subjects(self.view).identifies(term):
+        if len(term) > _LONGEST_TERM or Subjects(self.view).identifies(term):
             raise AgentlifeError("reading.too_personal")
-        attempt, causes = self._begin(self._say("life.did.lookup", term=term), project), []
+        attempt, causes = self._log(self.home.language.say("life.did.lookup", term=term), project), []
         language = self.home.language
         for name in services:
             try:
@@ -68,57 +76,58 @@ class Lookup:
             except AgentlifeError as error:
                 causes.append(f"{name}: {language.explain(error)}")
                 continue
-            if good := [a for a in found if a.text and not gives_orders(self._line(a, _ENTRY), language)]:
-                return self._shown(good[:count], _SNIPPET if count > 1 else _ENTRY)
-        cause = " ".join(causes) or self._say("reading.nothing")
-        self.actions.failed(attempt, cause)
-        return self._say("reading.cannot_look_up", cause=cause)
+            if good := [
+                a for a in found if a.text and not gives_orders(self._line(a, _ENTRY_LENGTH), language)
+            ]:
+                return self._shown(good[:count], _SNIPPET_LENGTH if count > 1 else _ENTRY_LENGTH)
+        cause = " ".join(causes) or self.home.language.say("reading.nothing")
+        self.actions.log_failure(attempt, cause)
+        return self.home.language.say("reading.cannot_look_up", cause=cause)
 
     def probe(self) -> str:
-        """Whether each way of searching answers."""
-        attempt = self._begin(self._say("life.did.probe"))
+        """Say whether each way of searching answers."""
+        attempt = self._log(self.home.language.say("life.did.probe"))
         lines = []
         for name in ("Wikipedia", "DSH") if self.home.host.search else ("Wikipedia",):
             try:
                 with self.actions.waiting_for(attempt, name):
-                    found = self._services[name](self._say("reading.probe"))
-                outcome = self._say("reading.reached", count=len(found))
+                    found = self._services[name](self.home.language.say("reading.probe"))
+                outcome = self.home.language.say("reading.reached", count=len(found))
             except AgentlifeError as error:
                 outcome = self.home.language.explain(error)
             lines.append(f"{name}: {outcome}")
         return "\n".join(lines)
 
     def _visit(self, asked: str, project: str) -> str:
-        address = as_given(asked, self._givers()) if len(asked) <= _ADDRESS else None
+        address = as_given(asked, self._texts_with_addresses()) if len(asked) <= _LONGEST_ADDRESS else None
         if not address or self.home.mask(address).kinds:
             raise AgentlifeError("reading.not_given")
-        attempt = self._begin(self._say("life.did.visit", site=site_of(address)), project)
+        attempt = self._log(self.home.language.say("life.did.visit", site=site_of(address)), project)
         with self.actions.waiting_for(attempt):
-            article = self.reading.read(Article(address, "", ""))
-        return self._shown([article], _PAGE)
+            article = self._reader.read(Article(address, "", ""))
+        return self._shown([article], _PAGE_LENGTH)
 
-    def _givers(self) -> list[str]:
-        turns = self.view.current(r for r in self.actions.logged(2) if r.speaker == "user")
+    def _texts_with_addresses(self) -> list[str]:
+        """Return the texts whose addresses may be read: the user's recent words, search results and reading notes."""
+        turns = self.view.current(r for r in self.actions.log_records(2) if r.speaker == "user")
         notes = (page for page in self.view.store.area("reading") if self.view.current(page.records))
         return [
             *self._messages,
-            *self._found,
+            *self._found_addresses,
             *(r.text for r in turns),
             *(str(p.header.get("url")) for p in notes),
         ]
 
-    def _begin(self, text: str, project: str = "") -> Record:
-        with self.actions.within_quota("lookup", self.home.settings.life.hands.lookups_per_day):
-            return self.actions.log("lookup", text, project=project)
+    def _log(self, text: str, project: str = "") -> Record:
+        quota = self.home.settings.life.hands.lookups_per_day
+        return self.actions.log_within_quota("lookup", quota, text, project=project)
 
     def _shown(self, articles: list[Article], length: int) -> str:
-        self._found.extend(article.url for article in articles)
+        """Return the articles marked as web text, and allow their addresses to be read later."""
+        self._found_addresses.extend(article.url for article in articles)
         lines = "\n".join(self._line(article, length) for article in articles)
-        return self._say("reading.from_web", text=self.home.mask(lines).text)
+        return self.home.language.say("reading.from_web", text=self.home.mask(lines).text)
 
     @staticmethod
     def _line(article: Article, length: int) -> str:
         return f"{clip(article.title, 150)} ({clip(article.url, 500)}): {clip(article.text, length)}"
-
-    def _say(self, key: str, **values: object) -> str:
-        return self.home.language.say(key, **values)

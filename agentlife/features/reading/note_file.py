@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import count
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
@@ -13,9 +13,7 @@ from agentlife.store.layout import file_name
 from agentlife.store.markdown.header import with_header
 from agentlife.store.markdown.splice import line_of
 from agentlife.store.records import Record
-
-if TYPE_CHECKING:
-    from agentlife.store.store import Store
+from agentlife.store.store import Store
 
 Score = Annotated[int, Meta(ge=0, le=100)]
 
@@ -33,7 +31,7 @@ class ReadingHeader(Struct):
 
 
 def write_note(store: Store, header: ReadingHeader, summary: Record) -> str:
-    """Give its path. An equal title never overwrites a note. The texts must be masked."""
+    """Write a new note and return its path. An equal title never overwrites a note. The texts must be masked."""
     stem = f"reading/{header.date}-{file_name(header.title)}"
     text = with_header(asdict(header), line_of(summary, f"{stem}.md"))
     paths = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in count(1))

@@ -12,7 +12,9 @@ from agentlife.store.records import Page, Record
 from agentlife.text.strings import clip
 
 _RECENT = timedelta(days=2)
-_OFFERED = 2
+_MOST_LINES = 2
+_LINE_LENGTH = 160
+_USUAL_SCORE = 50
 
 
 def reading_notes(view: MemoryView) -> list[ReadingNote]:
@@ -28,7 +30,7 @@ def _note(view: MemoryView, page: Page, records: list[Record]) -> ReadingNote:
 
     def score(name: str) -> int:
         written = str(page.header.get(name))
-        return int(written[:3]) if written.isdecimal() else 50
+        return int(written[:3]) if written.isdecimal() else _USUAL_SCORE
 
     first, url = records[0], text("url")
     return ReadingNote(
@@ -49,12 +51,12 @@ def _note(view: MemoryView, page: Page, records: list[Record]) -> ReadingNote:
 def lately_read(view: MemoryView) -> list[PromptLine]:
     """Return the most important of the last days' notes. Older ones come when a message is about them."""
     today = view.home.now().date()
-    days = (today - _RECENT).isoformat(), today.isoformat()
+    first, last = str(today - _RECENT), str(today)
     pages = view.store.area("reading")
-    notes = view.current(r for page in pages for r in page.records[:1] if days[0] <= r.day <= days[1])
+    notes = view.current(r for page in pages for r in page.records[:1] if first <= r.day <= last)
     notes.sort(key=lambda note: (note.importance if note.has_importance else 0, note.time), reverse=True)
     return [
-        PromptLine(note.id, "reading", f"{note.day} {clip(note.text, 160)}", "life.why.read")
+        PromptLine(note.id, "reading", f"{note.day} {clip(note.text, _LINE_LENGTH)}", "life.why.read")
         for note in notes
         if note.kind == "reading" and not note.project
-    ][:_OFFERED]
+    ][:_MOST_LINES]

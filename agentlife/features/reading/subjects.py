@@ -9,7 +9,7 @@ from random import Random
 
 from msgspec import Struct
 
-from agentlife.features.reading.interests import Interest, in_turn
+from agentlife.features.reading.interests import Interest, ranked_interests
 from agentlife.llm.models import Models
 from agentlife.memory.profile import current_claims, people
 from agentlife.memory.view import MemoryView
@@ -28,58 +28,65 @@ _PRIVATE = ("city", "hometown", "job", "allergy", "birthday", "address")
 
 
 class Subject(Struct, frozen=True):
+    """The words to search for, and the interest that they belong to."""
+
     text: str
     interest: Interest
     next_interest: str = ""
     """One that the model would like to follow later."""
 
 
-class _Narrowed(Struct):
+class _NarrowedSubjects(Struct):
+    """The model's answer: narrower subjects within an interest, and an idea for another interest."""
+
     subjects: list[str]
     next: str | None = None
 
 
 class Subjects:
-    """Made for one choice."""
+    """Chooses a subject and checks queries. Make a new one each time, since it caches what is private."""
 
     def __init__(self, view: MemoryView) -> None:
         self.view, self.home, self.language = view, view.home, view.home.language
 
     def identifies(self, query: str) -> bool:
-        """Whether it holds a secret, an address, a path, or the name of someone in the user's life."""
+        """Return whether it holds a secret, an address, a path, or the name of someone in the user's life."""
         return bool(self.home.mask(query).kinds or _IDENTIFYING.search(query) or self._names.found_in(query))
 
     def is_personal(self, query: str) -> bool:
+        """Return whether it is too long, identifies someone, or holds a private topic or a detail of the user's
+        life.
+        """
         private = (word_pattern(self.language, "reading.personal"), self._details)
         return len(query) > _LONGEST or self.identifies(query) or any(p.found_in(query) for p in private)
 
     def choose(self, drive: str, searches: list[Record], models: Models) -> Subject | None:
-        """One unlike the last week's. `searches` are those of the last month."""
+        """Return a subject unlike the last week's, or None if there is none. `searches` are those of the last month."""
         now = self.home.now()
         recent = [s.subject for s in searches if s.day >= str(now.date() - _WEEK)]
-        interests = in_turn(self.view, searches, drive, Random(now.isoformat()))
+        interests = ranked_interests(self.view, searches, drive, Random(now.isoformat()))
         # Without this to fall back on, a model that has no idea would be asked at every tick.
-        if not (plain := next((i for i in interests if self._will_do(i.name, recent)), None)):
+        if not (plain := next((i for i in interests if self._is_usable(i.name, recent)), None)):
             return None
-        first = next(i for i in interests if self._will_do(i.name, []))
+        first = next(i for i in interests if self._is_usable(i.name, []))
         return self._narrowed(first, recent, models) or Subject(plain.name, plain)
 
     def _narrowed(self, interest: Interest, recent: list[str], models: Models) -> Subject | None:
+        """Return the model's first usable subject within an interest, if it gives one."""
         say = self.language.say
         text = say("reading.narrow.text", subject=interest.name, recent="; ".join(recent))
-        if not (
-            answer := models.ask_for("reading", say("reading.narrow.system"), text, _Narrowed, max_tokens=150)
-        ):
-            return None
-        subject = next((s for s in map(one_line, answer.subjects) if self._will_do(s, recent)), None)
-        idea = one_line(answer.next or "")
-        return (
-            Subject(subject, interest, idea if self._will_do(idea, [interest.name]) else "")
-            if subject
-            else None
+        answer = models.ask_for(
+            "reading", say("reading.narrow.system"), text, _NarrowedSubjects, max_tokens=150
         )
+        if not answer:
+            return None
+        for subject in map(one_line, answer.subjects):
+            if self._is_usable(subject, recent):
+                idea = one_line(answer.next or "")
+                return Subject(subject, interest, idea if self._is_usable(idea, [interest.name]) else "")
+        return None
 
-    def _will_do(self, text: str, recent: list[str]) -> bool:
+    def _is_usable(self, text: str, recent: list[str]) -> bool:
         return len(text) > 1 and not self.is_personal(text) and not any(self._alike(text, r) for r in recent)
 
     def _alike(self, a: str, b: str) -> bool:
@@ -90,6 +97,7 @@ class Subjects:
         return fold(a) == fold(b) or len(ours & theirs) >= _SAME_WORDS * max(1, len(ours | theirs))
 
     def _claimed(self, *families: str) -> list[str]:
+        """Return the values of the user's facts of these kinds."""
         return [claim.value for claim, _ in current_claims(self.view, "") if claim.family in families]
 
     @cached_property

@@ -1,1 +1,1 @@
-"""Reminders, from their words to the moment they fire."""
+"""Reminders: reading their times from words, and firing them."""

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from agentlife.errors import Problem
-from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
+from agentlife.features.feature import Caller, Feature, Tool
+from agentlife.features.reminders.loading import fire_reminders, has_reminder_file, load_reminders
 from agentlife.prompt.line import PromptLine, TurnContext
 
-if TYPE_CHECKING:
-    from agentlife.features.reminders.reminders import Reminders
-
-_MISSED = "missed:"
+_MISSED_PREFIX = "missed:"
 _MISSED_TOLD = 3
 _LISTED = 40
 
 
-class ScheduleTool(Struct):
+class ScheduleArguments(Struct):
     """Reminders that wake this chat. when: "2026-11-04 09:00 CET", "in 20 minutes", "工作日 8:30", "每年腊月初八"."""
 
     action: Literal["create", "list", "update", "delete"]
@@ -27,14 +25,9 @@ class ScheduleTool(Struct):
     id: str = ""
 
 
-def open_reminders(context: FeatureContext) -> Reminders:
-    """Load the reminders and their grammar of times, which a home without any never needs."""
-    from agentlife.features.reminders.reminders import Reminders
-
-    return Reminders(context.actions, context.outbox)
-
-
 class RemindersFeature(Feature):
+    """Fires the reminders of `reminders.md`, and tells the model of those that did not reach the user."""
+
     @property
     def is_enabled(self) -> bool:
         return self.home.settings.life.reminders.enabled
@@ -43,32 +36,37 @@ class RemindersFeature(Feature):
         say = self.home.language.say
         return [
             PromptLine(
-                _MISSED + action.id, "now", say("reminders.missed", text=action.text), "life.why.missed"
+                _MISSED_PREFIX + action.id,
+                "now",
+                say("reminders.missed", text=action.text),
+                "life.why.missed",
             )
-            for action in self.context.outbox.missed()[-_MISSED_TOLD:]
+            for action in self.context.outbox.missed_reminders()[-_MISSED_TOLD:]
         ]
 
     def on_sent(self, keys: list[str]) -> None:
-        if told := [key.removeprefix(_MISSED) for key in keys if key.startswith(_MISSED)]:
-            self.context.outbox.told(told)
+        if told := [key.removeprefix(_MISSED_PREFIX) for key in keys if key.startswith(_MISSED_PREFIX)]:
+            self.context.outbox.mark_told(told)
 
     def tick(self) -> list[str]:
-        open_reminders(self.context).tick()
-        return self.context.outbox.send_pending()
+        return fire_reminders(self.context)
 
     def status(self) -> dict[str, object]:
-        return {"reminders": len(open_reminders(self.context).waiting())}
+        return {
+            "reminders": len(load_reminders(self.context).waiting()) if has_reminder_file(self.context) else 0
+        }
 
     def problems(self) -> list[Problem]:
-        of_lines = open_reminders(self.context).problems() if self.view.store.area("reminders") else []
+        of_lines = load_reminders(self.context).problems() if has_reminder_file(self.context) else []
         return of_lines + self.context.outbox.problems()
 
     def tools(self) -> list[Tool[Any]]:
-        self.context.outbox.join_wakers()  # DSH asks for tools as it starts, maybe long before its first tick.
-        return [Tool("schedule", ScheduleTool, self._schedule, "deletes")]
+        # DSH asks for tools as it starts, maybe long before its first tick.
+        self.context.outbox.register_for_waking()
+        return [Tool("schedule", ScheduleArguments, self._schedule, "deletes")]
 
-    def _schedule(self, asked: ScheduleTool, caller: Caller) -> str:
-        say, reminders = self.home.language.say, open_reminders(self.context)
+    def _schedule(self, asked: ScheduleArguments, caller: Caller) -> str:
+        say, reminders = self.home.language.say, load_reminders(self.context)
         if asked.action == "delete":
             reminders.delete(asked.id)
             return say("reminders.deleted")

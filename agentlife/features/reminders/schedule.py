@@ -30,6 +30,8 @@ _UNITS = {
 
 
 class Schedule(Struct, frozen=True):
+    """One time, or a rule that repeats from `start` on."""
+
     start: datetime
     unit: Unit | None = None
     """None for a reminder that fires once."""
@@ -44,17 +46,18 @@ class Schedule(Struct, frozen=True):
     """0 for only the first working day of each week or month, -1 for the last."""
 
     def latest(self, now: datetime) -> datetime | None:
-        """The last time that it fell due, up to now."""
+        """Return the last time that it fell due, up to now."""
         return max(takewhile(lambda due: due <= now, self._times(now)), default=None)
 
     def upcoming(self, now: datetime) -> datetime | None:
+        """Return the first time after now at which it falls due."""
         return next((due for due in self._times(now) if due > now), None)
 
-    def wall(self, moment: datetime) -> datetime:
-        """Return what this schedule's clock shows at a moment."""
-        return (moment.astimezone(self.zone) if self.zone else moment).replace(tzinfo=None)
+    def wall_time(self, at: datetime) -> datetime:
+        """Return what this schedule's clock shows at a given time."""
+        return (at.astimezone(self.zone) if self.zone else at).replace(tzinfo=None)
 
-    def local(self, due: datetime, now: datetime) -> datetime:
+    def users_time(self, due: datetime, now: datetime) -> datetime:
         """Return what the user's clock shows at one of this schedule's times."""
         if not self.zone:
             return due
@@ -63,6 +66,7 @@ class Schedule(Struct, frozen=True):
 
     @property
     def interval(self) -> timedelta | None:
+        """The time between two firings, for a rule that counts in minutes or hours."""
         return _UNITS[self.unit][1] * self.step if self.unit in ("minute", "hour") else None
 
     def _times(self, now: datetime) -> Iterator[datetime]:

@@ -23,10 +23,11 @@ _OFFSET = (
 )
 _IANA = re.compile(r"(?<![a-z/])([a-z]+)/[a-z](?:[a-z\d_/+-]*[a-z\d])?")
 _LAST_NAME = re.compile(rf"(?:(?:[A-Z][\w.'’-]* )+ *|[a-z]+ +|[{HAN}]+ ?)$")
+_TIME_SUFFIX = re.compile(" Time$| Standard Time$|(?:標準|标准)?(?:時間|时间)$")
 _LONGEST_NAME = 40
 
 
-class Mention(NamedTuple):
+class ZoneMention(NamedTuple):
     """Words that name a zone, if they stand where a zone does."""
 
     start: int
@@ -46,23 +47,23 @@ class Mention(NamedTuple):
         return self.meanings[0]
 
 
-def find_zones(text: str, undated: str, language: Language) -> Iterator[Mention]:
+def find_zones(text: str, undated: str, language: Language) -> Iterator[ZoneMention]:
     """Yield the mentions in a folded line. `undated` is that line as typed, with its dates blanked out."""
     for found in _IANA.finditer(text):
         if name := _iana_names().get(found[0]):
-            yield Mention(*found.span(), "name", [ZoneInfo(name)])
+            yield ZoneMention(*found.span(), "name", [ZoneInfo(name)])
         elif any(name.startswith(f"{found[1]}/") for name in _iana_names()):
-            yield Mention(*found.span(), "abbreviation", [])
+            yield ZoneMention(*found.span(), "abbreviation", [])
     for pattern in (_OFFSET, *language.words("reminders.zones.offsets")):
         for found in re.finditer(pattern, text):
-            yield Mention(*found.span(), "name", _offset(found.groupdict(default=""), language))
+            yield ZoneMention(*found.span(), "name", _offset(found.groupdict(default=""), language))
     for found in re.finditer(language.pattern("reminders.zones.time"), text):
         yield from _before_time(found, undated, language)
     known = _listed(language, "abbreviations")
     ordinary = re.compile(language.pattern("reminders.zones.not_abbreviations"))
     for found in _abbreviations(language).finditer(text):
         if not ordinary.match(undated, found.start()):
-            yield Mention(*found.span(), "abbreviation", _zones(known[found[0].replace(".", "")]))
+            yield ZoneMention(*found.span(), "abbreviation", _zones(known[found[0].replace(".", "")]))
 
 
 @lru_cache(maxsize=4)
@@ -73,17 +74,19 @@ def _abbreviations(language: Language) -> re.Pattern[str]:
 
 
 def _offset(said: dict[str, str], language: Language) -> list[tzinfo | None]:
+    """Return the zone that an offset's named groups give, or none if there is no such offset."""
     hours = read_number(said["hours"], language) or 0
     minutes = 30 if said.get("half") else int(said.get("minutes") or 0)
     sign = 1 if said["sign"] in "+东" else -1
     return [timezone(sign * timedelta(hours=hours, minutes=minutes))] if hours < 15 and minutes < 60 else []
 
 
-def _before_time(time: re.Match[str], undated: str, language: Language) -> Iterator[Mention]:
+def _before_time(time: re.Match[str], undated: str, language: Language) -> Iterator[ZoneMention]:
     """Yield the place that stands before the word "time", unless it is an everyday word, as in "lunch time"."""
     text, abbreviations = time.string, _listed(language, "abbreviations")
 
     def place(end: int) -> tuple[int, list[str]] | None:
+        """Return the start and the zones of the longest known name that ends here."""
         for start in range(max(0, end - _LONGEST_NAME), end):
             name = text[start:end].rstrip()
             if not name or re.fullmatch("[a-z]{2}", text[start - 1 : start + 1]):
@@ -95,11 +98,11 @@ def _before_time(time: re.Match[str], undated: str, language: Language) -> Itera
     if found := place(time.start()):
         start, names = found
         # The country in 美国纽约时间 belongs to it.
-        yield Mention((place(start) or found)[0], time.end(), "name", _zones(names))
+        yield ZoneMention((place(start) or found)[0], time.end(), "name", _zones(names))
         if re.compile(language.pattern("reminders.zones.about")).match(text, start):
             return
     if (word := _LAST_NAME.search(undated, 0, time.start())) and not _is_everyday(word[0], language):
-        yield Mention(word.start(), time.end(), "guess", [])
+        yield ZoneMention(word.start(), time.end(), "guess", [])
 
 
 def zones_of_place(name: str, language: Language) -> list[tzinfo | None]:
@@ -108,6 +111,7 @@ def zones_of_place(name: str, language: Language) -> list[tzinfo | None]:
 
 
 def _place(name: str, language: Language) -> list[str]:
+    """Return the IANA names of a place's zones. An everyday word is no place, unless the language data lists it."""
     listed = _listed(language, "places").get(name)
     return listed or ([] if _is_everyday(name, language) else _places().get(name, []))
 
@@ -152,9 +156,7 @@ def _places() -> dict[str, list[str]]:
     for locale in map(Locale.parse, ("en", "zh_Hant", "zh")):
         for region, names in locale.meta_zones.items():
             for name in names.get("long", {}).values():
-                places[re.sub(" Time$| Standard Time$|(?:標準|标准)?(?:時間|时间)$", "", name)] = in_region[
-                    region
-                ]
+                places[_TIME_SUFFIX.sub("", name)] = in_region[region]
         places |= {
             locale.territories.get(code, ""): sorted(known & {*some}) for code, some in countries.items()
         }

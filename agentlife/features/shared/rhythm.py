@@ -11,28 +11,32 @@ from agentlife.results.features import DayPhase
 from agentlife.store.layout import log_path
 from agentlife.store.local_files import JsonFile
 
-_Run = tuple[datetime, datetime]
+MINUTES_A_DAY = 24 * 60
+_Interval = tuple[datetime, datetime]
 _OFFLINE_AFTER = timedelta(minutes=15)
-_SETTLED = timedelta(minutes=10)
+_A_WHILE = timedelta(minutes=10)
 _NOTE_EVERY = timedelta(minutes=1)
 _RUNS_KEPT = 200
 
 
 def night_minutes(night: str) -> tuple[int, int]:
-    """Its start and end, in minutes after midnight."""
+    """Return the start and end of the `life.night` setting, in minutes after midnight."""
     start, end = (int(hour) * 60 + int(minute or 0) for hour, minute in re.findall(r"(\d+):?(\d*)", night))
-    return start % 1440, end % 1440
+    return start % MINUTES_A_DAY, end % MINUTES_A_DAY
 
 
 class Rhythm:
+    """Knows when the clock has run on this machine, and when the user last spoke."""
+
     def __init__(self, view: MemoryView) -> None:
         self.view, self.home = view, view.home
         # When the clock ran is this machine's affair, and noting it in the home would never let a sync rest.
-        self._runs = JsonFile(view.store.local / "runs.json", list[_Run])
-        self.prompted: datetime | None = None
+        self._runs = JsonFile(view.store.local / "runs.json", list[_Interval])
+        self.last_prompt_at: datetime | None = None
         """When this process last saw a message. It reaches the log only once the reply is over."""
 
-    def beat(self) -> None:
+    def note_running(self) -> None:
+        """Note that the clock is running: extend its latest run, or start a new one after a gap."""
         now, runs = self.home.now(), self._runs.read()
         if runs and runs[-1][1] <= now < runs[-1][1] + _NOTE_EVERY:
             return
@@ -41,27 +45,29 @@ class Rhythm:
         self._runs.write([*runs[-_RUNS_KEPT:], (start, now)])
 
     def running_for(self) -> timedelta | None:
-        """How long the clock has been ticking. None if it is not."""
+        """Return how long the clock has been ticking, or None if it is not."""
         now, runs = self.home.now(), self._runs.read()
         return now - runs[-1][0] if runs and runs[-1][0] <= now <= runs[-1][1] + _OFFLINE_AFTER else None
 
-    def is_settled(self) -> bool:
-        """Not just started, nor a clock that merely looks in."""
-        return (self.running_for() or timedelta()) >= _SETTLED
+    def has_run_a_while(self) -> bool:
+        """Return whether the clock has run for some time, unlike one that has just started or ticks only once."""
+        return (self.running_for() or timedelta()) >= _A_WHILE
 
-    def offline(self) -> list[_Run]:
+    def offline_intervals(self) -> list[_Interval]:
+        """Return the gaps between the clock's runs, up to now."""
         now = self.home.now()
         between = ((a[1], b[0]) for a, b in pairwise([*self._runs.read(), (now, now)]))
         return [(start, end) for start, end in between if end - start > _OFFLINE_AFTER]
 
     def silence(self) -> timedelta:
+        """Return how long ago the user last spoke, or `timedelta.max` if they never have."""
         turn = self.view.latest_turn
-        moments = filter(None, (self.prompted, turn.at if turn else None))
-        return min((abs(self.home.now() - moment) for moment in moments), default=timedelta.max)
+        times = filter(None, (self.last_prompt_at, turn.at if turn else None))
+        return min((abs(self.home.now() - time) for time in times), default=timedelta.max)
 
     def is_night(self) -> bool:
         now, (start, end) = self.home.now(), night_minutes(self.home.settings.life.night)
-        return (now.hour * 60 + now.minute - start) % 1440 < (end - start) % 1440
+        return (now.hour * 60 + now.minute - start) % MINUTES_A_DAY < (end - start) % MINUTES_A_DAY
 
     def phase(self) -> DayPhase:
         if log_path((self.home.now().date() + timedelta(1)).isoformat()) in self.view.store.pages:

@@ -8,12 +8,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from agentlife.errors import AgentlifeError
-from agentlife.features.web.fetch import Fetcher, Reply
+from agentlife.features.web.fetch import Fetcher, HttpReply
 
 if TYPE_CHECKING:
     from playwright.sync_api import Route
 
-_REQUESTS = 40
+_MOST_REQUESTS = 40
+_IDLE_MILLISECONDS = 5000
+_FETCHED_TYPES = ("document", "script", "xhr", "fetch")
+_PASSED_HEADERS = ("content-type", "access-control-allow-origin")
 _NO_NETWORK = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
@@ -21,8 +24,8 @@ _NO_NETWORK = [
 ]
 
 
-def rendered(first: Reply, fetcher: Fetcher, *, sandbox: bool = True) -> str:
-    """The page's HTML once its scripts have run."""
+def rendered(first: HttpReply, fetcher: Fetcher, *, sandbox: bool = True) -> str:
+    """Return the HTML of a fetched page once its scripts have run."""
     try:
         from playwright.sync_api import Error, sync_playwright
     except ImportError as error:
@@ -34,25 +37,18 @@ def rendered(first: Reply, fetcher: Fetcher, *, sandbox: bool = True) -> str:
 
     def answer(route: Route) -> None:
         request = route.request
-        is_spent = len(replies) > _REQUESTS or sum(len(reply.body) for reply in replies) > fetcher.size_limit
-        is_wanted = request.method == "GET" and request.resource_type in (
-            "document",
-            "script",
-            "xhr",
-            "fetch",
+        is_spent = (
+            len(replies) > _MOST_REQUESTS or sum(len(reply.body) for reply in replies) > fetcher.size_limit
         )
+        is_wanted = request.method == "GET" and request.resource_type in _FETCHED_TYPES
         if is_spent or not is_wanted or time.monotonic() > deadline:
             return route.abort()
         try:
             replies.append(first if len(replies) == 1 else fetcher.get(request.url))
         except AgentlifeError:
-            replies.append(Reply(request.url, 0, {}, b""))
+            replies.append(HttpReply(request.url, 0, {}, b""))
             return route.abort()
-        kept = {
-            k: v
-            for k, v in replies[-1].headers.items()
-            if k in ("content-type", "access-control-allow-origin")
-        }
+        kept = {name: value for name, value in replies[-1].headers.items() if name in _PASSED_HEADERS}
         return route.fulfill(headers=kept, body=replies[-1].body)
 
     try:
@@ -64,7 +60,7 @@ def rendered(first: Reply, fetcher: Fetcher, *, sandbox: bool = True) -> str:
             page.context.route("**/*", answer)
             page.goto(first.url, timeout=milliseconds_left())
             with suppress(Error):
-                page.wait_for_load_state("networkidle", timeout=min(5000, milliseconds_left()))
+                page.wait_for_load_state("networkidle", timeout=min(_IDLE_MILLISECONDS, milliseconds_left()))
             return f"<html>{page.locator('html').inner_html(timeout=milliseconds_left())}</html>"
     except Error as error:
         raise AgentlifeError("reading.no_browser") from error

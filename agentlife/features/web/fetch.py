@@ -29,13 +29,14 @@ from agentlife.system.http import retry_after
 from agentlife.text.ids import derived_id
 
 ROBOT = "agentlife"
-_REDIRECTS = 5
-_USUAL_PAUSE = 60
-_ROBOTS_LAST = 3600
+_MOST_REDIRECTS = 5
+_USUAL_PAUSE_SECONDS = 60
+_CONNECT_SECONDS = 8
+_ROBOTS_KEPT_SECONDS = 3600
 _ROBOTS_SIZE = 512 * 1024
 
 
-class Reply(Struct, frozen=True):
+class HttpReply(Struct, frozen=True):
     url: str
     status: int
     headers: Mapping[str, str]
@@ -58,6 +59,7 @@ def user_agent(contact: str = "") -> str:
 
 
 def resolve(name: str) -> list[str]:
+    """Return the IP addresses of a host name. There are none if it is not known."""
     try:
         found = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
@@ -81,7 +83,7 @@ def _proxy_for(url: httpx.URL) -> str | None:
 
 
 def _asked_pauses() -> JsonFile[dict[str, float]]:
-    """Until when each site wants to be left alone, by an id of its name. All processes share it."""
+    """Return the file that says until when each site wants to be left alone. All processes share it."""
     return JsonFile(state_folder() / "web-pauses.json", dict[str, float])
 
 
@@ -92,6 +94,8 @@ def _note_pause(site: str, seconds: float) -> None:
 
 @dataclass
 class Fetcher:
+    """Fetches addresses, and keeps each site's robots.txt and pauses."""
+
     agent: Callable[[], str] = user_agent
     """The User-Agent header."""
     guard: Callable[[str], bool] = is_public
@@ -101,10 +105,13 @@ class Fetcher:
     _robots: dict[str, tuple[float, Protego]] = field(default_factory=dict)
     _not_before: dict[str, float] = field(default_factory=dict)
 
-    def get(self, address: str, *, api: bool = False, accept: str = "*/*", pause: float = 0) -> Reply:
-        """A successful reply. An `api` has rules of its own in place of robots.txt, such as a `pause` after a call."""
+    def get(self, address: str, *, api: bool = False, accept: str = "*/*", pause: float = 0) -> HttpReply:
+        """Return a successful reply, or raise.
+
+        An `api` has rules of its own in place of robots.txt, such as a `pause` in seconds after a call.
+        """
         deadline = time.monotonic() + self.time_limit
-        outcome: Future[Reply] = Future()
+        outcome: Future[HttpReply] = Future()
 
         def work() -> None:
             try:
@@ -126,26 +133,27 @@ class Fetcher:
 
     def _follow(
         self, address: str, deadline: float, api: bool, accept: str = "*/*", pause: float = 0
-    ) -> Reply:
+    ) -> HttpReply:
+        """Follow redirects, checking each address on the way, and return the last reply."""
         url = httpx.URL(address)
-        for _ in range(_REDIRECTS + 1):
+        for _ in range(_MOST_REDIRECTS + 1):
             if url.scheme not in ("http", "https") or not url.host or url.userinfo:
                 raise AgentlifeError("reading.not_public")
             if not api:
-                rules = self._rules(url, deadline)
+                rules = self._robots_rules(url, deadline)
                 if not rules.can_fetch(str(url), ROBOT):
                     raise AgentlifeError("reading.robots")
                 pause = rules.crawl_delay(ROBOT) or 0
-            reply = self._in_turn(url, deadline, accept, pause)
+            reply = self._request_after_pause(url, deadline, accept, pause)
             if reply.status not in (301, 302, 303, 307, 308):
                 return reply
             url = url.join(reply.headers.get("location", ""))
         raise AgentlifeError("reading.redirects")
 
-    def _rules(self, url: httpx.URL, deadline: float) -> Protego:
-        """As RFC 9309 has it: no file allows everything, and a server's fault allows nothing."""
+    def _robots_rules(self, url: httpx.URL, deadline: float) -> Protego:
+        """Return a site's robots.txt. As RFC 9309 has it, no file allows everything and a server's fault nothing."""
         known = self._robots.get(origin := _origin(url))
-        if not known or time.monotonic() - known[0] > _ROBOTS_LAST:
+        if not known or time.monotonic() - known[0] > _ROBOTS_KEPT_SECONDS:
             reply = self._follow(f"{origin}/robots.txt", deadline, api=True)
             if reply.status >= 500 or reply.status == 429:
                 raise AgentlifeError("reading.status", status=reply.status)
@@ -153,22 +161,27 @@ class Fetcher:
             known = self._robots[origin] = time.monotonic(), Protego.parse(text)
         return known[1]
 
-    def _in_turn(self, url: httpx.URL, deadline: float, accept: str, pause: float) -> Reply:
+    def _request_after_pause(self, url: httpx.URL, deadline: float, accept: str, pause: float) -> HttpReply:
+        """Send a request once the site's pause is over, and note the next pause. Raise if the wait is too long."""
         site = derived_id(_origin(url))
         asked_end = _asked_pauses().read().get(site, 0) - time.time() + time.monotonic()
-        turn = max(self._not_before.get(site, 0), asked_end)
-        if turn > deadline - self.time_limit / 2 and turn > time.monotonic():
+        ready_at = max(self._not_before.get(site, 0), asked_end)
+        if ready_at > deadline - self.time_limit / 2 and ready_at > time.monotonic():
             raise AgentlifeError("reading.busy")
-        time.sleep(max(0, turn - time.monotonic()))
+        time.sleep(max(0, ready_at - time.monotonic()))
         reply = self._request(url, deadline, accept)
         self._not_before[site] = time.monotonic() + pause
-        usual = _USUAL_PAUSE if reply.status in (429, 503) else 0
+        usual = _USUAL_PAUSE_SECONDS if reply.status in (429, 503) else 0
         if reply.status >= 400 and (asked := retry_after(reply.headers) or usual):
             _note_pause(site, asked)
         return reply
 
     def _targets(self, url: httpx.URL, proxy: str | None) -> list[httpx.URL]:
-        """Without a proxy, the very addresses that were checked, so that a second look-up cannot give another."""
+        """Return the addresses to connect to, or raise if the host is not public.
+
+        Without a proxy they are the very IP addresses that were checked, so that a second look-up cannot give
+        another.
+        """
         name = url.raw_host.decode()
         addresses = self.resolve(name)
         if proxy and all(map(is_stand_in, addresses)) and looks_public(name):
@@ -179,7 +192,8 @@ class Fetcher:
             raise AgentlifeError("reading.not_public")
         return [url] if proxy else [url.copy_with(host=address) for address in addresses]
 
-    def _request(self, url: httpx.URL, deadline: float, accept: str) -> Reply:
+    def _request(self, url: httpx.URL, deadline: float, accept: str) -> HttpReply:
+        """Send one request, to the first of the host's addresses that accepts a connection."""
         proxy = _proxy_for(url)
         *others, last = self._targets(url, proxy)
         headers = {"Host": url.netloc.decode(), "User-Agent": self.agent(), "Accept": accept}
@@ -188,14 +202,14 @@ class Fetcher:
             transport=transport, headers=headers | {"Accept-Encoding": "gzip"}, trust_env=False
         ) as client:
 
-            def ask(target: httpx.URL) -> Reply:
+            def ask(target: httpx.URL) -> HttpReply:
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError
-                timeout = httpx.Timeout(left, connect=min(left, 8))
+                timeout = httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS))
                 name = {} if proxy else {"sni_hostname": url.raw_host.decode()}
                 with client.stream("GET", target, timeout=timeout, extensions=name) as response:
                     body = self._body(response, deadline) if response.is_success else b""
-                    return Reply(str(url), response.status_code, response.headers, body)
+                    return HttpReply(str(url), response.status_code, response.headers, body)
 
             for target in others:
                 with suppress(httpx.ConnectError, httpx.ConnectTimeout):
@@ -203,6 +217,7 @@ class Fetcher:
             return ask(last)
 
     def _body(self, response: httpx.Response, deadline: float) -> bytes:
+        """Read and inflate a body, within the limits of size and time."""
         # httpx would inflate a small reply to any size in one step.
         is_packed = response.headers.get("content-encoding", "identity").lower() != "identity"
         inflater, body = zlib.decompressobj(32 + zlib.MAX_WBITS), bytearray()

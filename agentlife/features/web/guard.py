@@ -23,6 +23,7 @@ _LOCAL_ENDINGS = (
 
 
 def is_public(address: str) -> bool:
+    """Return whether an IP address is on the public internet. An IPv6 one is judged by any IPv4 one that it carries."""
     ip = ip_address(address.partition("%")[0])
     if isinstance(ip, IPv6Address):
         carried = ip.ipv4_mapped or ip.sixtofour or (IPv4Address(ip.packed[12:]) if ip in _NAT64 else None)
@@ -33,11 +34,13 @@ def is_public(address: str) -> bool:
 
 
 def is_stand_in(address: str) -> bool:
-    """Proxy programs answer every name with one of these, and look up the real address themselves."""
+    """Return whether it is a made-up address. Proxy programs give one for every name, and look up the real one
+    later.
+    """
     return ip_address(address.partition("%")[0]) in _STAND_INS
 
 
 def looks_public(name: str) -> bool:
-    """For a name that only the proxy can resolve."""
+    """Return whether a name that only the proxy can resolve looks like that of a public host."""
     name = name.lower().rstrip(".")
     return "." in name and name.rpartition(".")[2][:1].isalpha() and not name.endswith(_LOCAL_ENDINGS)

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from agentlife.errors import AgentlifeError
+from agentlife.features.web.browser import rendered
 from agentlife.features.web.extract import Article, extract, from_html, is_html
 from agentlife.features.web.fetch import Fetcher
 from agentlife.text.strings import clip, has_chinese, one_line
@@ -71,6 +72,8 @@ class _VideoAnswer(Struct):
 
 @dataclass
 class Web:
+    """The services that the agent uses, with the base address of each."""
+
     fetcher: Fetcher
     wikipedia: str = "https://{language}.wikipedia.org"
     arxiv: str = "https://export.arxiv.org"
@@ -82,20 +85,20 @@ class Web:
     sandbox: bool = True
 
     def search_wikipedia(self, query: str, skip: int = 0) -> list[Article]:
-        """With the introduction of each article."""
+        """Return the articles that match, each with its introduction, leaving out the first `skip`."""
         language = "zh" if has_chinese(query) else "en"
         return self._ask_wikipedia(
             language, generator="search", gsrsearch=query, gsrlimit="10", gsroffset=str(skip), exintro="1"
         )
 
     def search_arxiv(self, query: str) -> list[Article]:
-        """With the abstract of each paper."""
+        """Return a few papers that hold every word, each with its abstract. A Chinese query finds none."""
         words = [] if has_chinese(query) else re.findall(r"\w{3,}", query)
         terms = " AND ".join(f"all:{word}" for word in words)
         return self._ask_arxiv(search_query=terms, max_results="3") if words else []
 
     def search_plugins(self, query: str) -> list[Article]:
-        """Repositories with the topic that DSH's plugins carry. Others carry it too, hence the word "dsh"."""
+        """Return repositories with the topic that DSH's plugins carry. Others carry it too, hence the word "dsh"."""
         # Plain words in lower case, so that none is read as a qualifier or an operator.
         words = " ".join(re.findall(r"\w[\w.+#-]*", query.lower()))
         asked = urlencode({"q": f"{words} dsh topic:dsh-plugin", "sort": "stars", "per_page": 10})
@@ -112,6 +115,7 @@ class Web:
         ]
 
     def read(self, url: str, needs_browser: Callable[[Article], bool] = lambda _: False) -> Article:
+        """Return the article at an address. If `needs_browser` says so of a page, its scripts are run first."""
         if found := _WIKIPEDIA.match(url):
             return _first(self._ask_wikipedia(found[1], titles=unquote(found[2]), converttitles="1"))
         if found := _ARXIV.match(url):
@@ -127,15 +131,15 @@ class Web:
             return Article(url, video.data.title, video.data.desc)
         article = extract(reply := self.fetcher.get(url))
         if is_html(reply) and needs_browser(article):
-            from agentlife.features.web.browser import rendered
-
             return from_html(reply.url, rendered(reply, self.fetcher, sandbox=self.sandbox))
         return article
 
     def book(self, number: int) -> str:
+        """Return the text of a Project Gutenberg book."""
         return self.fetcher.get(f"{self.gutenberg}/cache/epub/{number}/pg{number}.txt", api=True).text
 
     def catalogue(self) -> bytes:
+        """Return Project Gutenberg's list of books, as gzipped CSV."""
         return self.fetcher.get(f"{self.gutenberg}/cache/epub/feeds/pg_catalog.csv.gz", api=True).body
 
     def _json(self, url: str, shape: type[Shape]) -> Shape:
@@ -146,9 +150,8 @@ class Web:
 
     def _ask_wikipedia(self, language: str, **asked: str) -> list[Article]:
         usual = {"action": "query", "format": "json", "formatversion": "2", "redirects": "1"}
-        if (
-            language == "zh"
-        ):  # Or simplified and traditional characters come mixed, as the authors typed them.
+        if language == "zh":
+            # Or simplified and traditional characters come mixed, as the authors typed them.
             usual["variant"] = "zh-cn"
         query = urlencode(usual | {"prop": "extracts", "explaintext": "1"} | asked)
         try:

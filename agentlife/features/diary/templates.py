@@ -1,4 +1,4 @@
-"""The wordings and quotations of what is written by rule."""
+"""The sentence templates and the quotations of what is written by rule."""
 
 from __future__ import annotations
 
@@ -6,23 +6,27 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from agentlife.features.goals.matters import excerpt
+from agentlife.features.goals.detection import excerpt
 from agentlife.memory.word_patterns import word_pattern
 from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
 from agentlife.text.language import CODES, Language
 from agentlife.text.strings import has_chinese
 
+_OPENING_LENGTH = 300
 
-class Voice:
-    """For one project on one day. Its wording varies with both, and is the same on every machine."""
+
+class DiaryTemplates:
+    """Picks templates for one project on one day. The pick varies with both, and is the same on every machine."""
 
     def __init__(self, language: Language, day: date, project: str) -> None:
         self.language, self.day, self.project = language, day, project
         self._seed = day.toordinal() + sum(map(ord, project))
 
     def say(self, key: str, step: int = 0, **values: object) -> str:
-        """One of the wordings under a key; `step` moves on to the next, so that an entry does not repeat itself."""
+        """Fill in one of the templates under a key. `step` picks a later one, so that an entry does not repeat
+        itself.
+        """
         choices: list[str] = self.language.get(f"diary.plain.{key}")
         line = choices[(self._seed + step) % len(choices)]
         if quote := str(values.get("quote", "")):
@@ -35,17 +39,20 @@ class Voice:
     def join(self, sentences: Iterable[str]) -> str:
         return str(self.language.get("diary.gap")).join(filter(None, sentences))
 
-    def spoken(self, day: date) -> str:
+    def spelled_day(self, day: date) -> str:
+        """Return a day as people say it, with its month's name."""
         month = self.language.nth("diary.months", day.month - 1)
         return self.language.say("diary.day", month=month, day=day.day)
 
-    def quote(self, turn: Record, about: str = "", length: int = 140) -> str:
-        quote = excerpt(turn.text, about or turn.text[:300], self.language, length)
-        asks = any(re.search(self.language.get("diary.asks", code), quote) for code in CODES)
-        return quote + ("？" if has_chinese(quote) else "?") if asks else quote
+    def quote(self, turn: Record, about: str = "") -> str:
+        """Return the part of a turn that is closest to `about`, with a question mark if it asks without one."""
+        quote = excerpt(turn.text, about or turn.text[:_OPENING_LENGTH], self.language)
+        if any(re.search(self.language.get("diary.asks", code), quote) for code in CODES):
+            return quote + ("？" if has_chinese(quote) else "?")
+        return quote
 
-    def substance(self, words: str) -> set[str]:
-        """Their terms, without greetings, thanks and times of day."""
+    def topic_terms(self, words: str) -> set[str]:
+        """Return the terms of a text, without greetings, thanks and times of day."""
         small_talk = " ".join(word_pattern(self.language, "diary.small_talk").found_in(words))
         return content_terms(words, self.language) - content_terms(small_talk, self.language)
 

@@ -11,19 +11,19 @@ from msgspec import Struct
 
 from agentlife.errors import AgentlifeError
 
-Format = Literal["html", "pdf", "epub"]
+DocumentFormat = Literal["html", "pdf", "epub"]
 TIME_LIMIT = 20.0
 PAGE_LIMIT = 20_000
 """The characters that are kept of a web page or a PDF."""
 
 
-class Parsed(Struct):
+class ParsedDocument(Struct):
     title: str = ""
     text: str = ""
 
 
-def parse_apart(kind: Format, data: bytes) -> Parsed:
-    """HTML is given in UTF-8. A damaged file has no text."""
+def parse_in_child(kind: DocumentFormat, data: bytes) -> ParsedDocument:
+    """Return a document's title and text. HTML is given in UTF-8. A damaged file has no text."""
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", "agentlife.features.formats", kind, str(TIME_LIMIT)],
@@ -35,7 +35,7 @@ def parse_apart(kind: Format, data: bytes) -> Parsed:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         # Python may have printed something while it started.
-        return msgspec.json.decode(child.stdout.rpartition(b"\n")[2], type=Parsed)
+        return msgspec.json.decode(child.stdout.rpartition(b"\n")[2], type=ParsedDocument)
     except subprocess.TimeoutExpired as error:
         raise AgentlifeError("reading.slow", seconds=f"{TIME_LIMIT:g}") from error
     except (subprocess.CalledProcessError, OSError) as error:
