@@ -40,7 +40,8 @@ def _next_day(before: list[BodyDay], day: date, settings: BodySettings, morning:
             settings.most_between_meals,
         )
     )
-    random, week = Random(f"{settings.seed} {day}"), before[-_HABIT_DAYS:]
+    random = Random(f"{settings.seed} {day}")
+    week = before[-_HABIT_DAYS:]
     number = week[-1].number + 1 if week else 0
     wake = week[-1].bed + week[-1].sleep - MINUTES_A_DAY if week else morning
     # Its own last week counts most, and it strays less the longer it has lived.
@@ -107,7 +108,8 @@ class Body:
             save_day_state(self.store, body=self.days[-_DAYS_KEPT:])
 
     def now(self) -> BodyNow:
-        state, say = _state_at(self.days, self.home.now()), self.home.language.say
+        state = _state_at(self.days, self.home.now())
+        say = self.home.language.say
         return BodyNow(state=state, text=say("life.body.now", state=say(f"life.body.{state}")))
 
     def on(self, day: date) -> BodyTimes | None:

@@ -119,7 +119,8 @@ class Initiative:
         return self._say("status", count=len(self._unanswered()), limit=limit)
 
     def _is_time(self) -> bool:
-        settings, now = self.home.settings.life.initiative, self.home.now()
+        settings = self.home.settings.life.initiative
+        now = self.home.now()
         earlier = (action.at for action in self.actions.of_kind("initiative", _WEEK))
         return (
             is_at_leisure(self.rhythm)

@@ -27,8 +27,7 @@ class Notes:
     """Changes the files in `notes/` on the model's request."""
 
     def __init__(self, actions: Actions) -> None:
-        self.actions, self.view = actions, actions.view
-        self.store, self.home = actions.store, actions.home
+        self.actions, self.store, self.home = actions, actions.store, actions.home
 
     def change(
         self, title: str, project: str, *, text: str = "", rename: str = "", delete: bool = False
@@ -38,7 +37,9 @@ class Notes:
             raise AgentlifeError("life.too_long", limit=_TEXT_LIMIT)
         if not (text.strip() or rename.strip() or delete):
             raise AgentlifeError("life.no_text")
-        say, said, written = self.home.language.say, [], []
+        say = self.home.language.say
+        said = []
+        written = []
         with self.actions.within_quota("note", self.home.settings.life.hands.notes_per_day):
             path = self._path(title)
             if delete:

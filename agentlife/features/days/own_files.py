@@ -22,7 +22,8 @@ class OwnFiles:
 
     def list_newest(self, project: str) -> str:
         """List the newest files of each folder."""
-        say, lines = self.home.language.say, []
+        say = self.home.language.say
+        lines = []
         for folder in FOLDERS:
             paths = self._files(folder, project)
             lines += paths[:_LISTED]
@@ -38,7 +39,8 @@ class OwnFiles:
             self._log(say("life.did.look"))
             return self._page("\n".join(self._files(folder, project)), offset) or say("life.empty_room")
         path = find_file(self.store, wanted)
-        folder, records = role(path).area, self._visible(path, project)
+        folder = role(path).area
+        records = self._visible(path, project)
         if folder != "books" and not records:
             raise AgentlifeError("life.not_in_room", path=path)
         # Masked whole, or an offset could cut a secret from the word that gives it away.
@@ -74,7 +76,8 @@ class OwnFiles:
 
     def _as_text(self, records: list[Record]) -> str:
         """Return a file's header and these records of it as text, faded lines in their full wording."""
-        header, context = self.store.pages[records[0].path].header, ""
+        header = self.store.pages[records[0].path].header
+        context = ""
         lines = [f"{name}: {header[name]}" for name in ("url", "date", "feeling") if header.get(name)]
         for record in records:
             if record.context != context:

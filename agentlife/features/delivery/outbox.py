@@ -93,7 +93,8 @@ class Outbox:
     def send(self, action_id: str) -> OutboxEntry:
         """Send a pending delivery, and return its new entry. It stays pending if another process should try first."""
         with self.home.locked():
-            delivery, action = self._file.read()[action_id], self._action(action_id)
+            delivery = self._file.read()[action_id]
+            action = self._action(action_id)
             if delivery.state != "pending":
                 return delivery
             if not self._may_wake(delivery) and self._is_for_others(delivery):
@@ -211,7 +212,8 @@ class Outbox:
 
     def _notify(self, delivery: OutboxEntry, kind: str, text: str) -> OutboxEntry:
         """Send the text to every channel in the settings. It counts as sent if one of them took it."""
-        settings, title = self.home.settings.life.notify, self.home.settings.persona.agent_name or "agentlife"
+        settings = self.home.settings.life.notify
+        title = self.home.settings.persona.agent_name or "agentlife"
         message = {
             "id": delivery.id,
             "kind": kind,
@@ -226,7 +228,8 @@ class Outbox:
             from agentlife.features.delivery.webhooks import to_webhook
 
             channels["webhook"] = partial(to_webhook, settings.webhook, message)
-        reached, faults = [], [] if channels else [AgentlifeError("reminders.no_channel")]
+        reached = []
+        faults = [] if channels else [AgentlifeError("reminders.no_channel")]
         for name, send in channels.items():
             try:
                 send()

@@ -40,7 +40,8 @@ class Diary:
     """Writes the entries and the dreams of one space, by the model if there is one, and otherwise by rule."""
 
     def __init__(self, view: MemoryView, models: Models) -> None:
-        self.view, self.store, self.home, self._models = view, view.store, view.home, models
+        self.view, self.store, self.home = view, view.store, view.home
+        self._models = models
         self._files = DiaryFiles(view)
         self._goals = Goals(view)
         self._raised_items = RaisedItems(view.store)
@@ -99,7 +100,9 @@ class Diary:
         Return whether anything was written, or None if `may_wait` is set and the model has just begun to fail.
         """
         kinds: list[DiaryKind] = ["public", "private"] if self.home.settings.diary.private else ["public"]
-        events, is_over, written = happened(self.view, str(day)), day < self._goals.today, False
+        events = happened(self.view, str(day))
+        is_over = day < self._goals.today
+        written = False
         for kind in kinds:
             if not _is_unfinished(earlier := self._files.records(kind, day)):
                 continue
@@ -148,7 +151,8 @@ class Diary:
 
     def _snapshot(self, day: date, events: Evidence) -> Record:
         """Return the line on how the agent stood at the day's end. It holds numbers, and none of the user's words."""
-        language, everything = self.home.language, [r for found in events.values() for r in found]
+        language = self.home.language
+        everything = [r for found in events.values() for r in found]
         counts = {
             "messages": sum(record.speaker == "user" for record in everything),
             "learned": len({name for record in everything for name in record.taught}),
@@ -190,7 +194,8 @@ class Diary:
         """
         job: Job = "dream" if kind == "dream" else "diary"
         busiest = sorted(evidence, key=lambda project: -len(evidence[project]))[:_PROJECTS_FOR_MODEL]
-        task, records = self.home.language.say(f"diary.prompts.{kind}", day=day), list[Record]()
+        task = self.home.language.say(f"diary.prompts.{kind}", day=day)
+        records = list[Record]()
         for project, gathered in evidence.items():
             self.store.refresh()  # Something may have been forgotten while the model wrote the part before.
             found = self.view.current(r for r in gathered if self.store.find(r.id))
@@ -227,7 +232,8 @@ class Diary:
 
     def _should_wait(self, job: Job, *, failed: bool) -> bool:
         """Note whether the model failed at this job, and return whether it is still worth waiting for."""
-        known, now = self._failing_since.read(), self.home.now().timestamp()
+        known = self._failing_since.read()
+        now = self.home.now().timestamp()
         since = {
             name: time
             for name, time in known.items()

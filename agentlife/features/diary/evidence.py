@@ -44,7 +44,8 @@ class DraftParagraph(NamedTuple):
 
 def happened(view: MemoryView, day: str) -> dict[str, list[Record]]:
     """Return a day's talk and actions, by project and in order, without what was forgotten or corrected since."""
-    by_project, log = defaultdict[str, list[Record]](list), view.store.day(day)
+    by_project = defaultdict[str, list[Record]](list)
+    log = view.store.day(day)
     failed = {name for record in log if record.action == "failure" for name in record.sources}
     for record in log:
         if is_event(record) and record.id not in failed and view.status(record) == "current":
@@ -80,7 +81,8 @@ def _lines_for_model(view: MemoryView, evidence: Sequence[Record]) -> dict[str, 
     """Return the lines that fit in one call, by id and in their order. What taught something goes in first, replies
     last.
     """
-    lines, budget = {}, _EVIDENCE_BUDGET
+    lines = {}
+    budget = _EVIDENCE_BUDGET
     for record in sorted(evidence, key=lambda r: (r.speaker == "assistant", r.kind == "turn", not r.taught)):
         line = _line_for_model(view, record)
         budget -= len(line)
@@ -94,7 +96,8 @@ def written_by_model(
     view: MemoryView, models: Models, job: Job, task: str, evidence: Sequence[Record], project: str
 ) -> list[DraftParagraph]:
     """Ask the model to write in the persona's voice, and return those of its paragraphs that cite something real."""
-    home, lines = view.home, _lines_for_model(view, evidence)
+    home = view.home
+    lines = _lines_for_model(view, evidence)
     persona = build_persona(home, Place(view.store.space, project)).text
     system = "\n\n".join(filter(None, [persona, task, home.language.say("diary.prompts.rules")]))
     if (answer := models.ask(job, system, "\n".join(lines.values()), max_tokens=800)) is None:

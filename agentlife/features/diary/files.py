@@ -80,7 +80,8 @@ class DiaryFiles:
             paragraphs = [line_of(record, path, bullet="") for record in self.view.current(records)]
             if not paragraphs:
                 return False
-            lines, title = "\n\n".join(paragraphs).split("\n"), f"# {day}\n"
+            lines = "\n\n".join(paragraphs).split("\n")
+            title = f"# {day}\n"
             if append:
                 return self.store.edit(path, lambda text: add(text or title, lines))
             return self.store.create(path, add(title, lines))

@@ -40,11 +40,13 @@ class ConversationDiary:
 
     def write(self, kind: DiaryKind, text: str, caller: Caller) -> None:
         """Add to today's entry. Each paragraph is one escaped line, so none can pose as a memory."""
-        today, project = self.home.now().date(), caller.place.project
+        today = self.home.now().date()
+        project = caller.place.project
         earlier = [record.text for record in self._files.records(kind, today) or [] if is_own(record)]
         if not text.strip() or len(text) + sum(map(len, earlier)) > _DAILY_LIMIT:
             raise AgentlifeError("diary.bad_length", limit=_DAILY_LIMIT)
-        events, records = happened(self.view, str(today)).get(project, []), []
+        events = happened(self.view, str(today)).get(project, [])
+        records = []
         for paragraph in dict.fromkeys(map(one_line, re.split(r"\n\s*\n", self.home.mask(text).text))):
             if paragraph and paragraph not in earlier:
                 sources = [r.id for r in drawn_on(paragraph, events, self.home.language)]
@@ -63,9 +65,11 @@ class ConversationDiary:
         """
         if not self._unlinked.read():
             return
-        start, today = (turn.at or self.home.now()) - _CLOCKS_DIFFER, self.home.now().date()
+        start = (turn.at or self.home.now()) - _CLOCKS_DIFFER
+        today = self.home.now().date()
         with self.home.locked():
-            waiting, of_others = self._unlinked.read(), dict[str, DiaryKind]()
+            waiting = self._unlinked.read()
+            of_others = dict[str, DiaryKind]()
             for kind, day in {(kind, day) for kind in waiting.values() for day in (start.date(), today)}:
                 for record in (r for r in self._files.records(kind, day) or [] if r.id in waiting):
                     if record.session not in ("", turn.session) or record.project != turn.project:
@@ -80,7 +84,8 @@ class ConversationDiary:
 
         Those made by rule are left out: they only quote the talk, which the summaries tell.
         """
-        today, lines = self.home.now().date(), dict[str, PromptLine]()
+        today = self.home.now().date()
+        lines = dict[str, PromptLine]()
         oldest = str(today - timedelta(_SHOWN_DAYS))
         for page in reversed(self.store.area("diary")):
             file = role(page.path)

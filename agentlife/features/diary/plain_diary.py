@@ -85,7 +85,8 @@ class PlainDiary:
 
     def _talk(self, talk: Sequence[Record], quoted: Sequence[Record]) -> DraftParagraph:
         """Return the paragraph on when and how much they talked, with the quotations."""
-        templates, parts = self.templates, {_part_of_day(turn): turn for turn in talk}
+        templates = self.templates
+        parts = {_part_of_day(turn): turn for turn in talk}
         names = [self.language.say(f"diary.parts.{part}") for part in parts]
         how_often = ("once", "twice", "often")[min(len(names), 3) - 1]
         when = templates.say(f"when.{how_often}", first=names[0], last=names[-1])
@@ -103,8 +104,11 @@ class PlainDiary:
 
     def _look_back(self, quoted: Sequence[Record]) -> Iterator[DraftParagraph]:
         """Yield a paragraph on an earlier day's remark that shares an unusual word with one of today's, if any does."""
-        templates, store = self.templates, self.view.store
-        days = (store.day(str(templates.day - timedelta(back))) for back in range(_DAYS_LOOKED_BACK, 1, -1))
+        templates = self.templates
+        days = (
+            self.view.store.day(str(templates.day - timedelta(back)))
+            for back in range(_DAYS_LOOKED_BACK, 1, -1)
+        )
         earlier = [r for log in days for r in log if r.speaker == "user" and r.project == templates.project]
         terms = {
             turn.id: templates.topic_terms(templates.quote(turn)) for turn in (*earlier[-LOOKED_AT:], *quoted)
@@ -136,7 +140,8 @@ class PlainDiary:
 
     def private(self) -> Iterator[DraftParagraph]:
         """Yield paragraphs on the remarks that moved the agent, and on the goal that is due next."""
-        templates, first_turn_with = self.templates, dict[str, Record]()
+        templates = self.templates
+        first_turn_with = dict[str, Record]()
         for turn in self.said[-LOOKED_AT:]:
             cues = cues_in(turn.text, self.language)
             if not templates.topic_terms(turn.text):
@@ -159,7 +164,8 @@ class PlainDiary:
 
     def _uneventful_day(self) -> DraftParagraph:
         """Return the private paragraph for a day on which nothing moved the agent."""
-        templates, talk = self.templates, self.said or self.others
+        templates = self.templates
+        talk = self.said or self.others
         if not templates.project and (quoted := self._worth_quoting([t for t in self.said if not t.taught])):
             quote = templates.quote(quoted[0])
             return DraftParagraph(

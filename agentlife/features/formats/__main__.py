@@ -34,7 +34,8 @@ def _pdf(data: bytes) -> ParsedDocument:
     from pypdf import PdfReader
 
     try:
-        document, text = PdfReader(io.BytesIO(data)), ""
+        document = PdfReader(io.BytesIO(data))
+        text = ""
         for page in islice(document.pages, _PDF_PAGES):
             text += page.extract_text() + "\n"
             if len(text) > PAGE_LIMIT:

@@ -18,6 +18,8 @@ PAGE_LIMIT = 20_000
 
 
 class ParsedDocument(Struct):
+    """What the child process answers."""
+
     title: str = ""
     text: str = ""
 

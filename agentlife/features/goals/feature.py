@@ -59,7 +59,9 @@ class GoalsFeature(Feature):
         return [Tool("goal", GoalArguments, self._goal)]
 
     def _goal(self, asked: GoalArguments, caller: Caller) -> str:
-        goals, project, say = self._goals, caller.place.project, self.home.language.say
+        goals = self._goals
+        project = caller.place.project
+        say = self.home.language.say
         if asked.action == "list":
             listed = map(goals.shown, goals.open(project)[-_LISTED:])
             return "\n".join(f"[{goal.id}] {goal.text[:TEXT_LIMIT]}" for goal in listed) or say("goals.none")

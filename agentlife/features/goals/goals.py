@@ -203,7 +203,8 @@ class Goals:
 
     def resolve(self, target: str, project: str | None) -> Record:
         """Return the one open goal that `target` names: by the start of its id, its whole text, or a part of it."""
-        goals, wanted = self.open(project), fold(target).strip("[] ")
+        goals = self.open(project)
+        wanted = fold(target).strip("[] ")
         found = [goal for goal in goals if len(wanted) >= _SHORTEST_ID and goal.id.startswith(wanted)]
         found = found or [goal for goal in goals if wanted == fold(goal.text)]
         found = found or [goal for goal in goals if wanted and wanted in fold(goal.text)]

@@ -17,7 +17,8 @@ def close_settled(goals: Goals, turn: Record) -> None:
     """Close the one open goal that a message settles, if there is one."""
     if not (candidates := [goal for goal in goals.open(turn.project) if not is_users(goal)]):
         return
-    language, day = goals.home.language, date.fromisoformat(turn.day)
+    language = goals.home.language
+    day = date.fromisoformat(turn.day)
     is_called_off = detection.says(turn.text, "called_off", language)
     tells_outcome = detection.says(turn.text, "outcome", language)
     is_solved = detection.says_solved(turn.text, language)

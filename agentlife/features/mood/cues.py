@@ -30,12 +30,6 @@ def _lexicon(language: Language) -> tuple[dict[str, str], WordPattern]:
     return cues, WordPattern(list(cues))
 
 
-@lru_cache(maxsize=4)
-def _negation(language: Language) -> re.Pattern[str]:
-    """Return a pattern for text that ends in a negation."""
-    return re.compile("|".join(f"(?:{language.get('mood.negation', code)})$" for code in CODES))
-
-
 @lru_cache(maxsize=1024)
 def typed_sentences(message: str, language: Language) -> tuple[tuple[str, bool], ...]:
     """Return the sentences before any paste, folded and without quotations, each with whether it is a question."""
@@ -51,7 +45,11 @@ def _words_found(words: WordPattern, sentence: str, language: Language) -> Itera
     """Yield each of the words that the sentence holds, with whether it is negated."""
     for clause in _CLAUSE_END.split(sentence):
         for word in words.found_in(clause):
-            yield word, _negation(language).search(clause.partition(word)[0]) is not None
+            before = clause.partition(word)[0]
+            yield (
+                word,
+                any(re.search(f"(?:{language.get('mood.negation', code)})$", before) for code in CODES),
+            )
 
 
 def affirms(sentence: str, key: str, language: Language) -> bool:

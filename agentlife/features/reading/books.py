@@ -89,10 +89,8 @@ class Books:
         """
         if not (paths := files_in(self.store, "books")):
             return None
-        state, broken = (
-            read_day_state(self.store),
-            {action.book for action in self.actions.recent(_PASSED_OVER_DAYS)},
-        )
+        state = read_day_state(self.store)
+        broken = {action.book for action in self.actions.recent(_PASSED_OVER_DAYS)}
         unfinished = [
             p for p in paths if p not in broken and state.bookmarks.get(_file_name_of(p), 0) < _FINISHED
         ]
@@ -100,7 +98,8 @@ class Books:
 
     def find(self, wanted: str) -> str | None:
         """Return a book's path by words of its name, or by its Project Gutenberg number, downloading it if need be."""
-        wanted, paths = fold(wanted.strip()).removeprefix("books/"), files_in(self.store, "books")
+        wanted = fold(wanted.strip()).removeprefix("books/")
+        paths = files_in(self.store, "books")
         if not wanted:
             return self.current()
         if found := _GUTENBERG.fullmatch(wanted):
@@ -126,7 +125,8 @@ class Books:
         # Downloads are off by default, and then it need not load.
         from agentlife.features.reading.catalogue import Catalogue, parse_catalogue
 
-        path, today = self.home.cache / "gutenberg", self.home.now().date()
+        path = self.home.cache / "gutenberg"
+        today = self.home.now().date()
         catalogue = load_cache(path, Catalogue)
         if not catalogue or abs(today - catalogue.fetched) > _CATALOGUE_LASTS:
             with self.actions.waiting_for(self._log_download("life.did.catalogue")):

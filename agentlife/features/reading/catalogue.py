@@ -19,6 +19,8 @@ _SHOWN = 8
 
 
 class CatalogueEntry(Struct, array_like=True, gc=False):
+    """One book, with its Project Gutenberg number."""
+
     number: int
     title: str
     authors: str

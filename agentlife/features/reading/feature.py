@@ -78,7 +78,8 @@ class ReadingFeature(Feature):
         ]
 
     def _book_next(self, asked: BookNextArguments, _: Caller) -> str:
-        books, say = Books(self.context), self.home.language.say
+        books = Books(self.context)
+        say = self.home.language.say
         if not (path := books.find(asked.book)):
             if not (found := books.in_catalogue(asked.book)):
                 raise AgentlifeError("life.no_book")

@@ -40,7 +40,8 @@ def ranked_interests(view: MemoryView, searches: list[Record], drive: str, rando
 
     `searches` are the last month's, and `drive` is the name of the strongest drive.
     """
-    home, settings = view.home, view.home.settings.life.reading
+    home = view.home
+    settings = view.home.settings.life.reading
     # Care and the wish to share turn to the user's interests; curiosity and understanding, to its own.
     own, theirs = (1, _FAVOURED_WEIGHT) if drive in ("care", "sharing") else (_FAVOURED_WEIGHT, 1)
     picked_up = [search for search in searches if search.next_interest][-_MOST_PICKED_UP:]

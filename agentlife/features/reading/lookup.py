@@ -67,7 +67,8 @@ class WebLookup:
             raise AgentlifeError("life.no_text")
         if len(term) > _LONGEST_TERM or Subjects(self.view).identifies(term):
             raise AgentlifeError("reading.too_personal")
-        attempt, causes = self._log(self.home.language.say("life.did.lookup", term=term), project), []
+        attempt = self._log(self.home.language.say("life.did.lookup", term=term), project)
+        causes = []
         language = self.home.language
         for name in services:
             try:

@@ -32,7 +32,8 @@ def _note(view: MemoryView, page: Page, records: list[Record]) -> ReadingNote:
         written = str(page.header.get(name))
         return int(written[:3]) if written.isdecimal() else _USUAL_SCORE
 
-    first, url = records[0], text("url")
+    first = records[0]
+    url = text("url")
     return ReadingNote(
         id=first.id,
         path=page.path,

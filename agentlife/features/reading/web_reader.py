@@ -52,7 +52,8 @@ class WebReader:
 
     def read_round(self, drive: str) -> list[Record]:
         """Read about one subject, and return the actions that were logged. There are none if no subject is left."""
-        settings, say = self.home.settings.life.reading, self.home.language.say
+        settings = self.home.settings.life.reading
+        say = self.home.language.say
         before = {action.id for action in self.actions.recent()}
         searches = self.view.current(self.actions.of_kind("search", _MONTH_DAYS))
         if not (subject := Subjects(self.view).choose(drive, searches, self.models)):
@@ -62,7 +63,8 @@ class WebReader:
         # One article often has several addresses, but then one title.
         known = {fold(str(header.get(name))) for header in headers for name in ("url", "title")}
         fresh = (a for a in self._candidates(subject.text, search) if fold(a.url) not in known)
-        deadline, read = time.monotonic() + _ROUND_SECONDS, 0
+        deadline = time.monotonic() + _ROUND_SECONDS
+        read = 0
         for candidate in islice(fresh, _MOST_CANDIDATES):
             article = self._try_to_read(candidate, search)
             if article and known.isdisjoint(_names(article)):
@@ -114,7 +116,8 @@ class WebReader:
 
     def read(self, candidate: Article) -> Article:
         """Return a search result with its text, fetching the page if need be. Raise if it is not fit to read."""
-        language, may_browse = self.home.language, self.home.settings.life.reading.browser
+        language = self.home.language
+        may_browse = self.home.settings.life.reading.browser
         article = candidate
         if is_empty(candidate, language):
             article = self.web.read(candidate.url, lambda found: may_browse and is_empty(found, language))

@@ -66,7 +66,8 @@ class RemindersFeature(Feature):
         return [Tool("schedule", ScheduleArguments, self._schedule, "deletes")]
 
     def _schedule(self, asked: ScheduleArguments, caller: Caller) -> str:
-        say, reminders = self.home.language.say, load_reminders(self.context)
+        say = self.home.language.say
+        reminders = load_reminders(self.context)
         if asked.action == "delete":
             reminders.delete(asked.id)
             return say("reminders.deleted")

@@ -124,7 +124,8 @@ class Reminders:
 
     def _time_saved(self, record: Record) -> datetime:
         """Return when its file was saved, or now. A "tomorrow" that was typed while nothing ran counts from then."""
-        now, stat = self.home.now().replace(microsecond=0), stat_of(self.store.root / record.path)
+        now = self.home.now().replace(microsecond=0)
+        stat = stat_of(self.store.root / record.path)
         saved = datetime.fromtimestamp(stat[0] // 10**9, now.tzinfo) if stat else now
         return saved if now - _FILE_TIME_TRUSTED < saved < now else now
 
@@ -137,7 +138,8 @@ class Reminders:
 
     def _fired_otherwise(self, reminder: ScheduledReminder, due: datetime) -> bool:
         """Return whether a typed line fired for this time while it was read differently, as a solar date, say."""
-        schedule, now = reminder.parsed.schedule, self.home.now()
+        schedule = reminder.parsed.schedule
+        now = self.home.now()
         if reminder.record.id != reminder.record.key:
             return False
         is_long_over = not schedule.unit and schedule.wall_time(now) - due > timedelta(1)
@@ -148,7 +150,8 @@ class Reminders:
 
     def _next(self, reminder: ScheduledReminder) -> datetime | None:
         """Return when it fires next, by the user's clock."""
-        now, schedule = self.home.now(), reminder.parsed.schedule
+        now = self.home.now()
+        schedule = reminder.parsed.schedule
         due = self._unfired(reminder) or schedule.upcoming(schedule.wall_time(now))
         return due and schedule.users_time(due, now)
 
@@ -241,7 +244,8 @@ class Reminders:
         typed = {reminder.record.key: reminder for reminder in self.open() if reminder.record.typed}
         new = []
         for key, reminder in typed.items():
-            record, schedule = reminder.record, reminder.parsed.schedule
+            record = reminder.record
+            schedule = reminder.parsed.schedule
             is_back = before.get(key) is False and schedule.start <= schedule.wall_time(self.home.now())
             if is_back or not self._known_time_written(record):
                 anew = self._scheduled(record, self._time_saved(record))
@@ -271,7 +275,9 @@ class Reminders:
         return min(setters, default=self.home.machine) == self.home.machine
 
     def _fire(self, reminder: ScheduledReminder, due: datetime) -> None:
-        record, key, latest = reminder.record, reminder.firing_key(due), self.view.latest_turn
+        record = reminder.record
+        key = reminder.firing_key(due)
+        latest = self.view.latest_turn
         # The outbox first: after a crash in between, the next tick logs it and finds it waiting.
         self.outbox.add(
             self.actions.id_for("reminder", key), record.session or (latest.session if latest else "")
@@ -303,7 +309,8 @@ class Reminders:
         """Change a reminder's time, its text or both. An empty one stays as it is."""
         with self.home.locked():
             old = self._find(reminder_id)
-            read, written = self._scheduled(old), self.home.now()
+            read = self._scheduled(old)
+            written = self.home.now()
             known = read.parsed if isinstance(read, ScheduledReminder) else None
             if isinstance(read, ScheduledReminder) and not when:
                 written = read.written

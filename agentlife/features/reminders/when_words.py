@@ -32,7 +32,8 @@ class ReminderWords:
         self.written, self.wall_time = written, written.replace(tzinfo=None, microsecond=0)
         # Character by character, so that positions stay those of the line.
         self.unread = "".join(plain if len(plain := fold(char)) == 1 else char for char in line)
-        self.folded, self.repeats = self.unread, False
+        self.folded = self.unread
+        self.repeats = False
         self.taken: list[tuple[int, int]] = []
 
     def take(self, start: int, end: int) -> None:
@@ -61,7 +62,8 @@ class ReminderWords:
 
     def _to_the_day(self, span: Span, words: str) -> Span:
         """Narrow "in a week" or "in a month" to one day. In talk it is any day of that week, but not in a reminder."""
-        today, length = self.wall_time.date(), (span.last - span.first).days + 1
+        today = self.wall_time.date()
+        length = (span.last - span.first).days + 1
         if length == 1 or length > 31 or not self.has_pattern("reminders.from_now", words):
             return span
         day = min(span.last, span.first + timedelta(today.weekday() if length == 7 else today.day - 1))
@@ -71,7 +73,8 @@ class ReminderWords:
         """Return the spans that tell when to fire, as against dates that the reminder is about."""
         if self.is_time_only:
             return spans
-        leading, end = [], 0
+        leading = []
+        end = 0
         for span in spans:
             if unread[end : span.start].strip(EDGES) in ("", "on", "at", "and", "和"):
                 leading.append(span)

@@ -58,7 +58,8 @@ def _refuse_bare_place(words: ReminderWords) -> None:
 def _is_its_zone(words: ReminderWords, mention: ZoneMention, undated: str) -> bool:
     """Return whether the words give the reminder's zone, and are not what it is about. If unsure, refuse."""
     start, end, kind, _ = mention
-    unread, name = blanked(words.unread, start, end), words.line[start:end]
+    unread = blanked(words.unread, start, end)
+    name = words.line[start:end]
     spans = words.spans(unread)
     # In 2026-11-04T09:00+01:00 and "in 2 hours", a zone would change nothing.
     is_exact = (iso := ISO.search(words.line)) and re.search("T.*[-+Z]", iso[0])

@@ -83,7 +83,8 @@ def _offset(said: dict[str, str], language: Language) -> list[tzinfo | None]:
 
 def _before_time(time: re.Match[str], undated: str, language: Language) -> Iterator[ZoneMention]:
     """Yield the place that stands before the word "time", unless it is an everyday word, as in "lunch time"."""
-    text, abbreviations = time.string, _listed(language, "abbreviations")
+    text = time.string
+    abbreviations = _listed(language, "abbreviations")
 
     def place(end: int) -> tuple[int, list[str]] | None:
         """Return the start and the zones of the longest known name that ends here."""
@@ -147,7 +148,8 @@ def _places() -> dict[str, list[str]]:
     from babel.core import get_global
 
     countries, regions = get_global("territory_zones"), get_global("meta_zones")
-    aliases, known = get_global("zone_aliases"), set(_iana_names().values())
+    aliases = get_global("zone_aliases")
+    known = set(_iana_names().values())
     zones = sorted({zone for some in countries.values() for zone in some if zone in known})
     in_region = defaultdict(list)
     for zone in zones:

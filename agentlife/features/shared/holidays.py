@@ -78,7 +78,8 @@ class Holidays:
     """Names today's holiday in a block. A tick looks them up ahead, so that no prompt has to load `holidays`."""
 
     def __init__(self, home: Home) -> None:
-        self.home, self._table = home, JsonFile(home.local / "holidays.json", _HolidayTable)
+        self.home = home
+        self._table = JsonFile(home.local / "holidays.json", _HolidayTable)
 
     def tick(self) -> None:
         """Write the table anew if the region, the language or the year has changed."""

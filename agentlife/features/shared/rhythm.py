@@ -37,7 +37,8 @@ class Rhythm:
 
     def note_running(self) -> None:
         """Note that the clock is running: extend its latest run, or start a new one after a gap."""
-        now, runs = self.home.now(), self._runs.read()
+        now = self.home.now()
+        runs = self._runs.read()
         if runs and runs[-1][1] <= now < runs[-1][1] + _NOTE_EVERY:
             return
         runs = [(start, min(end, now)) for start, end in runs if start <= now]
@@ -46,7 +47,8 @@ class Rhythm:
 
     def running_for(self) -> timedelta | None:
         """Return how long the clock has been ticking, or None if it is not."""
-        now, runs = self.home.now(), self._runs.read()
+        now = self.home.now()
+        runs = self._runs.read()
         return now - runs[-1][0] if runs and runs[-1][0] <= now <= runs[-1][1] + _OFFLINE_AFTER else None
 
     def has_run_a_while(self) -> bool:
@@ -66,7 +68,8 @@ class Rhythm:
         return min((abs(self.home.now() - time) for time in times), default=timedelta.max)
 
     def is_night(self) -> bool:
-        now, (start, end) = self.home.now(), night_minutes(self.home.settings.life.night)
+        now = self.home.now()
+        start, end = night_minutes(self.home.settings.life.night)
         return (now.hour * 60 + now.minute - start) % MINUTES_A_DAY < (end - start) % MINUTES_A_DAY
 
     def phase(self) -> DayPhase:

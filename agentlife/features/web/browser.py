@@ -30,7 +30,8 @@ def rendered(first: HttpReply, fetcher: Fetcher, *, sandbox: bool = True) -> str
         from playwright.sync_api import Error, sync_playwright
     except ImportError as error:
         raise AgentlifeError("reading.no_browser") from error
-    deadline, replies = time.monotonic() + fetcher.time_limit, [first]
+    deadline = time.monotonic() + fetcher.time_limit
+    replies = [first]
 
     def milliseconds_left() -> float:
         return max(1, 1000 * (deadline - time.monotonic()))

@@ -37,6 +37,8 @@ _ROBOTS_SIZE = 512 * 1024
 
 
 class HttpReply(Struct, frozen=True):
+    """A response with its body read and inflated. `url` is the address after any redirects."""
+
     url: str
     status: int
     headers: Mapping[str, str]
@@ -88,7 +90,8 @@ def _asked_pauses() -> JsonFile[dict[str, float]]:
 
 
 def _note_pause(site: str, seconds: float) -> None:
-    pauses, now = _asked_pauses(), time.time()
+    pauses = _asked_pauses()
+    now = time.time()
     pauses.write({other: end for other, end in pauses.read().items() if end > now} | {site: now + seconds})
 
 
@@ -220,7 +223,8 @@ class Fetcher:
         """Read and inflate a body, within the limits of size and time."""
         # httpx would inflate a small reply to any size in one step.
         is_packed = response.headers.get("content-encoding", "identity").lower() != "identity"
-        inflater, body = zlib.decompressobj(32 + zlib.MAX_WBITS), bytearray()
+        inflater = zlib.decompressobj(32 + zlib.MAX_WBITS)
+        body = bytearray()
         for chunk in response.iter_raw():
             body += inflater.decompress(chunk, self.size_limit + 1 - len(body)) if is_packed else chunk
             if len(body) > self.size_limit:

@@ -26,6 +26,7 @@ _GITHUB = re.compile(r"https?://(?:www\.)?github\.com/(\w[\w-]*/(?!\.\.?(?:/|$))
 _BILIBILI = re.compile(r"https?://(?:www\.|m\.)?bilibili\.com/video/(BV\w{10})")
 
 
+# The parts of each service's JSON answer that are used.
 class _WikiPage(Struct):
     title: str
     index: int = 0
@@ -46,7 +47,7 @@ class _WikiAnswer(Struct):
     error: _WikiError | None = None
 
 
-class _Repository(Struct):
+class _GitHubRepository(Struct):
     full_name: str
     html_url: str
     description: str | None = None
@@ -54,20 +55,20 @@ class _Repository(Struct):
     pushed_at: str | None = None
 
 
-class _Repositories(Struct):
-    items: list[_Repository]
+class _GitHubAnswer(Struct):
+    items: list[_GitHubRepository]
     incomplete_results: bool = False
 
 
-class _Video(Struct):
+class _BilibiliVideo(Struct):
     title: str = ""
     desc: str = ""
 
 
-class _VideoAnswer(Struct):
+class _BilibiliAnswer(Struct):
     code: int = 0
     message: str = ""
-    data: _Video | None = None
+    data: _BilibiliVideo | None = None
 
 
 @dataclass
@@ -102,7 +103,7 @@ class Web:
         # Plain words in lower case, so that none is read as a qualifier or an operator.
         words = " ".join(re.findall(r"\w[\w.+#-]*", query.lower()))
         asked = urlencode({"q": f"{words} dsh topic:dsh-plugin", "sort": "stars", "per_page": 10})
-        answer = self._json(f"{self.github}/search/repositories?{asked}", _Repositories)
+        answer = self._json(f"{self.github}/search/repositories?{asked}", _GitHubAnswer)
         if answer.incomplete_results and not answer.items:  # The search ran out of time.
             raise _reported("incomplete_results")
         return [
@@ -125,7 +126,7 @@ class Web:
             readme = self.fetcher.get(address, api=True, accept="application/vnd.github.html+json")
             return Article(url, found[1], from_html(url, f"<html><body>{readme.text}</body></html>").text)
         if found := _BILIBILI.match(url):
-            video = self._json(f"{self.bilibili}/x/web-interface/view?bvid={found[1]}", _VideoAnswer)
+            video = self._json(f"{self.bilibili}/x/web-interface/view?bvid={found[1]}", _BilibiliAnswer)
             if video.code or not video.data:
                 raise _reported(f"{video.code}: {video.message}")
             return Article(url, video.data.title, video.data.desc)
