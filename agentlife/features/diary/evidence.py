@@ -78,8 +78,9 @@ def _line_for_model(view: MemoryView, record: Record) -> str:
 
 
 def _lines_for_model(view: MemoryView, evidence: Sequence[Record]) -> dict[str, str]:
-    """Return the lines that fit in one call, by id and in their order. What taught something goes in first, replies
-    last.
+    """Return the lines that fit in one call, by id and in their order.
+
+    What taught something goes in first, replies last.
     """
     lines = {}
     budget = _EVIDENCE_BUDGET

@@ -71,8 +71,9 @@ class DiaryFiles:
         ]
 
     def save(self, kind: DiaryKind, day: date, records: list[Record], *, append: bool = False) -> bool:
-        """Write the paragraphs that still hold, and return whether any were. Without `append`, a file that is there
-        stays as it is.
+        """Write the paragraphs that still hold, and return whether any were.
+
+        Without `append`, a file that is there stays as it is.
         """
         with self.home.locked():
             self.store.refresh(thorough=True)  # Something may have been forgotten while a model wrote.

@@ -24,8 +24,9 @@ class DiaryTemplates:
         self._seed = day.toordinal() + sum(map(ord, project))
 
     def say(self, key: str, step: int = 0, **values: object) -> str:
-        """Fill in one of the templates under a key. `step` picks a later one, so that an entry does not repeat
-        itself.
+        """Fill in one of the templates under a key.
+
+        `step` picks a later one, so that an entry does not repeat itself.
         """
         choices: list[str] = self.language.get(f"diary.plain.{key}")
         line = choices[(self._seed + step) % len(choices)]

@@ -98,8 +98,9 @@ def after_time(state: State, now: datetime, floor: int) -> State:
 
 
 def jittered(mood: float, now: datetime, points: int) -> float:
-    """Return the mood, moved by up to this many points. The date decides, and it is never stored, so it does not
-    add up.
+    """Return the mood, moved by up to this many points.
+
+    The date decides, and it is never stored, so it does not add up.
     """
     wobble = int(derived_id("jitter", now.date()), 16) % (2 * points + 1) - points
     return min(100, max(0, mood + wobble))

@@ -37,8 +37,9 @@ def site_of(url: str) -> str:
 
 
 def _names(article: Article) -> set[str]:
-    """Return the address and title by which a page is known again. A title that is only its site's name tells
-    nothing.
+    """Return the address and title by which a page is known again.
+
+    A title that is only its site's name tells nothing.
     """
     return {fold(article.url), fold(article.title)} - {site_of(article.url)}
 

@@ -45,8 +45,9 @@ class ScheduledReminder(Struct, frozen=True):
     """Its id in the log."""
 
     def due(self, now: datetime) -> datetime | None:
-        """Return the latest time that it fell due, by the schedule's clock. A repetition counts only after it was
-        written.
+        """Return the latest time that it fell due, by the schedule's clock.
+
+        A repetition counts only after it was written.
         """
         schedule = self.parsed.schedule
         due = schedule.latest(schedule.wall_time(now))

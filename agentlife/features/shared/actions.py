@@ -129,8 +129,9 @@ class Actions:
 
     @contextmanager
     def waiting_for(self, attempt: Record, service: str = "") -> Iterator[None]:
-        """Let other threads in while the network or the host works. Log an error as the attempt's failure, and
-        raise it.
+        """Let other threads in while the network or the host works.
+
+        Log an error as the attempt's failure, and raise it.
         """
         try:
             with self.home.thread_lock.released():

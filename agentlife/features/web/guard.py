@@ -34,8 +34,9 @@ def is_public(address: str) -> bool:
 
 
 def is_stand_in(address: str) -> bool:
-    """Return whether it is a made-up address. Proxy programs give one for every name, and look up the real one
-    later.
+    """Return whether it is a made-up address.
+
+    Proxy programs give one for every name, and look up the real one later.
     """
     return ip_address(address.partition("%")[0]) in _STAND_INS
 
