@@ -54,9 +54,7 @@ class Subjects:
         return bool(self.home.mask(query).kinds or _IDENTIFYING.search(query) or self._names.found_in(query))
 
     def is_personal(self, query: str) -> bool:
-        """Return whether it is too long, identifies someone, or holds a private topic or a detail of the user's
-        life.
-        """
+        """Return whether it is too long, identifies someone, or holds a private topic or a fact about the user."""
         private = (word_pattern(self.language, "reading.personal"), self._details)
         return len(query) > _LONGEST or self.identifies(query) or any(p.found_in(query) for p in private)
 

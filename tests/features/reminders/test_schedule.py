@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from agentlife import AgentlifeError
-from agentlife.features.reminders.when import read_when, understand
+from agentlife.features.reminders.when import parse_reminder, parse_when
 from agentlife.text.language import Language
 
 WRITTEN = datetime(2026, 11, 3, 14, 5, tzinfo=timezone(timedelta(hours=8)))  # A Tuesday.
@@ -97,10 +97,10 @@ def times(schedule, count):
 
 @pytest.mark.parametrize(("line", "text", "due"), LINES)
 def test_a_line_as_people_type_it(line, text, due):
-    wish = understand(line, WRITTEN, LANGUAGE)
+    wish = parse_reminder(line, WRITTEN, LANGUAGE)
     count = due.count(",") + 1
     assert (wish.text, times(wish.schedule, count + (count == 1))) == (text, due)
-    assert read_when(wish.when, WRITTEN, LANGUAGE).schedule == wish.schedule
+    assert parse_when(wish.when, WRITTEN, LANGUAGE).schedule == wish.schedule
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_line_as_people_type_it(line, text, due):
 )
 def test_what_is_unclear_is_refused_and_not_guessed(line, cause):
     with pytest.raises(AgentlifeError) as raised:
-        understand(line, WRITTEN, LANGUAGE)
+        parse_reminder(line, WRITTEN, LANGUAGE)
     assert raised.value.key == f"reminders.{cause}"
 
 
@@ -141,19 +141,19 @@ def test_what_is_unclear_is_refused_and_not_guessed(line, cause):
 )
 def test_half_of_a_phrase_is_never_taken_for_the_whole(when, due, separator):
     try:
-        assert times(understand(f"{when}{separator}tea", WRITTEN, LANGUAGE).schedule, 3) == due
+        assert times(parse_reminder(f"{when}{separator}tea", WRITTEN, LANGUAGE).schedule, 3) == due
     except AgentlifeError as error:
         assert error.key == "reminders.unclear"
 
 
 def test_a_heading_gives_the_day():
-    assert times(understand("09:00 call", WRITTEN, LANGUAGE, "2026-11-20").schedule, 2) == "11-20 09:00"
+    assert times(parse_reminder("09:00 call", WRITTEN, LANGUAGE, "2026-11-20").schedule, 2) == "11-20 09:00"
 
 
 def test_latest_and_upcoming_are_neighbours():
     chance = Random(1)
     for line, _, _ in LINES:
-        schedule = understand(line, WRITTEN, LANGUAGE).schedule
+        schedule = parse_reminder(line, WRITTEN, LANGUAGE).schedule
         for _ in range(20 * bool(schedule.unit)):
             now = schedule.start + timedelta(minutes=chance.randrange(2_000_000))
             assert (
@@ -168,7 +168,7 @@ def test_any_words_give_a_schedule_or_a_message():
     chance, words = Random(2), " ".join(line for line, _, _ in LINES).split()
     for _ in range(1500):
         try:
-            wish = understand(" ".join(chance.choices(words, k=chance.randint(1, 6))), WRITTEN, LANGUAGE)
+            wish = parse_reminder(" ".join(chance.choices(words, k=chance.randint(1, 6))), WRITTEN, LANGUAGE)
         except AgentlifeError as error:
             assert "{" not in str(error)
         else:

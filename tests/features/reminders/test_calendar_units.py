@@ -9,7 +9,7 @@ import holidays
 
 from agentlife import AgentlifeError
 from agentlife.features.reminders.schedule import Schedule
-from agentlife.features.reminders.when import read_when
+from agentlife.features.reminders.when import parse_when
 from agentlife.text.language import Language
 
 
@@ -21,7 +21,7 @@ def test_every_abbreviation_of_the_zone_database_is_converted_or_called_ambiguou
             offsets.setdefault(moment.tzname(), set()).add((moment.date(), moment.utcoffset()))
     for name in filter(str.isalpha, offsets):
         try:
-            zone = read_when(f"9:00 {name}", moment, Language("en")).schedule.zone
+            zone = parse_when(f"9:00 {name}", moment, Language("en")).schedule.zone
         except AgentlifeError as error:
             assert error.key == "reminders.ambiguous_zone", name
         else:
@@ -36,7 +36,7 @@ def test_lunar_festivals_agree_with_a_second_calendar():
         ("八月十五", "Mid-Autumn"),
         ("除夕", "Chinese New Year's Eve"),
     ):
-        schedule = read_when(f"每年{words}", written, Language("zh")).schedule
+        schedule = parse_when(f"每年{words}", written, Language("zh")).schedule
         days = sorted(official.get_named(name))
         assert len(days) == 24
         assert [schedule.upcoming(datetime(day.year, 1, 1)).date() for day in days] == days

@@ -11,7 +11,7 @@ from support.site import reply
 from support.tool_definitions import as_sent
 
 from agentlife import AgentlifeError
-from agentlife.features.formats import apart
+from agentlife.features.formats import child_process
 from agentlife.results.features import Book
 
 OURS = {"life_status", "life_days", "life_open_detail", "room_list", "room_read", "note_write", "book_next"}
@@ -171,7 +171,7 @@ def test_a_book_that_cannot_be_read_is_reported_and_passed_over(start, write, cl
 
 
 def test_a_book_that_keeps_the_parser_busy_is_given_up_on(start, call, write, monkeypatch):
-    monkeypatch.setattr(apart, "TIME_LIMIT", 0.5)
+    monkeypatch.setattr(child_process, "TIME_LIMIT", 0.5)
     write("books/a.epub", epub(one="<p>" * 10_000_000))
     with pytest.raises(AgentlifeError, match=r"books/a\.epub did not open\. It took longer than 0\.5"):
         call(start(), "book_next")

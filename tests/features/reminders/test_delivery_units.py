@@ -5,14 +5,14 @@ import time
 import pytest
 
 from agentlife import AgentlifeError
-from agentlife.features.delivery.channels import Uncertain, desktop_command
+from agentlife.features.delivery.channels import UncertainDelivery, desktop_command
 from agentlife.features.delivery.webhooks import to_webhook
 
 
 def test_a_webhook_that_does_not_answer_is_uncertain(site):
     site.routes["/hook"] = lambda _: time.sleep(0.5)
-    with pytest.raises(Uncertain):
-        to_webhook(f"{site.url}/hook", {}, patience=0.1)
+    with pytest.raises(UncertainDelivery):
+        to_webhook(f"{site.url}/hook", {}, timeout=0.1)
 
 
 def test_a_webhook_that_lacks_its_certificates_has_surely_failed(site, monkeypatch, tmp_path):

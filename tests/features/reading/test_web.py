@@ -13,7 +13,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from support.site import Site, article, encyclopedia, reply
 
 from agentlife import AgentlifeError
-from agentlife.features.formats import apart
+from agentlife.features.formats import child_process
 from agentlife.features.web import fetch
 from agentlife.features.web.guard import is_public, looks_public
 
@@ -175,7 +175,7 @@ def test_a_pdf(site):
 
 
 def test_a_small_file_that_keeps_its_parser_busy_is_given_up_on(site, monkeypatch):
-    monkeypatch.setattr(apart, "TIME_LIMIT", 0.7)
+    monkeypatch.setattr(child_process, "TIME_LIMIT", 0.7)
     site.routes = {
         "/pdf": pdf("BT /F 8 Tf () Tj ET " * 100_000, pages=12),
         "/html": reply("<html><body><article>" + ("<ul><li>a" * 100 + "</li></ul>" * 100) * 1000),

@@ -5,13 +5,17 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from agentlife.features.mood import mood
+from agentlife.features.mood import formulas
 from agentlife.features.mood.cues import cues_in
-from agentlife.features.mood.mood import Stir
+from agentlife.features.mood.formulas import MoodChange
 from agentlife.store.state import State
 from agentlife.text.language import Language
 
 NOON = datetime(2026, 11, 3, 12, tzinfo=UTC)
+
+
+def change_for(cues):
+    return MoodChange.from_cues(cues.split(), feelings=True, drives=True)
 
 
 def state(**numbers):
@@ -26,19 +30,21 @@ def state(**numbers):
      ("curiosity", 15, 8, 25), ("sharing", 70, 16, 40), ("understanding", 80, 8, 60)],
 )  # fmt: skip
 def test_time(name, start, hours, then):
-    assert mood.settled(state(**{name: start}), NOON + timedelta(hours=hours), 50).numbers()[name] == then
+    assert (
+        formulas.after_time(state(**{name: start}), NOON + timedelta(hours=hours), 50).numbers()[name] == then
+    )
 
 
 def test_time_in_steps_is_time_at_once():
     stepped = start = state(mood=90, energy=5, sad=80, care=100)
     for hours in range(5, 101, 5):
-        stepped = mood.settled(stepped, NOON + timedelta(hours=hours), 50)
-    assert stepped.numbers() == pytest.approx(mood.settled(start, stepped.at, 50).numbers(), abs=0.05)
+        stepped = formulas.after_time(stepped, NOON + timedelta(hours=hours), 50)
+    assert stepped.numbers() == pytest.approx(formulas.after_time(start, stepped.at, 50).numbers(), abs=0.05)
 
 
 def test_an_hour_that_the_clocks_repeat_counts():
     before = datetime(2026, 11, 1, 0, tzinfo=ZoneInfo("America/New_York"))
-    assert mood.settled(State(at=before, energy=0), before.replace(hour=3), 50).energy == 4 * 12.5
+    assert formulas.after_time(State(at=before, energy=0), before.replace(hour=3), 50).energy == 4 * 12.5
 
 
 @pytest.mark.parametrize(
@@ -49,7 +55,7 @@ def test_an_hour_that_the_clocks_repeat_counts():
 )  # fmt: skip
 def test_a_message(start, minutes, length, then):
     before = state(**dict(zip(("mood", "closeness", "energy"), start, strict=True)))
-    after = mood.talked(before, NOON + timedelta(minutes=minutes), length, Stir())
+    after = formulas.after_message(before, NOON + timedelta(minutes=minutes), length, MoodChange({}))
     assert (after.mood, after.closeness, after.energy) == then
 
 
@@ -64,12 +70,12 @@ def test_a_message(start, minutes, length, then):
      ("insult sorrow", {"mood": -10, "sad": 30, "heartache": 25, "care": 10})],
 )  # fmt: skip
 def test_what_was_said(cues, changes):
-    before, after = State().numbers(), mood.stirred(State(), Stir.of(cues.split())).numbers()
+    before, after = State().numbers(), formulas.with_change(State(), change_for(cues)).numbers()
     assert {name: after[name] - before[name] for name in after if after[name] != before[name]} == changes
 
 
 def test_good_news_counts_for_less_in_a_good_mood():
-    assert mood.stirred(state(mood=80), Stir.of(["joy"])).mood == 82
+    assert formulas.with_change(state(mood=80), change_for("joy")).mood == 82
 
 
 @pytest.mark.parametrize(
