@@ -57,7 +57,7 @@ class Outbox:
 
     @cached_property
     def _wake_registry(self) -> WakeRegistry:
-        from agentlife.features.delivery.wake_registry import WakeRegistry
+        from agentlife.features.delivery.wake_registry import WakeRegistry  # noqa: PLC0415 (loads filelock)
 
         return WakeRegistry(self.actions.store)
 
@@ -225,7 +225,7 @@ class Outbox:
         if settings.desktop:
             channels["desktop"] = partial(to_desktop, title, text)
         if settings.webhook:
-            from agentlife.features.delivery.webhooks import to_webhook
+            from agentlife.features.delivery.webhooks import to_webhook  # noqa: PLC0415 (loads httpx)
 
             channels["webhook"] = partial(to_webhook, settings.webhook, message)
         reached = []

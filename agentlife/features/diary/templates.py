@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from agentlife.features.goals.detection import excerpt
+from agentlife.lang import filled
 from agentlife.memory.word_patterns import word_pattern
 from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
@@ -35,7 +36,7 @@ class DiaryTemplates:
             stop = "" if re.search("{quote}”[，。]", line) else "。" if has_chinese(quote) else "."
             bare = quote.rstrip(".。")
             values["quote"] = bare + stop if bare[-1:].isalnum() else quote
-        return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), line)
+        return filled(line, values)
 
     def join(self, sentences: Iterable[str]) -> str:
         return str(self.language.get("diary.gap")).join(filter(None, sentences))

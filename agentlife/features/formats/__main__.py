@@ -22,7 +22,7 @@ _PDF_PAGES = 12
 
 
 def _html(data: bytes) -> ParsedDocument:
-    from trafilatura import extract, extract_metadata
+    from trafilatura import extract, extract_metadata  # noqa: PLC0415 (slow to load)
 
     html = data.decode()
     text = extract(html, include_comments=False, include_tables=False, fast=True) or ""
@@ -31,7 +31,7 @@ def _html(data: bytes) -> ParsedDocument:
 
 
 def _pdf(data: bytes) -> ParsedDocument:
-    from pypdf import PdfReader
+    from pypdf import PdfReader  # noqa: PLC0415 (slow to load)
 
     try:
         document = PdfReader(io.BytesIO(data))

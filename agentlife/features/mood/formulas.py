@@ -109,6 +109,7 @@ def jittered(mood: float, now: datetime, points: int) -> float:
 def after_message(state: State, now: datetime, length: int, change: MoodChange) -> State:
     """Return the state after one more message of this length, whatever it said. Apply `after_time` first."""
     minutes = _hours(state.talked, now) * 60 if state.talked else float("inf")
+    # A longer message lifts the mood more. One that follows soon brings more closeness, and costs more energy.
     lift = 0 if change.mood < 0 else 3 if length >= 200 else 2 if length >= 40 else 1
     nearer = 0.5 if minutes <= 10 else 0.35 if minutes <= 120 else 0.2
     numbers = {

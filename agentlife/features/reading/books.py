@@ -123,7 +123,7 @@ class Books:
         if not (wanted.strip() and self.home.settings.life.reading.enabled):
             return []
         # Downloads are off by default, and then it need not load.
-        from agentlife.features.reading.catalogue import Catalogue, parse_catalogue
+        from agentlife.features.reading.catalogue import Catalogue, parse_catalogue  # noqa: PLC0415
 
         path = self.home.cache / "gutenberg"
         today = self.home.now().date()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def load_reminders(context: FeatureContext) -> Reminders:
-    from agentlife.features.reminders.reminders import Reminders
+    from agentlife.features.reminders.reminders import Reminders  # noqa: PLC0415 (loads dateutil)
 
     return Reminders(context.actions, context.outbox)
 

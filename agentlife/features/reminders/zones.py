@@ -144,8 +144,8 @@ def _iana_names() -> dict[str, str]:
 @cache
 def _places() -> dict[str, list[str]]:
     """Return the zones of each city, country and region that the Unicode CLDR names in either language."""
-    from babel import Locale
-    from babel.core import get_global
+    from babel import Locale  # noqa: PLC0415 (slow to load)
+    from babel.core import get_global  # noqa: PLC0415
 
     countries, regions = get_global("territory_zones"), get_global("meta_zones")
     aliases = get_global("zone_aliases")

@@ -26,7 +26,7 @@ def _calendar(region: str, year: int, language: str = "en_US") -> HolidayBase | 
     """Return a region's holidays in this year and the next, or None if the region is not known."""
     if not region:
         return None
-    from holidays import country_holidays
+    from holidays import country_holidays  # noqa: PLC0415 (slow to load)
 
     country, _, part = _country_code(region.strip()).upper().partition("-")
     try:
@@ -39,7 +39,7 @@ def _country_code(region: str) -> str:
     """Return the code of a country that is given by its name, in either language. A code stays as it is."""
     if re.fullmatch(r"[A-Za-z]{2,3}(-.*)?", region):
         return region
-    from babel import Locale
+    from babel import Locale  # noqa: PLC0415 (slow to load)
 
     names = (Locale.parse(locale).territories.items() for locale in ("en", "zh", "zh_Hant"))
     return next((code for code, name in chain(*names) if name.lower() == region.lower()), region)

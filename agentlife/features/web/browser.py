@@ -27,7 +27,7 @@ _NO_NETWORK = [
 def rendered(first: HttpReply, fetcher: Fetcher, *, sandbox: bool = True) -> str:
     """Return the HTML of a fetched page once its scripts have run."""
     try:
-        from playwright.sync_api import Error, sync_playwright
+        from playwright.sync_api import Error, sync_playwright  # noqa: PLC0415 (an optional extra)
     except ImportError as error:
         raise AgentlifeError("reading.no_browser") from error
     deadline = time.monotonic() + fetcher.time_limit
