@@ -15,8 +15,8 @@ from agentlife.prompt.prompter import Prompter
 from agentlife.results.prompt import Prompt
 from agentlife.search.vectors.embeddings import EmbeddingChoice
 from agentlife.store.config.edit import set_value
-from agentlife.store.config.load import CONFIG
 from agentlife.store.home import Home
+from agentlife.store.layout import CONFIG
 from agentlife.store.records import Place
 from agentlife.store.store import Store
 from agentlife.sync.wrong_clock import WrongClock
@@ -27,7 +27,7 @@ Folder = str | os.PathLike[str] | None
 class Engine:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.models = Models(lambda: home.settings, lambda: home.host, home.now, home.local, home.thread_lock)
+        self.models = Models(home)
         self.embeddings = EmbeddingChoice(home)
         self.prompter = Prompter(home)
         self.off_record = OffRecord(home.local)

@@ -7,8 +7,7 @@ from agentlife.prompt.persona import build_persona
 from agentlife.results.home import SetupAnswers
 from agentlife.results.prompt import AGENT
 from agentlife.settings import Settings
-from agentlife.store.config.load import CONFIG
-from agentlife.store.layout import CORE
+from agentlife.store.layout import CONFIG, CORE
 from agentlife.store.records import Place
 
 

@@ -15,8 +15,8 @@ from agentlife.memory import user_edits
 from agentlife.prompt.persona import layer_files
 from agentlife.results.home import File, SetupAnswers
 from agentlife.settings import Settings
-from agentlife.store.changes.scanner import stat_of
-from agentlife.store.config.load import CONFIG
+from agentlife.store.files import stat_of
+from agentlife.store.layout import CONFIG
 from agentlife.store.moving import choose_home
 from agentlife.store.records import Place
 from agentlife.store.state import STATE

@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Meta
 
 from agentlife.importers.report import Report, What
-from agentlife.store.changes.scanner import stat_of
+from agentlife.store.files import stat_of
 from agentlife.store.home import Home
 from agentlife.store.markdown.outline import split_lines
 from agentlife.store.markdown.parse import FILE_LIMIT, decode

@@ -23,7 +23,7 @@ from agentlife.importers.report import Report, What
 from agentlife.memory.off_record.privacy import Transcript
 from agentlife.settings import Settings
 from agentlife.store.config.edit import set_value
-from agentlife.store.config.load import CONFIG
+from agentlife.store.layout import CONFIG
 from agentlife.store.records import IGNORED, Record
 from agentlife.store.state import State, read_state, update_state
 from agentlife.text.ids import derived_id

@@ -12,17 +12,23 @@ from agentlife.text.strings import well_formed
 
 Shape = TypeVar("Shape")
 _THINKING = "(?:think|thinking|thought|reasoning)"
+_JSON_START = re.compile(r'\[\s*[\[\]{"\d-]|\{\s*["}]')
 
 
 def without_thinking(text: str) -> str:
-    """Some servers leave out the opening tag, and an answer that ran out of tokens has no closing one."""
-    return well_formed(re.split(f"(?i)<{_THINKING}>", re.split(f"(?i)</{_THINKING}>", text)[-1])[0]).strip()
+    """Return an answer without the model's thinking.
+
+    Some servers leave out the opening tag, and an answer that ran out of tokens has no closing one.
+    """
+    after_thinking = re.split(f"(?i)</{_THINKING}>", text)[-1]
+    return well_formed(re.split(f"(?i)<{_THINKING}>", after_thinking)[0]).strip()
 
 
 def decode(answer: str, shape: type[Shape]) -> Shape | None:
-    """The first JSON value of this shape in an answer, which models like to wrap in fences and chatter."""
-    position, decoder = 0, json.JSONDecoder(strict=False)
-    while found := re.compile(r'\[\s*[\[\]{"\d-]|\{\s*["}]').search(answer, position):
+    """Return the first JSON value of this shape in an answer, which models like to wrap in fences and chatter."""
+    decoder = json.JSONDecoder(strict=False)
+    position = 0
+    while found := _JSON_START.search(answer, position):
         try:
             value, position = decoder.raw_decode(answer, found.start())
             return msgspec.convert(value, shape, strict=False)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from agentlife.errors import AgentlifeError
-from agentlife.settings.upkeep import ModelSettings
+from agentlife.settings.model import ModelSettings
 from agentlife.system.host import Answer, Question
 from agentlife.system.http import OWN_HOSTS, retry_after
 
@@ -28,6 +28,7 @@ _THINKING_SWITCHES: list[dict[str, object]] = [
     {},
 ]
 _THINKING_TOKENS = 4000
+_LONGEST_DETAIL = 160
 _NORMAL_ENDS = ("", "stop", "stop_sequence", "end_turn", "eos", "eos_token")
 
 
@@ -35,12 +36,16 @@ class _Dialect(NamedTuple):
     """How a server wants to be asked."""
 
     switch: int = 0
+    """A position in `_THINKING_SWITCHES`."""
     limit: str = "max_tokens"
+    """What the server calls the limit on an answer's tokens."""
     thinks: bool = False
     """Whether it needs tokens for thinking."""
 
     def fields(self, max_tokens: int) -> dict[str, object]:
-        return _THINKING_SWITCHES[self.switch] | {self.limit: max_tokens + _THINKING_TOKENS * self.thinks}
+        """Return the fields of a request that differ between servers."""
+        tokens = max_tokens + _THINKING_TOKENS if self.thinks else max_tokens
+        return _THINKING_SWITCHES[self.switch] | {self.limit: tokens}
 
     def after(self, refusal: str) -> _Dialect | None:
         """Return the dialect to try once this one is refused, if there is another."""
@@ -52,7 +57,7 @@ class _Dialect(NamedTuple):
         return self._replace(switch=self.switch + 1, thinks=thinks)
 
 
-_OPENAI = _Dialect(3, "max_completion_tokens")
+_OPENAI = _Dialect(switch=3, limit="max_completion_tokens")
 _dialects: dict[tuple[str, str], _Dialect] = {}
 """By address and model: the dialect of the last call, if that was answered in full."""
 
@@ -86,6 +91,7 @@ class _Completion(Struct):
 
     @property
     def ran_out_thinking(self) -> bool:
+        """Whether the model used up its tokens on thinking."""
         if not self.choices or self.choices[0].finish_reason != "length":
             return False
         said = self.choices[0].message or _Message()
@@ -93,17 +99,20 @@ class _Completion(Struct):
 
 
 def ask(settings: ModelSettings, question: Question) -> Answer:
+    """Send a question, in one dialect after another until the server accepts it, and return the answer."""
     key = os.environ.get(settings.key_env, "").strip()
     usual = _OPENAI if re.match(r"gpt-[5-9]|o\d", question.model) else _Dialect()
     dialect = _dialects.pop((settings.url, question.model), usual)
     response = _post(settings, key, question, dialect)
     while response.status_code in (400, 422) and (another := dialect.after(response.text)):
-        response = _post(settings, key, question, dialect := another)
+        dialect = another
+        response = _post(settings, key, question, dialect)
     spent = 0
     if not dialect.thinks and (first := _completion(response)).ran_out_thinking:  # It ignored the switch.
-        spent, dialect = first.tokens, dialect._replace(thinks=True)
+        spent = first.tokens
+        dialect = dialect._replace(thinks=True)
         response = _post(settings, key, question, dialect)
-    answer = _read(response, settings, key)
+    answer = _answer_from(response, settings, key)
     if not answer.failure:
         _dialects[settings.url, question.model] = dialect
     return msgspec.structs.replace(answer, tokens=answer.tokens + spent)
@@ -125,22 +134,25 @@ def _post(settings: ModelSettings, key: str, question: Question, dialect: _Diale
 
 
 def _completion(response: httpx.Response) -> _Completion:
+    """Return a response's body, or an empty completion if it is something else."""
     try:
         return msgspec.json.decode(response.content, type=_Completion)
     except ValueError:
         return _Completion()
 
 
-def _read(response: httpx.Response, settings: ModelSettings, key: str) -> Answer:
+def _answer_from(response: httpx.Response, settings: ModelSettings, key: str) -> Answer:
     completion = _completion(response)
     if not response.is_success or completion.error:  # Gateways also send errors with status 200.
         wait = retry_after(response.headers)
         if response.status_code in (401, 403) and not wait:
             raise AgentlifeError("model.unauthorised", variable=settings.key_env)
         detail = response.text.replace(key, "…") if key else response.text
-        return Answer("", completion.tokens, f"HTTP {response.status_code}: {detail.strip()[:160]}", wait)
+        failure = f"HTTP {response.status_code}: {detail.strip()[:_LONGEST_DETAIL]}"
+        return Answer("", completion.tokens, failure, retry_after=wait)
     if not completion.choices:
         raise AgentlifeError("model.not_a_completion")
     choice = completion.choices[0]
-    text, end = (choice.message or _Message()).content or "", (choice.finish_reason or "").lower()
+    text = (choice.message or _Message()).content or ""
+    end = (choice.finish_reason or "").lower()
     return Answer(text, completion.tokens, "" if end in _NORMAL_ENDS else end)

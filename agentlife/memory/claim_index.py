@@ -11,8 +11,8 @@ from msgspec import Struct
 from agentlife.memory import claims
 from agentlife.memory.claims import Claiming, Line, Slot
 from agentlife.memory.word_patterns import word_pattern
-from agentlife.store.changes.scanner import FileStat, stat_of
 from agentlife.store.config.overrides import override_files
+from agentlife.store.files import FileStat, stat_of
 from agentlife.store.layout import role
 from agentlife.store.local_files import load_cache, save_cache
 from agentlife.store.records import Page, Record

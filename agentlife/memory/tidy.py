@@ -18,7 +18,7 @@ from agentlife.results.memory import Moved
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
 from agentlife.store.cache.derived import cached_apart_from_log
-from agentlife.store.conflicts import originals
+from agentlife.store.copy_names import originals
 from agentlife.store.layout import CORE, INBOX, role, topic_path
 from agentlife.store.records import Page, Record
 from agentlife.text.language import CODES, Language

@@ -6,13 +6,12 @@ from typing import Annotated, Literal
 
 from msgspec import field
 
-from agentlife.settings.inner import DiarySettings, GoalSettings, MoodSettings
-from agentlife.settings.learning import LearningSettings
 from agentlife.settings.life import LifeSettings
-from agentlife.settings.search import SearchSettings
+from agentlife.settings.memory import FadingSettings, LearningSettings, SearchSettings
+from agentlife.settings.model import ModelSettings
+from agentlife.settings.mood import DiarySettings, GoalSettings, MoodSettings
 from agentlife.settings.section import Count, Section, about
-from agentlife.settings.transfer import BackupSettings, SyncSettings
-from agentlife.settings.upkeep import FadingSettings, ModelSettings
+from agentlife.settings.sync import BackupSettings, SyncSettings
 from agentlife.text.language import Code, system_language
 
 ISOLATING = ("spaces", "projects", "ignored")

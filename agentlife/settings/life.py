@@ -14,7 +14,7 @@ class BodySettings(Section, frozen=True):
 
     enabled: Annotated[bool, about("Simulate a body.")] = False
     seed: Annotated[int, about("The same seed gives the same days.")] = 0
-    # These ranges leave room for a 24-hour day whatever is chosen.
+    # These ranges allow a 24-hour day whatever is chosen.
     least_sleep: Annotated[float, Meta(ge=4, le=8), about("Hours of sleep at least.")] = 6
     most_sleep: Annotated[float, Meta(ge=9, le=10), about("Hours of sleep at most.")] = 10
     most_awake: Annotated[float, Meta(ge=16, le=20), about("Hours awake at most.")] = 16

@@ -12,7 +12,7 @@ from agentlife.settings import Settings
 
 Name = tuple[str, ...]
 """The parts of a dotted name. An entry of a mapping has one too, such as `("spaces", "work")`."""
-_SAFE: dict[str, tuple[str, object]] = {
+_SAFE_SIDES: dict[str, tuple[str, object]] = {
     "model.url": ("model.enabled", False),  # Or talk that was meant for a local model goes to DSH's.
     "search.embeddings": ("search.embeddings", "off"),
     "learning.threshold": ("learning.threshold", 100),
@@ -27,22 +27,24 @@ _SAFE: dict[str, tuple[str, object]] = {
 }
 
 
-def _bare(kind: inspect.Type) -> inspect.Type:
+def _without_metadata(kind: inspect.Type) -> inspect.Type:
     return kind.type if isinstance(kind, inspect.Metadata) else kind
 
 
 def _types(name: Name, kind: inspect.Type) -> Iterator[tuple[Name, inspect.Type]]:
     yield name, kind
     for field in kind.fields if isinstance(kind, inspect.StructType) else ():
-        yield from _types((*name, field.name), _bare(field.type))
+        yield from _types((*name, field.name), _without_metadata(field.type))
 
 
 TYPES = dict(_types((), inspect.type_info(Settings)))
+"""The type of every setting and section. The empty name stands for the whole file."""
 
 
 def type_of(name: Name) -> inspect.Type | None:
+    """Return the type of a setting, a section or a mapping's entry, or None for an unknown name."""
     outer = TYPES.get(name[:-1])
-    return _bare(outer.value_type) if isinstance(outer, inspect.DictType) else TYPES.get(name)
+    return _without_metadata(outer.value_type) if isinstance(outer, inspect.DictType) else TYPES.get(name)
 
 
 def default_of(name: Name) -> Any:
@@ -55,7 +57,7 @@ def safe_side(name: Name) -> dict[Name, object]:
         return {name: False}
     if name in TYPES and name[-1].endswith("per_day"):
         return {name: 0}
-    other, value = _SAFE.get(".".join(name), ("", None))
+    other, value = _SAFE_SIDES.get(".".join(name), ("", None))
     return {tuple(other.split(".")): value} if other else {}
 
 
@@ -64,13 +66,16 @@ def is_within(name: Name, section: Name) -> bool:
 
 
 def nested(values: dict[Name, Any]) -> dict[str, Any]:
+    """Turn values by name into nested dicts."""
     tree: dict[str, Any] = {}
     for name, value in values.items():
-        reduce(lambda branch, part: branch.setdefault(part, {}), name[:-1], tree)[name[-1]] = value
+        section = reduce(lambda branch, part: branch.setdefault(part, {}), name[:-1], tree)
+        section[name[-1]] = value
     return tree
 
 
 def flat(tree: dict[str, Any], above: Name = ()) -> dict[Name, Any]:
+    """Turn nested dicts into values by name."""
     values: dict[Name, Any] = {}
     for part, value in tree.items():
         values |= flat(value, (*above, part)) if isinstance(value, dict) else {(*above, part): value}

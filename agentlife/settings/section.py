@@ -17,4 +17,5 @@ class Section(Struct, frozen=True, kw_only=True):
 
 
 def about(description: str) -> Meta:
+    """Return the description of a field, for use in `Annotated`."""
     return Meta(description=description)

@@ -13,16 +13,17 @@ from typing import TYPE_CHECKING
 
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.store import files
-from agentlife.store.changes.scanner import stat_of
-from agentlife.store.config.load import CONFIG, Config, last_good_config, read_config
+from agentlife.store.config.fallback import Config
+from agentlife.store.config.load import last_good_config, read_config
 from agentlife.store.config.overrides import language_with, override_files
-from agentlife.store.layout import is_empty
-from agentlife.store.projects.names import Projects
+from agentlife.store.layout import CONFIG, is_empty
+from agentlife.store.projects.names import ProjectNames
 from agentlife.store.projects.places import Places
 from agentlife.store.projects.repository import read_repository
 from agentlife.store.records import Place
 from agentlife.system.clock import Clock, system_clock
 from agentlife.system.fair_lock import FairLock
+from agentlife.system.file_lock import file_lock
 from agentlife.system.folders import cache_folder, make_private, state_folder
 from agentlife.system.host import Host
 from agentlife.text.language import Language
@@ -33,12 +34,14 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 FORMAT = 1
-_LOCK_PATIENCE = 60
+_LOCK_TIMEOUT_SECONDS = 60
 _SIGNS_OF_USE = ("machine", "seen", "config.json")
 """What the state folder holds once this machine has written or read a home."""
 
 
 class Home:
+    """The folder of Markdown and JSON, as this machine sees it. `Store` reads and writes each of its spaces."""
+
     def __init__(self, root: Path, now: Clock | None = None, host: Host | None = None) -> None:
         if root.exists() and not root.is_dir():
             raise AgentlifeError("store.not_a_folder", path=root)
@@ -47,27 +50,30 @@ class Home:
         self.host = host or Host()
         self.thread_lock = FairLock()
         self.local = state_folder(root)
+        """This machine's state folder for the home. It is never synced."""
         self.cache = cache_folder(root)
-        self._projects = Projects(root, self.local)
+        self._projects = ProjectNames(root, self.local)
         self._config = Config()
-        self._seen: tuple[bytes | None, object] | None = None
+        self._settings_read_from: object = None
+        self._language_read_from: object = None
         self.refresh()
 
     def refresh(self) -> None:
         """Take in changed settings and language overrides."""
         overrides = override_files(self.root)
-        stamps = [(file, stat_of(file)) for file in overrides]
+        stats = [(file, files.stat_of(file)) for file in overrides]
         try:
             data = files.read_bytes(self.root / CONFIG)
         except OSError:
             data = b"\xff"  # Unreadable is not absent: it is reported, and the last good settings hold.
-        if (data, stamps) != self._seen:
+        if self._settings_read_from != (data, stats):
             last_good = self.local / "config.json"
             self._config = last_good_config(last_good) if self.is_missing else read_config(data, last_good)
             self.settings = self._config.settings
-            if not self._seen or (self.settings.language, stamps) != (self.language.code, self._seen[1]):
-                self.language: Language = language_with(self.settings.language, self.root, overrides)
-            self._seen = data, stamps
+            self._settings_read_from = data, stats
+        if self._language_read_from != (self.settings.language, stats):
+            self.language: Language = language_with(self.settings.language, self.root, overrides)
+            self._language_read_from = self.settings.language, stats
 
     @property
     def is_missing(self) -> bool:
@@ -100,26 +106,27 @@ class Home:
         if self.is_missing:
             for folder in (self.local, self.cache):
                 shutil.rmtree(folder, ignore_errors=True)
-            self._seen = None
+            self._settings_read_from = self._language_read_from = None
             self.refresh()
 
     def place(self, cwd: str | os.PathLike[str] | None) -> Place:
-        return (
-            Place() if cwd is None else Places(self._projects, self.settings, self._config.doubtful).find(cwd)
-        )
+        """Return the space and the project that a working folder belongs to."""
+        if cwd is None:
+            return Place()
+        return Places(self._projects, self.settings, self._config.doubtful).find(cwd)
 
     def share_project(self, place: Place) -> None:
         """Record in the home which repository this project is. Call it after writing something of the project."""
         if place.root and not place.is_ignored and os.path.exists(os.path.join(place.root, ".git")):
-            with self.locked(), _writing(self.root):
+            with self.locked(), files.reporting_write_errors(self.root):
                 self._projects.share(read_repository(Path(place.root)), place.project, self.machine)
 
     def spaces(self) -> list[str]:
-        """The names of the spaces that have files, after "" for the main one."""
+        """Return the names of the spaces that have files, after "" for the main one."""
         return ["", *sorted(path.name for path in self.root.glob("spaces/[!.]*") if path.is_dir())]
 
     def mask(self, text: str) -> Masked:
-        """Every text passes through here on its way into the home, a prompt or a tool's answer."""
+        """Mask the secrets in a text. Every text passes here on its way into the home, a prompt or a tool's answer."""
         return mask(well_formed(text), keep_phones=self.settings.privacy.keep_phone_numbers)
 
     @cached_property
@@ -128,18 +135,19 @@ class Home:
         return self._name_this_machine().read_text()
 
     def _name_this_machine(self) -> Path:
+        """Give this machine a random name if it has none, and return the file that holds it."""
         path = self.local / "machine"
         if not path.exists():
-            with _writing(self.local):
+            with files.reporting_write_errors(self.local):
                 files.write(path, os.urandom(3).hex().encode(), when=lambda: not path.exists())
         return path
 
     def problems(self) -> list[Problem]:
         if self.is_missing:
             return [Problem.of("store.missing", home=self.root)]
-        fault = self._format_fault()
+        error = self._format_error()
         return [
-            *([Problem.from_error(fault)] if fault else []),
+            *([Problem.from_error(error)] if error else []),
             *self._config.problems,
             *self.language.problems,
             *self._projects.problems(),
@@ -152,12 +160,12 @@ class Home:
             yield
             return
         self.require()
-        with _writing(self.local):
+        with files.reporting_write_errors(self.local):
             make_private(self.local)
             try:
-                self._lock.acquire(timeout=_LOCK_PATIENCE, poll_interval=0.002)
+                self._lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS, poll_interval=0.002)
             except TimeoutError as error:
-                raise AgentlifeError("store.busy", seconds=_LOCK_PATIENCE) from error
+                raise AgentlifeError("store.busy", seconds=_LOCK_TIMEOUT_SECONDS) from error
         try:
             self._make_writable()
             yield
@@ -166,10 +174,8 @@ class Home:
 
     @contextmanager
     def running_the_clock(self) -> Iterator[bool]:
-        """False while another process or thread is doing what is due."""
-        from filelock import FileLock
-
-        lock = FileLock(make_private(self.local) / "clock.lock")
+        """Take the lock for ticks without waiting. Yield False if another process or thread has it."""
+        lock = file_lock(make_private(self.local) / "clock.lock")
         with suppress(TimeoutError):
             lock.acquire(blocking=False)
         try:
@@ -179,11 +185,10 @@ class Home:
 
     @cached_property
     def _lock(self) -> BaseFileLock:
-        from filelock import FileLock
+        return file_lock(self.local / "write.lock")
 
-        return FileLock(self.local / "write.lock")
-
-    def _format_fault(self) -> AgentlifeError | None:
+    def _format_error(self) -> AgentlifeError | None:
+        """Return the error to raise if `format.json` is damaged or is from a later release."""
         try:
             written = json.loads(files.read_bytes(self.root / "format.json") or b"{}")
             version = int(written.get("format", written.get("version", FORMAT)))
@@ -192,17 +197,10 @@ class Home:
         return AgentlifeError("store.newer_format", found=version, known=FORMAT) if version > FORMAT else None
 
     def _make_writable(self) -> None:
-        if fault := self._format_fault():
-            raise fault
+        """Raise unless this release may write to the home, and create the files that every home has."""
+        if error := self._format_error():
+            raise error
         if not (path := self.root / "format.json").exists():
-            with _writing(self.root):
+            with files.reporting_write_errors(self.root):
                 files.write(path, b'{"format": %d}\n' % FORMAT)
         self._name_this_machine()
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise AgentlifeError("store.cannot_write", path=path, cause=error.strerror) from error

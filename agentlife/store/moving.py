@@ -16,8 +16,12 @@ from agentlife.system.folders import backup_folder, chosen_home_file, make_priva
 
 
 def choose_home(home: Home, target: Path) -> bool:
-    """True if the home moved there; False if a home was there already, or there was nothing to move."""
-    target, source = target.expanduser().resolve(), home.root.resolve()
+    """Use this folder as the home from now on, and return whether the present home was moved there.
+
+    Nothing moves if a home is there already, or if there is nothing to move.
+    """
+    target = target.expanduser().resolve()
+    source = home.root.resolve()
     if target != source and target.is_relative_to(source):
         raise AgentlifeError("setup.inside_itself", path=target)
     is_taken = target.exists() and not is_empty(target)
@@ -43,16 +47,17 @@ def choose_home(home: Home, target: Path) -> bool:
 
 
 def _keep_outward_links(source: Path, target: Path) -> None:
-    """A relative link out of the home would lead nowhere from its new place."""
+    """Make the copied links that lead out of the home absolute. Relative ones would lead nowhere from there."""
     for link in filter(Path.is_symlink, source.rglob("*")):
-        aim = Path(os.path.normpath(link.parent / link.readlink()))
-        if not aim.is_relative_to(source):
-            (copy := target / link.relative_to(source)).unlink()
-            copy.symlink_to(aim, aim.is_dir())
+        destination = Path(os.path.normpath(link.parent / link.readlink()))
+        if not destination.is_relative_to(source):
+            copy = target / link.relative_to(source)
+            copy.unlink()
+            copy.symlink_to(destination, destination.is_dir())
 
 
 def _remove_read_only(_: Callable[..., object], path: str, __: object) -> None:
-    """Git's objects are read-only, and Windows does not remove such files."""
+    """Remove a file that `rmtree` could not. Git's objects are read-only, and Windows does not remove those."""
     with suppress(OSError):
         if not os.path.islink(path):
             os.chmod(path, 0o700)

@@ -1,27 +1,24 @@
-"""The files that the agent's own hands may open. A path is only ever picked from a listing, never followed."""
+"""The files that the agent's tools may open. A path is only ever picked from a listing, never followed."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agentlife.errors import AgentlifeError
 from agentlife.store.layout import folded
-
-if TYPE_CHECKING:
-    from agentlife.store.store import Store
+from agentlife.store.store import Store
 
 FOLDERS = ("diary", "notes", "reading", "books")
 
 
 def is_inside(store: Store, path: str) -> bool:
-    """Whether it lies where its name says, with no link or junction on the way."""
+    """Return whether a path lies where its name says, with no link or junction on the way."""
     return Path(os.path.realpath(store.root / path)) == Path(os.path.realpath(store.root), path)
 
 
 def files_in(store: Store, folder: str) -> list[str]:
-    """Without folders below it, so without the private diary and the dreams."""
+    """Return the readable files directly in a folder, which leaves out the private diary and the dreams."""
     folder = store.spelled(folder)
     if not is_inside(store, folder):
         return []
@@ -31,6 +28,7 @@ def files_in(store: Store, folder: str) -> list[str]:
 
 
 def find_file(store: Store, path: str) -> str:
+    """Return the listed file that a path means, in any letter case and with or without its ending."""
     wanted = folded(path.strip().replace("\\", "/"))
     folder = wanted.partition("/")[0]
     for found in files_in(store, folder) if folder in FOLDERS else []:

@@ -47,7 +47,7 @@ class Record(Struct, StampFields, frozen=True, array_like=True, omit_defaults=Tr
     key: str = ""
     """The `text_id` of its text, so that two lines that say the same count once. Turns have none."""
     typed: bool = False
-    """A person wrote or reworded it."""
+    """Whether a person wrote or reworded it."""
     day: str = ""
     """The local day, from its stamp or its file's name, as an ISO date."""
     time: str = ""
@@ -81,8 +81,11 @@ class Record(Struct, StampFields, frozen=True, array_like=True, omit_defaults=Tr
 
     @property
     def at(self) -> datetime | None:
-        moment = datetime.fromisoformat(self.time or self.day) if self.day else None
-        return moment if moment is None or moment.tzinfo else moment.astimezone()
+        """Its time with an offset, or the start of its day if it has no time."""
+        if not self.day:
+            return None
+        written = datetime.fromisoformat(self.time or self.day)
+        return written if written.tzinfo else written.astimezone()
 
 
 @dataclass
@@ -91,20 +94,22 @@ class Page:
 
     path: str
     digest: str
-    """Of its bytes. The same path and digest always give the same records."""
+    """The hash of its bytes. The same path and digest always give the same records."""
     records: list[Record] = field(default_factory=list)
-    """Those of a cached page are unpacked on first use. `count`, `turns` and `last_day` are free."""
+    """A cached page unpacks them on first use. `count`, `turns` and `last_day` need no unpacking."""
     header: dict[str, Any] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     marked: list[int] = field(default_factory=list)
     """Positions of its pins, instructions and claims, so that nobody has to scan for them."""
     size: int = 0
+    """In bytes. It is 0 for a file that could not be decoded."""
 
     def __post_init__(self) -> None:
         self.count = len(self.records)
 
     @cached_property
     def turns(self) -> int:
+        """The number of its turns."""
         return sum(record.kind == "turn" for record in self.records)
 
     @cached_property
@@ -135,7 +140,7 @@ class Place(Struct, frozen=True):
 
 
 class Exchange(Struct, frozen=True):
-    """What was just logged. Either turn may be missing."""
+    """A user's turn and its reply, as just logged. Either may be missing."""
 
     user: Record | None
     reply: Record | None

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -18,18 +18,16 @@ from msgspec.structs import asdict, replace
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.settings.section import about
 from agentlife.store.records import Record
+from agentlife.store.store import Store
 from agentlife.system.clock import parse_time, system_clock
 from agentlife.text.ids import derived_id
 
-if TYPE_CHECKING:
-    from agentlife.store.store import Store
-
 STATE = "state.json"
-_LIMIT = 1024 * 1024
+_SIZE_LIMIT = 1024 * 1024
 
 
 class BrokenState(AgentlifeError):
-    """The file does not parse."""
+    """Raised when `state.json` does not parse."""
 
 
 class Emotions(Struct, frozen=True):
@@ -91,46 +89,50 @@ class State(Struct, frozen=True):
     rhythm: Annotated[dict[str, Any], about("The agent's own day.")] = {}
 
     def numbers(self) -> dict[str, float]:
-        """In the order of `written`. A file may hold only its start, so numbers are added at the end."""
-        gauges = {"mood": self.mood, "closeness": self.closeness, "energy": self.energy}
+        """Return every number by name, in the order of `written`.
+
+        A file may hold only the start of `written`, so new numbers go at the end.
+        """
+        main = {"mood": self.mood, "closeness": self.closeness, "energy": self.energy}
         emotions = asdict(self.emotions)
         last = {name: emotions.pop(name) for name in ("bored", "angry", "surprised")}
-        return gauges | emotions | asdict(self.drives) | last
+        return main | emotions | asdict(self.drives) | last
 
     def with_numbers(self, numbers: dict[str, float]) -> State:
-        """Any of `numbers()`, brought into their range."""
+        """Return a copy with these of `numbers()` changed, and all of them brought into their range."""
         now = {name: round(min(100, max(0, value)), 2) for name, value in (self.numbers() | numbers).items()}
         emotions = Emotions(*(now.pop(name) for name in Emotions.__struct_fields__))
         drives = Drives(*(now.pop(name) for name in Drives.__struct_fields__))
         return replace(self, emotions=emotions, drives=drives, **now)
 
     def typed(self) -> dict[str, float]:
-        """The numbers that a person has changed since the engine wrote them."""
+        """Return the numbers that a person has changed since the engine wrote them."""
         pairs = zip(self.numbers().items(), self.written.split(), strict=False)
         return {name: value for (name, value), written in pairs if f"{value:g}" != written}
 
 
 def read_state(store: Store) -> State:
-    """The defaults if there is no file. Raises BrokenState if it does not parse."""
+    """Return the state, or the defaults if there is no file. Raise BrokenState if it does not parse."""
     return _parse(store.read(STATE) or "")[1]
 
 
 def update_state(store: Store, change: Callable[[State], State]) -> bool:
-    """False if nothing changed. Raises BrokenState, and writes nothing, if the file does not parse."""
+    """Change the state, and return whether it differs. If the file does not parse, only raise BrokenState."""
 
     def rewrite(text: str) -> str:
         found, old = _parse(text.removeprefix("\ufeff"))
-        if (new := change(old).with_numbers({})) == old:
+        new = change(old).with_numbers({})
+        if new == old:
             return text
         if new.at and (new.at != old.at or new.numbers() != old.numbers()):
             new = replace(new, written=" ".join(f"{value:g}" for value in new.numbers().values()))
-        return _styled(_merged(found, _plain(old), _plain(new)), text)
+        return _in_style_of(text, _merged(found, msgspec.to_builtins(old), msgspec.to_builtins(new)))
 
     return store.edit(STATE, rewrite)
 
 
 def note_record(state: State) -> Record:
-    """The note as a passage, which a tombstone can name."""
+    """Return the agent's note as a record, so that a tombstone can name it."""
     return Record(derived_id("note", state.note), "note", state.note)
 
 
@@ -144,11 +146,12 @@ def state_problems(store: Store) -> list[Problem]:
 
 @lru_cache(maxsize=4)
 def _parse(text: str) -> tuple[dict[str, Any], State]:
-    if len(text) > _LIMIT:
+    """Return the file's JSON as it stands, and the state that it gives."""
+    if len(text) > _SIZE_LIMIT:
         raise BrokenState("state.too_large")
     try:
         found = json.loads(text) if text.strip() else {}
-        state = msgspec.convert(_with_times(_tidied(found)), State, strict=False)
+        state = msgspec.convert(_with_times(_with_plain_keys(found)), State, strict=False)
     except json.JSONDecodeError as error:
         raise BrokenState("state.not_json", line=error.lineno, cause=error.msg) from error
     except (ValueError, RecursionError) as error:
@@ -161,35 +164,31 @@ def _parse(text: str) -> tuple[dict[str, Any], State]:
 
 
 def _bad_value(text: str, name: str) -> BrokenState:
+    """Return the error for a key with a wrong value. Without a name, the whole file has the wrong shape."""
     if not name:
         return BrokenState("state.not_an_object")
     line = text.count("\n", 0, max(0, text.lower().find(f'"{name}"'))) + 1
     return BrokenState("state.bad_value", line=line, name=name)
 
 
-def _tidied(found: Any) -> Any:
-    """Letter case in a key does not count, and null means the default."""
+def _with_plain_keys(found: Any) -> Any:
+    """Return the JSON with its keys in lower case and without nulls, which mean the default."""
     if not isinstance(found, dict):
         return found
     known = {key.lower(): value for key, value in found.items() if value is not None}
-    return known | {key: _tidied(known[key]) for key in ("emotions", "drives") if key in known}
+    return known | {key: _with_plain_keys(known[key]) for key in ("emotions", "drives") if key in known}
 
 
 def _with_times(found: Any) -> Any:
-    """People leave out the seconds or the offset."""
+    """Return the JSON with its times parsed, since people leave out the seconds or the offset."""
     for name in ("at", "talked", "noted") if isinstance(found, dict) else ():
         with suppress(KeyError, AttributeError, ValueError, OverflowError):
             found[name] = parse_time(found[name], system_clock())
     return found
 
 
-def _plain(state: State) -> dict[str, Any]:
-    plain: dict[str, Any] = msgspec.to_builtins(state)
-    return plain
-
-
 def _merged(found: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """The file's own keys, in its order, with only the changed values replaced."""
+    """Return the file's own keys, in its order, with only the values replaced that differ from `old` to `new`."""
     spelled = {key.lower(): key for key in found}
     merged = {key: value for key, value in found.items() if key in new or key not in old}
     for name, value in new.items():
@@ -197,38 +196,42 @@ def _merged(found: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> 
         if isinstance(value, dict) and isinstance(found.get(key), dict) and isinstance(old.get(name), dict):
             merged[key] = _merged(found[key], old[name], value)
         elif name == "history" and found.get(key):
-            merged[key] = [found[key][old[name].index(p)] if p in old[name] else _whole(p) for p in value]
+            merged[key] = [
+                found[key][old[name].index(p)] if p in old[name] else _with_whole_numbers(p) for p in value
+            ]
         elif value != old.get(name) or (key not in found and value not in (None, {}, [])):
-            merged[key] = _whole(value)
+            merged[key] = _with_whole_numbers(value)
     return merged
 
 
-def _whole(value: Any) -> Any:
-    """60 reads better than 60.0."""
+def _with_whole_numbers(value: Any) -> Any:
+    """Return the JSON with 60 in place of 60.0, which reads better."""
     if isinstance(value, dict):
-        return {key: _whole(item) for key, item in value.items()}
+        return {key: _with_whole_numbers(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_whole(item) for item in value]
+        return [_with_whole_numbers(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-_inline = json.JSONEncoder(ensure_ascii=False).encode
+_one_line_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def state_text(value: Any, indent: str = "  ", depth: int = 0) -> str:
-    """JSON with one key a line, and one line for each item of a list."""
+    """Return JSON with one key a line, and one line for each object in a list."""
     if isinstance(value, dict) and value:
-        ends, lines = "{}", [f"{_inline(k)}: {state_text(v, indent, depth + 1)}" for k, v in value.items()]
+        brackets = "{}"
+        lines = [f"{_one_line_json(k)}: {state_text(v, indent, depth + 1)}" for k, v in value.items()]
     elif isinstance(value, list) and value and isinstance(value[0], dict):
-        ends, lines = "[]", [_inline(item) for item in value]
+        brackets = "[]"
+        lines = [_one_line_json(item) for item in value]
     else:
-        return _inline(value)
+        return _one_line_json(value)
     margin = "\n" + indent * depth
-    return ends[0] + ",".join(margin + indent + line for line in lines) + margin + ends[1]
+    return brackets[0] + ",".join(margin + indent + line for line in lines) + margin + brackets[1]
 
 
-def _styled(data: dict[str, Any], old: str) -> str:
-    """With the BOM, indentation, line ends and last newline of the old text."""
+def _in_style_of(old: str, data: dict[str, Any]) -> str:
+    """Return the data as JSON with the BOM, indentation, line ends and last newline of the old text."""
     indent = re.search(r'\n([ \t]+)"', old)
     text = state_text(data, indent[1] if indent else "  ").replace("\n", "\r\n" if "\r\n" in old else "\n")
     return f"{old[: old.index('{')]}{text}{old[old.rindex('}') + 1 :]}" if "{" in old else text + "\n"

@@ -17,22 +17,27 @@ from agentlife.store.stamp import Stamp, with_values
 from agentlife.text.ids import checksum, derived_id
 
 FORGOTTEN, RESTORED = "forgotten", "restored"
-# What an entry's `by` says of how its ids were chosen. The entries of release 0.2.0 have none.
-ASKED, PART, SEARCH, HAND, MISSING, UPGRADE = "ask", "part", "search", "hand", "missing", "upgrade"
+# The values of `chosen_by`, which says how an entry's ids were chosen. Those of release 0.2.0 have none.
+ASKED = "ask"
+PART = "part"
+SEARCH = "search"
+HAND = "hand"
+MISSING = "missing"
+UPGRADE = "upgrade"
 
 
 def subject_of(entry: Record) -> str:
-    """The id of the memory or passage that the entry is about, by which it is restored."""
+    """Return the id of the memory or passage that the entry is about, by which it is restored."""
     return entry.with_subject or next(iter(entry.hides), "")
 
 
 def file_mark(path: str) -> str:
-    """Stands for a file in an entry, since a file's name may tell what was forgotten."""
+    """Return the hash that stands for a file in an entry, since a file's name may tell what was forgotten."""
     return checksum(folded(path))
 
 
 def conversation_mark(session: str, day: str) -> str:
-    """Stands for a conversation in an entry. Talk without a conversation's name counts as one conversation a day."""
+    """Return the hash that stands for a conversation in an entry. Talk without a name counts as one a day."""
     return derived_id(session or day)
 
 
@@ -42,6 +47,8 @@ def _rank(entry: Record) -> tuple[int, bool, str]:
 
 
 class Tombstones:
+    """The entries of a space's tombstone files, and which ids they hide."""
+
     def __init__(self, entries: Iterable[Record] = ()) -> None:
         self.entries = sorted(entries, key=_rank)
         self._latest: dict[str, Record] = {}
@@ -56,9 +63,9 @@ class Tombstones:
         # An entry lapses with its subject, so that one written on another machine meanwhile cannot outlast a restore.
         lapsed = {e.id for e in self.entries if subject_of(e) not in listed and not e.purged}
         self.hiding = {
-            name: standing
+            name: in_force
             for name, found in listed.items()
-            if (standing := [e for e in found if e.id not in lapsed])
+            if (in_force := [e for e in found if e.id not in lapsed])
         }
         """Each forgotten id, and the id of its text, with all the entries that hide it."""
         self.dead = {name: found[-1] for name, found in self.hiding.items()}
@@ -68,12 +75,12 @@ class Tombstones:
         return any(entry.purged for entry in self.hiding.get(name, ()))
 
     def was_restored_alone(self, name: str) -> bool:
-        """Whether a person wanted this passage back, although what it rests on is still forgotten."""
-        return name in self._latest and bool(self._latest[name].restored_alone)
+        """Return whether a person wanted this passage back, although what it rests on is still forgotten."""
+        return name in self._latest and self._latest[name].restored_alone
 
     @cached_property
     def by_subject(self) -> dict[str, list[Record]]:
-        """The entries in force, oldest first."""
+        """The entries in force by their subject, oldest first."""
         in_force = {entry.id for found in self.hiding.values() for entry in found}
         found: dict[str, list[Record]] = defaultdict(list)
         for entry in self.entries:
@@ -93,11 +100,12 @@ class Tombstones:
 
     @cached_property
     def latest_asked(self) -> datetime | None:
+        """When the user last asked to forget something that is still forgotten."""
         return max(filter(None, (entry.at for entry in self.asked.values())), default=None)
 
-    def is_later_than(self, moment: datetime) -> bool:
-        """Whether the user has asked to forget something since that moment."""
-        return self.latest_asked is not None and moment < self.latest_asked
+    def is_later_than(self, time: datetime) -> bool:
+        """Return whether the user has asked to forget something since that time."""
+        return self.latest_asked is not None and time < self.latest_asked
 
     @cached_property
     def by_conversation(self) -> dict[str, list[Record]]:
@@ -109,16 +117,16 @@ class Tombstones:
         return dict(found)
 
     def entry_for(self, subject: str) -> Record:
-        """The latest entry that forgot the subject itself, rather than passages with it."""
+        """Return the latest entry that forgot the subject itself, rather than passages with it."""
         entries = self.by_subject.get(subject) or self.hiding[subject]
         return next((entry for entry in reversed(entries) if not entry.with_subject), entries[-1])
 
     def along_with(self, subject: str) -> list[str]:
-        """The other memories that were forgotten because this was."""
-        return self._along.get(subject, [])
+        """Return the ids of the other memories that were forgotten because this one was."""
+        return self._along_by_subject.get(subject, [])
 
     @cached_property
-    def _along(self) -> dict[str, list[str]]:
+    def _along_by_subject(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = defaultdict(list)
         for name in self.by_subject:
             if main := self.entry_for(name).along_subject:

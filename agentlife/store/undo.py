@@ -13,6 +13,8 @@ UNDO_FOLDER = "undo"
 
 
 class Change(Struct, array_like=True):
+    """A file's bytes before and after a write. None stands for no file."""
+
     space: str
     path: str
     before: bytes | None
@@ -24,6 +26,7 @@ _recorded: ContextVar[list[Change] | None] = ContextVar("recorded", default=None
 
 @contextmanager
 def recording(changes: list[Change]) -> Iterator[None]:
+    """Add to this list every change that this thread makes meanwhile."""
     token = _recorded.set(changes)
     try:
         yield
@@ -32,7 +35,7 @@ def recording(changes: list[Change]) -> Iterator[None]:
 
 
 def note_change(change: Change) -> None:
-    """Changes to a file that follow directly on each other count as one."""
+    """Record a change, if a recording is on. Changes to a file that follow directly on each other count as one."""
     if (changes := _recorded.get()) is not None:
         earlier = next(
             (c for c in reversed(changes) if (c.space, c.path) == (change.space, change.path)), None

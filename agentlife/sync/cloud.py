@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.store import tree
-from agentlife.store.conflicts import named_like_copies, originals
+from agentlife.store.conflicts import named_like_copies
+from agentlife.store.copy_names import originals
 from agentlife.store.layout import TOMBSTONES, role
 from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown.parse import is_blank, parse

@@ -8,9 +8,8 @@ from agentlife.errors import AgentlifeError
 from agentlife.results.home import RestoredBackup
 from agentlife.store import tree
 from agentlife.store.changes.edit_tracker import PendingEdits
-from agentlife.store.config.load import CONFIG
 from agentlife.store.home import Home
-from agentlife.store.layout import is_private, role
+from agentlife.store.layout import CONFIG, is_private, role
 from agentlife.store.store import Store
 from agentlife.store.tree import Files
 from agentlife.sync import backups

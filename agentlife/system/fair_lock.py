@@ -1,4 +1,4 @@
-"""One thread at a time works on a home, and steps aside while it waits for a model or the network."""
+"""The lock by which one thread at a time works on a home. It is released while waiting for a model or the web."""
 
 from __future__ import annotations
 
@@ -8,17 +8,19 @@ from contextlib import contextmanager
 
 
 class FairLock:
+    """A re-entrant lock that goes to a waiting thread before its last holder can have it again."""
+
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._door = threading.Lock()
+        self._next_in_line = threading.Lock()
         self._held = threading.local()
 
     def __enter__(self) -> None:
         if depth := getattr(self._held, "depth", 0):
             self._lock.acquire()
         else:
-            # Whoever waits holds the door, so a thread that steps aside cannot push back in first.
-            with self._door:
+            # A waiting thread holds this, so one that has just released the lock cannot retake it first.
+            with self._next_in_line:
                 self._lock.acquire()
         self._held.depth = depth + 1
 

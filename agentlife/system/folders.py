@@ -15,29 +15,30 @@ def dsh_folder() -> Path:
 
 
 def cache_folder(home: Path | None = None) -> Path:
-    """Safe to delete. With a home, the part that is that home's alone."""
-    return _part(platformdirs.user_cache_path("agentlife", appauthor=False), home)
+    """Return the folder of files that are safe to delete. With a home, return that home's part."""
+    return _part_for_home(platformdirs.user_cache_path("agentlife", appauthor=False), home)
 
 
 def state_folder(home: Path | None = None) -> Path:
-    """What belongs to this machine and must not be synced. With a home, that home's part."""
-    return _part(platformdirs.user_state_path("agentlife", appauthor=False), home)
+    """Return the folder of what belongs to this machine and must not be synced. With a home, return its part."""
+    return _part_for_home(platformdirs.user_state_path("agentlife", appauthor=False), home)
 
 
 def backup_folder(home: Path) -> Path:
     return platformdirs.user_data_path("agentlife", appauthor=False) / "backups" / state_folder(home).name
 
 
-def _part(folder: Path, home: Path | None) -> Path:
+def _part_for_home(folder: Path, home: Path | None) -> Path:
     return folder / "homes" / derived_id(os.path.normcase(home.resolve())) if home else folder
 
 
 def chosen_home_file() -> Path:
-    """Holds the folder chosen with `agentlife home DIR`. It lies in DSH's folder, so each DSH has its own."""
+    """Return the file that names the folder chosen with `agentlife home DIR`. Each DSH has its own."""
     return dsh_folder() / "agentlife-home.txt"
 
 
 def find_home(given: str | os.PathLike[str] | None = None) -> Path:
+    """Return the home: the given folder, `$AGENTLIFE_HOME`, the chosen one, or else the one in DSH's folder."""
     named = given or os.environ.get("AGENTLIFE_HOME")
     if not named and chosen_home_file().exists():
         named = chosen_home_file().read_text("utf-8-sig").strip()

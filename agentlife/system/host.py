@@ -7,8 +7,13 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+LONGEST_RETRY_AFTER = 86400
+"""Seconds. No service is waited for longer, whatever it asks."""
+
 
 class Question(Struct, frozen=True):
+    """One request to a language model."""
+
     system: str
     text: str
     max_tokens: int
@@ -17,6 +22,8 @@ class Question(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True):
+    """A language model's reply, with the tokens that the call cost."""
+
     text: str
     tokens: int = 0
     failure: str = ""
@@ -26,6 +33,8 @@ class Answer(Struct, frozen=True):
 
 
 class Found(Struct, frozen=True):
+    """One result of a web search."""
+
     url: str
     title: str = ""
     snippet: str = ""
@@ -33,7 +42,7 @@ class Found(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Host:
-    """Each call blocks, and raises AgentlifeError when it fails."""
+    """The functions that a host lends to the agent. Each call blocks, and raises AgentlifeError when it fails."""
 
     complete: Callable[[Question], Answer] | None = None
     search: Callable[[str], list[Found]] | None = None

@@ -24,7 +24,7 @@ from agentlife.features.reminders.feature import RemindersFeature
 from agentlife.results.features import Activity
 from agentlife.results.prompt import Effect
 from agentlife.store.config.edit import set_value
-from agentlife.store.config.load import CONFIG
+from agentlife.store.layout import CONFIG
 from agentlife.store.store import Store
 from agentlife.text.strings import clip, one_line
 

@@ -19,7 +19,7 @@ from agentlife.memory.edits import new_record
 from agentlife.memory.log import latest_user_turn
 from agentlife.results.features import Reminder
 from agentlife.store.cache.derived import cached, cached_apart_from_log
-from agentlife.store.changes.scanner import stat_of
+from agentlife.store.files import stat_of
 from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Place, Record
 from agentlife.text.ids import text_id

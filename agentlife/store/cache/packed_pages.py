@@ -1,4 +1,4 @@
-"""The cache of parsed pages. A page stays packed until its records are wanted, so a start reads almost nothing."""
+"""The cache file of parsed pages. A page stays packed until its records are wanted, so a start reads little."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -13,18 +14,23 @@ from zlib import crc32
 import msgspec
 
 from agentlife.errors import Problem
-from agentlife.store.cache import record_index as lookup
-from agentlife.store.changes.scanner import FileStat
+from agentlife.store.cache.record_index import NAMINGS
+from agentlife.store.files import FileStat
 from agentlife.store.local_files import load_cache, save_cache
 from agentlife.store.records import Page, Record
 from agentlife.text import ids
 
-_ALIKE = ("path", "day", "context", "speaker", "session")
+_SHARED_FIELDS = ("path", "day", "context", "speaker", "session")
 """Fields that most lines of a page have in common. A copy for each line would take a quarter of the memory."""
 _RECORDS = msgspec.msgpack.Decoder(list[Record])
+_POSITION_BITS = 32
+_POSITION_MASK = (1 << _POSITION_BITS) - 1
 
 
-class _Entry(msgspec.Struct, array_like=True):
+class _SavedPage(msgspec.Struct, array_like=True):
+    """A page's records as MessagePack, and those of its attributes that can be had without unpacking them."""
+
+    packed_records: memoryview
     path: str
     digest: str
     header: dict[str, Any]
@@ -34,74 +40,77 @@ class _Entry(msgspec.Struct, array_like=True):
     count: int
     turns: int
     last_day: str
-    records: memoryview
+
+
+class _PagesFile(msgspec.Struct, array_like=True):
+    parser: str
+    stats: dict[str, FileStat]
+    pages: list[_SavedPage]
+    names: memoryview
+    """Sorted 64-bit numbers: the checksum of a name that can be looked up, then the position of a page with it."""
 
 
 class _PackedPage(Page):
-    def __init__(self, entry: _Entry) -> None:
-        vars(self).update(msgspec.structs.asdict(entry))
-        self._packed = vars(self).pop("records")
+    """A page that decodes its records on first use."""
 
-    def __getattr__(self, name: str) -> Any:
-        if name != "records":
-            raise AttributeError(name)
-        self.records = _RECORDS.decode(vars(self).pop("_packed"))
-        for record in self.records:
-            for shared in _ALIKE:
-                msgspec.structs.force_setattr(record, shared, sys.intern(getattr(record, shared)))
-        return self.records
+    def __init__(self, saved: _SavedPage) -> None:
+        vars(self).update(msgspec.structs.asdict(saved))
 
-
-class Pack(msgspec.Struct, array_like=True):
-    parser: str
-    stats: dict[str, FileStat]
-    entries: list[_Entry]
-    directory: memoryview
-    """Sorted numbers, each the checksum of a name that can be looked up and the position of a page that has it."""
+    @cached_property
+    def records(self) -> list[Record]:  # type: ignore[override]
+        records = _RECORDS.decode(vars(self).pop("packed_records"))
+        for record in records:
+            for field in _SHARED_FIELDS:
+                msgspec.structs.force_setattr(record, field, sys.intern(getattr(record, field)))
+        return records
 
 
-class Unpacker:
-    """The cached pages, and which of them still wait to be entered into the lookups."""
+class PackedPages:
+    """The pages from the cache, with a way to find those that have a name without unpacking the others."""
 
-    def __init__(self, pack: Pack | None = None) -> None:
-        pack = pack or Pack("", {}, [], memoryview(b""))
-        self.stats = pack.stats
-        self.waiting: dict[str, Page] = {entry.path: _PackedPage(entry) for entry in pack.entries}
+    def __init__(self, saved: list[_SavedPage], names: bytes | memoryview) -> None:
+        self.waiting: dict[str, Page] = {page.path: _PackedPage(page) for page in saved}
+        """By path, the pages whose records are in no index yet."""
         self._paths = list(self.waiting)
-        self._directory = array("Q")
-        self._directory.frombytes(pack.directory)
+        self._names = array("Q")
+        self._names.frombytes(names)
 
-    def naming(self, name: str) -> Iterator[Page]:
-        """Hand over the waiting pages that may have this name."""
-        directory, mark = self._directory, crc32(name.encode(errors="replace"))
-        at = bisect_left(directory, mark << 32)
-        while at < len(directory) and directory[at] >> 32 == mark:
-            if page := self.waiting.pop(self._paths[directory[at] & 0xFFFFFFFF], None):
+    def take_pages_with(self, name: str) -> Iterator[Page]:
+        """Yield the waiting pages that may have this name, and take them out of `waiting`."""
+        checksum = crc32(name.encode(errors="replace"))
+        start = bisect_left(self._names, checksum << _POSITION_BITS)
+        stop = bisect_left(self._names, (checksum + 1) << _POSITION_BITS, start)
+        for number in self._names[start:stop]:
+            if page := self.waiting.pop(self._paths[number & _POSITION_MASK], None):
                 yield page
-            at += 1
 
 
-def _parser() -> str:
-    """Other code may read the same bytes differently."""
-    sources = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(ids.__file__)]
-    return sys.byteorder + ids.digest(b"".join(source.read_bytes() for source in sources))
-
-
-def load_pages(path: Path) -> Unpacker:
-    pack = load_cache(path, Pack)
-    return Unpacker(pack if pack and pack.parser == _parser() else None)
+def load_pages(path: Path) -> tuple[PackedPages, dict[str, FileStat]]:
+    """Return the cached pages and their files' stats. A damaged cache, or one from other code, is empty."""
+    saved = load_cache(path, _PagesFile)
+    if saved and saved.parser == _parser_fingerprint():
+        return PackedPages(saved.pages, saved.names), saved.stats
+    return PackedPages([], b""), {}
 
 
 def save_pages(path: Path, stats: dict[str, FileStat], pages: Mapping[str, Page]) -> None:
-    packed = ((page, memoryview(msgspec.msgpack.encode(page.records))) for page in pages.values())
-    entries = [
-        _Entry(p.path, p.digest, p.header, p.problems, p.marked, p.size, p.count, p.turns, p.last_day, data)
-        for p, data in packed
+    saved = [
+        _SavedPage(
+            memoryview(msgspec.msgpack.encode(page.records)),
+            **{name: getattr(page, name) for name in _SavedPage.__struct_fields__[1:]},
+        )
+        for page in pages.values()
     ]
-    directory = sorted(
-        crc32(name.encode()) << 32 | number
-        for number, page in enumerate(pages.values())
-        for pairs in lookup.KINDS
-        for name, _ in pairs(page.records)
+    names = sorted(
+        crc32(name.encode()) << _POSITION_BITS | position
+        for position, page in enumerate(pages.values())
+        for naming in NAMINGS
+        for name, _ in naming(page.records)
     )
-    save_cache(path, Pack(_parser(), stats, entries, memoryview(array("Q", directory).tobytes())))
+    save_cache(path, _PagesFile(_parser_fingerprint(), stats, saved, memoryview(array("Q", names).tobytes())))
+
+
+def _parser_fingerprint() -> str:
+    """Return a hash of the code that makes pages, since other code may parse the same bytes differently."""
+    sources = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(ids.__file__)]
+    return sys.byteorder + ids.digest(b"".join(source.read_bytes() for source in sources))

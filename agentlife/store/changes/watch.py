@@ -12,11 +12,17 @@ from watchdog.observers import Observer
 
 # Without this filter, reading a file would count as a change and trigger itself.
 _WRITES: list[type[events.FileSystemEvent]] = [
-    events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent,
-    events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent,
-]  # fmt: skip
-_DEBOUNCE = 0.05
-_RESCAN = 10.0
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+]
+_DEBOUNCE_SECONDS = 0.05
+_RESCAN_SECONDS = 10.0
+_RETRY_SECONDS = 1.0
 
 
 class Watcher(events.FileSystemEventHandler):
@@ -26,7 +32,7 @@ class Watcher(events.FileSystemEventHandler):
         self._root = root
         self._hint = hint
         self._changed = changed
-        self._stirred = threading.Event()
+        self._has_news = threading.Event()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True, name="agentlife-watcher")
         self._thread.start()
@@ -35,11 +41,11 @@ class Watcher(events.FileSystemEventHandler):
         path = Path(str(event.dest_path or event.src_path))
         if ".git" not in path.parts:
             self._hint(path)
-            self._stirred.set()
+            self._has_news.set()
 
     def stop(self) -> None:
         self._stopped.set()
-        self._stirred.set()
+        self._has_news.set()
         self._thread.join()
 
     def _run(self) -> None:
@@ -52,8 +58,10 @@ class Watcher(events.FileSystemEventHandler):
                 with suppress(OSError):
                     observer.schedule(self, str(self._root), recursive=True, event_filter=_WRITES)
             self._changed()
-            self._stirred.wait(_RESCAN if any(e.is_alive() for e in observer.emitters) else 1)
-            self._stopped.wait(_DEBOUNCE)
-            self._stirred.clear()
+            self._has_news.wait(
+                _RESCAN_SECONDS if any(e.is_alive() for e in observer.emitters) else _RETRY_SECONDS
+            )
+            self._stopped.wait(_DEBOUNCE_SECONDS)
+            self._has_news.clear()
         observer.stop()
         observer.join()

@@ -13,7 +13,8 @@ from msgspec import inspect
 from agentlife.errors import AgentlifeError
 from agentlife.settings import ISOLATING
 from agentlife.settings.names import TYPES, Name, default_of, is_within, nested, type_of
-from agentlife.store.config.check import Checked, check
+from agentlife.store.config.check import CheckedConfig, check
+from agentlife.store.config.formatting import block_yaml, inline_yaml
 from agentlife.store.config.syntax import BULLET, GAP, REST_OF_LINE, Node, comments, skip
 from agentlife.store.markdown import yaml
 from agentlife.text.masking import mask
@@ -27,15 +28,18 @@ _BRACKETED = re.compile(r"(?s)\[.*\]|\{.*\}")
 
 def set_value(text: str, name: str, value: object) -> str:
     """Return the text with the dotted name set. A list or a mapping may be given as text, one entry a line."""
-    target, wanted = _wanted(name, value)
-    lines, before = Checked(text), check(text)
+    target, wanted = _wanted_values(name, value)
+    lines = CheckedConfig(text)  # Unlike those of `check`, its nodes are always this text's.
+    before = check(text)
     if before.malformed_line:
         raise AgentlifeError("settings.not_saved", line=before.malformed_line)
     is_section = isinstance(type_of(target), inspect.StructType)
     gone = {old for old in lines.nodes if not is_section and is_within(old, target) and old not in TYPES}
     gone -= wanted.keys()
-    text = _without(text, [*_surplus_items(lines, wanted), *(n for old in gone for n in lines.nodes[old])])
-    for start, end, new in sorted(_changes(Checked(text), wanted), key=lambda edit: edit[0])[::-1]:
+    text = _without_nodes(
+        text, [*_surplus_items(lines, wanted), *(n for old in gone for n in lines.nodes[old])]
+    )
+    for start, end, new in sorted(_edits_for(CheckedConfig(text), wanted), key=lambda edit: edit[0])[::-1]:
         text = text[:start] + new + text[end:]
     if len(text.encode()) > yaml.LIMIT:
         raise AgentlifeError("settings.too_large")
@@ -55,9 +59,9 @@ def set_value(text: str, name: str, value: object) -> str:
 def as_typed(value: list[str] | dict[str, Any]) -> str:
     """Return a list or a mapping with one entry a line, as `set_value` takes it."""
     if isinstance(value, dict):
-        return "\n".join(f"{_written(key)}: {_written(item)}" for key, item in value.items())
+        return "\n".join(f"{inline_yaml(key)}: {inline_yaml(item)}" for key, item in value.items())
     return "\n".join(
-        item if re.fullmatch(r"[\w ./\\~]+|\w:\\[\w .\\-]*", item) else _written(item) for item in value
+        item if re.fullmatch(r"[\w ./\\~]+|\w:\\[\w .\\-]*", item) else inline_yaml(item) for item in value
     )
 
 
@@ -65,20 +69,20 @@ def _without_defaults(values: dict[Name, Any]) -> dict[Name, Any]:
     return {name: value for name, value in values.items() if value != default_of(name)}
 
 
-def _wanted(name: str, value: object) -> tuple[Name, dict[Name, Any]]:
+def _wanted_values(name: str, value: object) -> tuple[Name, dict[Name, Any]]:
     """Return the setting that is named and the typed values at or below it, read as the file would be."""
     key = f"{json.dumps(name, ensure_ascii=False)}:"
-    target = [*Checked(well_formed(key)).nodes][-1]
+    target = [*CheckedConfig(well_formed(key)).nodes][-1]
     kind = type_of(target)
     value = sorted(value) if isinstance(value, set) else value
     if isinstance(value, str) and isinstance(kind, inspect.ListType | inspect.DictType):
-        given = "".join(f"\n {_literal(line, kind)}" for line in value.splitlines())
+        given = "".join(f"\n {_quoted_if_needed(line, kind)}" for line in value.splitlines())
         given = f" {value.strip()}" if _BRACKETED.fullmatch(value.strip()) else given
     else:
         given = f" {'' if value is None else json.dumps(value, ensure_ascii=False, default=str)}"
     if len(given) > yaml.LIMIT:
         raise AgentlifeError("settings.too_large")
-    checked = Checked(well_formed(key + given))
+    checked = CheckedConfig(well_formed(key + given))
     if checked.problems:
         raise AgentlifeError(checked.problems[0].key, **checked.problems[0].values)
     for setting, new in checked.values.items():
@@ -91,7 +95,7 @@ def _wanted(name: str, value: object) -> tuple[Name, dict[Name, Any]]:
     return target, {target: default_of(target)} if is_reset else checked.values
 
 
-def _literal(line: str, kind: inspect.Type) -> str:
+def _quoted_if_needed(line: str, kind: inspect.Type) -> str:
     """Quote what the file would take for a comment or a name, since a typed entry is only text."""
     is_list = isinstance(kind, inspect.ListType)
     line = line.strip() if is_list else line.rstrip()
@@ -101,62 +105,44 @@ def _literal(line: str, kind: inspect.Type) -> str:
     needs_quotes = re.match(
         r"""(?!["'“]|\[.*\]$)(?:[&*!|>#]|\[.*\]|.*(?:\s#|:\s|：|:(?![\\/])))""", line[at:]
     )
-    return line[:at] + _written(line[at:]) if needs_quotes else line
-
-
-def _written(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_written(key)}: {_written(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_written, value))}]"
-    if isinstance(value, str) and value.isprintable():
-        if re.fullmatch(r"(?:[^\W\d]|~?/)[\w./-]*", value) and yaml.truth(value) is None and value != "null":
-            return value
-        if "\\" in value:  # So that a Windows path reads as it was typed.
-            return "'" + value.replace("'", "''") + "'"
-    return json.dumps(value, ensure_ascii=not str(value).isprintable())
-
-
-def _block(value: dict[str, Any] | list[str]) -> Iterator[str]:
-    if isinstance(value, list):
-        yield from (f"- {_written(item)}" for item in value)
-        return
-    for key, item in value.items():
-        if item and isinstance(item, dict | list):
-            yield f"{_written(key)}:"
-            yield from (f"  {line}" for line in _block(item))
-        else:
-            yield f"{_written(key)}: {_written(item)}"
+    return line[:at] + inline_yaml(line[at:]) if needs_quotes else line
 
 
 def _differences(node: Node, items: list[str]) -> list[Any]:
+    """Return difflib's steps that turn the items of a list's node into these."""
     old = [child.text for child in node.children]
     return [step for step in SequenceMatcher(None, old, items, False).get_opcodes() if step[0] != "equal"]
 
 
-def _surplus_items(checked: Checked, wanted: dict[Name, Any]) -> Iterator[Node]:
+def _surplus_items(checked: CheckedConfig, wanted: dict[Name, Any]) -> Iterator[Node]:
+    """Yield the items of lists that have to go."""
     for name, items in wanted.items():
         for node in checked.nodes.get(name, []) if isinstance(items, list) else []:
             for _, start, end, _, _ in _differences(node, items):
                 yield from node.children[start:end]
 
 
-def _without(text: str, nodes: list[Node]) -> str:
-    """Take out entries and items. Their comments stay."""
+def _without_nodes(text: str, nodes: list[Node]) -> str:
+    """Return the text without these entries and items. Their comments stay."""
     for node in sorted(nodes, key=lambda node: -node.start):
         if not node.is_bracketed:
-            text = _without(text, node.children)
+            text = _without_nodes(text, node.children)
         inside = comments(text[node.start : node.end])
-        start, end, siblings = node.start, node.end, node.parent.children if node.parent else []
-        if node.parent and node.parent.is_bracketed:
-            if text.startswith(_COMMAS, comma := skip(GAP, text, end)):
+        start, end = node.start, node.end
+        if node.parent and node.parent.is_bracketed:  # A comma goes too: its own, or else the one before it.
+            siblings = node.parent.children
+            comma = skip(GAP, text, end)
+            if text.startswith(_COMMAS, comma):
                 text = text[:comma] + text[comma + 1 :]
-            elif (index := siblings.index(node)) and (last := siblings[index - 1].end):
+            elif node is not siblings[0]:
+                last = siblings[siblings.index(node) - 1].end
                 comma = skip(GAP, text, last)
                 if text.startswith(_COMMAS, comma):
-                    text, start, end = text[:comma] + text[comma + 1 :], start - 1, end - 1
+                    text = text[:comma] + text[comma + 1 :]
+                    start, end = start - 1, end - 1
                     start = last if not text[last:start].strip(" ") else start
-        before, after = text[:start], node.indent.join([*inside, text[end:].lstrip(" \t")])
+        before = text[:start]
+        after = node.indent.join([*inside, text[end:].lstrip(" \t")])
         if after.startswith("#") and not before[-1:].isspace() and before.strip("\ufeff"):
             before += " "
         elif after[:1] in "\r\n" and (above := before.rstrip(" \t\u3000")).endswith(("\r", "\n")):
@@ -167,7 +153,7 @@ def _without(text: str, nodes: list[Node]) -> str:
     return text
 
 
-def _changes(checked: Checked, wanted: dict[Name, Any]) -> Iterator[Edit]:
+def _edits_for(checked: CheckedConfig, wanted: dict[Name, Any]) -> Iterator[Edit]:
     """Yield the edits that replace values and add entries and items."""
     missing: dict[Name, dict[Name, Any]] = {}
     for name, value in wanted.items():
@@ -177,39 +163,42 @@ def _changes(checked: Checked, wanted: dict[Name, Any]) -> Iterator[Edit]:
         for node in checked.nodes.get(name, []):
             if isinstance(value, list) and not node.text:
                 for _, index, _, start, end in _differences(node, value):
-                    yield from _added(checked.text, node, index, value[start:end])
+                    yield _insertion(checked.text, node, index, value[start:end])
             elif checked.values.get(name) != value or name in checked.broken:
-                yield _replaced(node, _written(value))
+                yield _replacement(node, inline_yaml(value))
     for section, values in missing.items():
         node = checked.nodes[section][-1]
         if node in checked.nodes.get((*section, "enabled"), []):  # `model: off` must stay off.
             yield node.value_start, node.value_start, "{enabled: "
-            yield node.end, node.end, f", {_written(nested(values))[1:]}"
+            yield node.end, node.end, f", {inline_yaml(nested(values))[1:]}"
         elif node.text or node.opener == "[":
-            yield _replaced(node, _written(nested(values)))
+            yield _replacement(node, inline_yaml(nested(values)))
         else:
-            yield from _added(checked.text, node, len(node.children), nested(values))
+            yield _insertion(checked.text, node, len(node.children), nested(values))
 
 
-def _replaced(node: Node, new: str) -> Edit:
+def _replacement(node: Node, new: str) -> Edit:
+    """Return the edit that replaces a node's value."""
     return node.value_start, node.end, f" {new}" if node.is_blank else new
 
 
-def _added(text: str, node: Node, index: int, new: dict[str, Any] | list[str]) -> Iterator[Edit]:
-    """Yield the edit that puts entries or items before the child at this index, in the node's own style."""
+def _insertion(text: str, node: Node, index: int, new: dict[str, Any] | list[str]) -> Edit:
+    """Return the edit that puts entries or items before the child at this index, in the node's own style."""
     previous = node.children[index - 1] if index else None
     if node.is_bracketed:
-        at, inner = previous.end if previous else node.value_start + 1, _written(new)[1:-1]
-        yield at, at, f", {inner}" if previous else inner + ", " * bool(node.children)
-    elif node.parent and node.parent.is_bracketed:
-        yield _replaced(node, _written(new))
-    else:
-        ending = found[0] if (found := re.search("\r\n?|\n", text)) else "\n"
-        indent = node.children[0].indent if node.children else f"{node.indent}  " * bool(node.parent)
-        lines = ending.join(indent + line for line in _block(new))
-        if previous or node.parent:
-            at = skip(REST_OF_LINE, text, previous.block_end if previous else node.end)
-            yield at, at, ending + lines
-        else:
-            is_open = text.strip("\ufeff") and not text.endswith(("\r", "\n"))
-            yield len(text), len(text), ending * bool(is_open) + lines + ending
+        inner = inline_yaml(new)[1:-1]
+        if previous:
+            return previous.end, previous.end, f", {inner}"
+        at = node.value_start + 1
+        return at, at, f"{inner}, " if node.children else inner
+    if node.parent and node.parent.is_bracketed:
+        return _replacement(node, inline_yaml(new))
+    ending = found[0] if (found := re.search("\r\n?|\n", text)) else "\n"
+    first_indent = f"{node.indent}  " if node.parent else ""
+    indent = node.children[0].indent if node.children else first_indent
+    lines = ending.join(indent + line for line in block_yaml(new))
+    if previous or node.parent:
+        at = skip(REST_OF_LINE, text, previous.block_end if previous else node.end)
+        return at, at, ending + lines
+    lacks_last_ending = text.strip("\ufeff") and not text.endswith(("\r", "\n"))
+    return len(text), len(text), (ending if lacks_last_ending else "") + lines + ending

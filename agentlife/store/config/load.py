@@ -1,4 +1,4 @@
-"""Loading `config.yaml`. Each machine keeps the last good values, which also spares it reading the file twice."""
+"""Loading `config.yaml`. Each machine keeps the last good values, for when the file is broken or missing."""
 
 from __future__ import annotations
 
@@ -6,60 +6,31 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from agentlife.errors import Problem
-from agentlife.settings import ISOLATING, Settings
+from agentlife.settings import ISOLATING
+from agentlife.store.config.fallback import Config, LastGood, still_valid, with_fallbacks
 from agentlife.store.local_files import JsonFile
 from agentlife.text.ids import digest
 
-CONFIG = "config.yaml"
-EVERYWHERE = "*"
-_READER = b"2"
-"""Part of the digest. Change it when the same file is to be read in another way."""
-
-
-class Config(msgspec.Struct):
-    values: dict[str, Any] = {}
-    problems: list[Problem] = []
-    doubtful: str = ""
-    """Broken text that may name a folder as isolated, or `EVERYWHERE`."""
-
-    @property
-    def settings(self) -> Settings:
-        return msgspec.convert(self.values, Settings, strict=False)
-
-
-class LastGood(msgspec.Struct):
-    values: dict[str, Any] = {}
-    digest: str | None = None
-    """Of the flawless file that gave these values. Empty if it has changed, and None if there never was one."""
-
 
 def last_good_config(path: Path) -> Config:
-    from agentlife.store.config.fallback import still_valid
-
+    """Return the settings that this machine last read, from its file at `path`."""
     return Config(still_valid(JsonFile(path, LastGood).read().values))
 
 
 def read_config(data: bytes | None, path: Path) -> Config:
-    notebook = JsonFile(path, LastGood)
-    last = notebook.read()
+    """Return the settings that the file's bytes put in force, and update the last good values at `path`."""
+    file = JsonFile(path, LastGood)
+    last = file.read()
+    no_digest = None if last.digest is None else ""
     if data:
-        mark = digest(_READER + data)
-        with suppress(msgspec.ValidationError):
-            if last.digest == mark and (config := Config(last.values)).settings:
-                return config
-        from agentlife.store.config.fallback import with_fallbacks
-
         config, good = with_fallbacks(data, last)
-        latest = LastGood(good, (last.digest and "") if config.problems else mark)
+        latest = LastGood(good, no_digest if config.problems else digest(data))
     else:  # It may be missing or empty for just a moment, as during a save or a sync.
         config = Config({name: last.values[name] for name in ISOLATING if name in last.values})
-        latest = LastGood(_without_switches_on(last.values), last.digest and "")
+        latest = LastGood(_without_switches_on(last.values), no_digest)
     if latest != last:
         with suppress(OSError):
-            notebook.write(latest)
+            file.write(latest)
     return config
 
 

@@ -37,7 +37,7 @@ class Node:
     is_item: bool = False
     value_start: int = 0
     end: int = 0
-    """Of the value. The lines of a block lie beyond it."""
+    """The end of the value. The lines of a block lie beyond it."""
     text: str = ""
     opener: str = ""
     """The quote or bracket with which the value starts."""
@@ -59,10 +59,11 @@ class Node:
 
     @property
     def block_end(self) -> int:
+        """The end of its last line, those below it included."""
         return max(self.end, self.children[-1].block_end) if self.children else self.end
 
 
-class _Unreadable(Exception):
+class _UnreadableValue(Exception):
     def __init__(self, fault: str, at: int) -> None:
         self.fault, self.at = fault, at
 
@@ -81,7 +82,8 @@ def comments(text: str) -> list[str]:
 
 def parse(text: str) -> Node:
     """Return the file's tree. Anchors, tags and text over several lines count as faults."""
-    text = text.replace("\ufeff", "\n", text.startswith("\ufeff"))
+    if text.startswith("\ufeff"):
+        text = "\n" + text[1:]  # The offsets must stay the same.
     root = Node(0)
     above: list[Node] = []
     at = 0
@@ -89,7 +91,7 @@ def parse(text: str) -> Node:
         if marker := _MARKER.match(text, start):
             at = marker.end()
             continue
-        node = _line(text, start, re.split("[\r\n]", text[at:start])[-1])
+        node = _read_line(text, start, re.split("[\r\n]", text[at:start])[-1])
         while above and (len(above) > DEPTH or not _is_below(node, above[-1])):
             above.pop()
         node.parent = next((outer for outer in reversed(above) if _can_hold(outer, node)), root)
@@ -105,30 +107,34 @@ def _width(indent: str) -> int:
 
 
 def _is_below(node: Node, other: Node) -> bool:
+    """Return whether a line stands under an earlier one. A list's items need not be indented."""
     deeper = _width(node.indent) - _width(other.indent)
     is_heading = not other.is_item and (other.is_blank or (other.key is None and not other.indent))
     return deeper > 0 or (deeper == 0 and node.is_item and is_heading)
 
 
 def _can_hold(outer: Node, node: Node) -> bool:
-    """A line that has its value holds no others: those below it are just indented too far."""
-    is_unmarked = [line.key is None and not line.is_item for line in (outer, node)]
-    return outer.is_blank or (any(is_unmarked) and not outer.is_bracketed)
+    """Return whether `outer` can be the line's parent. Lines below one with a value are just indented too far."""
+    is_one_unmarked = any(line.key is None and not line.is_item for line in (outer, node))
+    return outer.is_blank or (is_one_unmarked and not outer.is_bracketed)
 
 
-def _line(text: str, start: int, indent: str) -> Node:
+def _read_line(text: str, start: int, indent: str) -> Node:
+    """Return the node that starts at this offset. If it cannot be read, it has a `fault`."""
     node = Node(start, indent=indent, is_item=bool(BULLET.match(text, start)))
     try:
-        at = skip(BULLET, text, start) if node.is_item else _key(text, node)
+        at = skip(BULLET, text, start) if node.is_item else _read_key(text, node)
         node.value_start = node.end = at
         if not (_LINE_END.match(text, at) and (text[at : at + 1] != "#" or node.is_item)):
-            _value(text, node, skip(_BLANKS, text, at), 0)
+            _read_value(text, node, skip(_BLANKS, text, at), 0)
             if not _LINE_END.match(text, node.end) or (
                 node.is_item and not node.opener and ": " in node.text
             ):
-                raise _Unreadable("needs_quotes", node.end)
-    except _Unreadable as error:
-        node.children, node.end = [], skip(REST_OF_LINE, text, start)
+                raise _UnreadableValue("needs_quotes", node.end)
+    except _UnreadableValue as error:
+        node.children = []
+        node.end = skip(REST_OF_LINE, text, start)
+        # The deeper lines and the closing bracket belong to the broken value.
         while node.is_bracketed and (at := skip(GAP, text, node.end)) < len(text):
             if _width(re.split("[\r\n]", text[node.end : at])[-1]) <= _width(indent) and text[at] not in "]}":
                 break
@@ -138,7 +144,7 @@ def _line(text: str, start: int, indent: str) -> Node:
     return node
 
 
-def _key(text: str, node: Node) -> int:
+def _read_key(text: str, node: Node) -> int:
     """Read the node's name, if it has one. Return the offset after it."""
     if not (found := _KEY.match(text, node.start)):
         return node.start
@@ -146,38 +152,41 @@ def _key(text: str, node: Node) -> int:
     return found.end()
 
 
-def _value(text: str, node: Node, at: int, depth: int) -> None:
-    node.value_start, first = at, text[at : at + 1]
+def _read_value(text: str, node: Node, at: int, depth: int) -> None:
+    """Read the value at this offset into the node. `depth` counts the brackets around it."""
+    node.value_start = at
+    first = text[at : at + 1]
     if first in ("[", "{"):
         node.opener = first
-        _bracketed(text, node, depth + 1)
+        _read_bracketed(text, node, depth + 1)
     elif quoted := _TEXT.match(text, at):
         node.opener, node.end = first, quoted.end()
         node.text = quoted[0][1:-1] if quoted["path"] else _unquoted(quoted[0], at)
     elif first in tuple("\"'“‘"):
-        raise _Unreadable("open_quote", at)
+        raise _UnreadableValue("open_quote", at)
     elif first in tuple("&*!|>#"):
-        raise _Unreadable("needs_quotes", at)
+        raise _UnreadableValue("needs_quotes", at)
     else:
         node.end = skip(_PLAIN_IN_BRACKETS if depth else _PLAIN, text, at)
         node.text = text[at : node.end]
 
 
-def _bracketed(text: str, node: Node, depth: int) -> None:
+def _read_bracketed(text: str, node: Node, depth: int) -> None:
+    """Read a `[list]` or a `{mapping}` into the node's children."""
     at = skip(GAP, text, node.value_start + 1)
     while not text.startswith("]" if node.opener == "[" else "}", at):
         child = Node(at, is_item=node.opener == "[", parent=node)
         if depth > DEPTH or at == len(text):
-            raise _Unreadable("open_bracket", node.start)
-        _value(text, child, at if child.is_item else skip(GAP, text, _key(text, child)), depth)
+            raise _UnreadableValue("open_bracket", node.start)
+        _read_value(text, child, at if child.is_item else skip(GAP, text, _read_key(text, child)), depth)
         node.children.append(child)
         at = skip(GAP, text, child.end)
         if text.startswith((",", "，"), at):
             at = skip(GAP, text, at + 1)
         elif at <= skip(REST_OF_LINE, text, child.end) and not text.startswith(("]", "}"), at):
-            raise _Unreadable("open_bracket", at)
+            raise _UnreadableValue("open_bracket", at)
         if at == child.start:
-            raise _Unreadable("open_bracket", at)
+            raise _UnreadableValue("open_bracket", at)
     node.end = at + 1
 
 
@@ -188,5 +197,5 @@ def _unquoted(quoted: str, at: int) -> str:
         text: str = json.loads(quoted, strict=False)
         text.encode()
     except ValueError as error:
-        raise _Unreadable("backslash", at) from error
+        raise _UnreadableValue("backslash", at) from error
     return text

@@ -19,7 +19,7 @@ from agentlife.store.markdown import splice
 from agentlife.store.markdown.equal_lines import without_suffix
 from agentlife.store.markdown.header import read_header
 from agentlife.store.markdown.lines import PIN, STAGE, unescape
-from agentlife.store.markdown.outline import BULLET, Block, outline
+from agentlife.store.markdown.outline import BULLET, MarkdownBlock
 from agentlife.store.markdown.parse import TASK, parse
 from agentlife.store.markdown.splice import Text
 from agentlife.store.records import Record
@@ -29,20 +29,25 @@ _FILLERS: dict[str, list[str]] = {"": [], "gap": [""], "rule": ["***"]}
 """What stays in a cut's place where the lines around it would otherwise join."""
 _LETTERS = {"\n": "n", "\r\n": "w", "\r": "r"}
 _ENDINGS = {letter: ending for ending, letter in _LETTERS.items()}
-_TOP = "0"
+_TOP_OF_FILE = "0"
 
 
 class Cut(Struct, frozen=True):
+    """Lines that were taken out of a text, with all that is needed to put them back exactly."""
+
     lines: list[str]
     place: str = ""
+    """The checksum of all that stood above it."""
     after: str = ""
     """The id of the record above it, for when the text above has changed."""
     endings: str = ""
     """A letter for each ending, unless all are LF. If the last line has none, capitals for the endings before each."""
     filler: str = ""
+    """A key of `_FILLERS`."""
 
     @classmethod
     def parse(cls, raw: str, field: str) -> Cut:
+        """Return the cut with these lines and this `field`. Damaged parts of the field are left out."""
         place, after, endings, filler, *_ = [*field.split("."), "", "", ""]
         lines = raw.split("\n")
         is_sound = len(endings) == len(lines) and set(endings.lower()) <= {*_ENDINGS, "x"}
@@ -50,7 +55,7 @@ class Cut(Struct, frozen=True):
 
     @property
     def field(self) -> str:
-        """All but the lines, for a stamp."""
+        """All but the lines, as one value for a stamp."""
         return ".".join([self.place, self.after, self.endings, self.filler]).rstrip(".")
 
 
@@ -61,7 +66,8 @@ def sub_items(text: str, records: Sequence[Record], parents: Iterable[Record]) -
     return [record for record in records if record.line in below]
 
 
-def _lines_under(blocks: dict[int, Block], parents: set[int]) -> set[int]:
+def _lines_under(blocks: dict[int, MarkdownBlock], parents: set[int]) -> set[int]:
+    """Return these first lines of items, and those of all blocks below them at any depth."""
     found = set(parents)
     for line, block in blocks.items():
         if block.parent in found:
@@ -73,20 +79,22 @@ def cuts_of(
     text: str, taken: Sequence[Record], records: Sequence[Record], earlier: Iterable[Cut] = ()
 ) -> list[Cut]:
     """Describe where each of `taken` stands among the text's `records`."""
-    page = Text(text)
-    places = _locate(page.lines, earlier)[0]
+    file = Text(text)
+    places, _ = _locate(file.lines, earlier)
     above = {below.line: without_suffix(record.id) for record, below in pairwise(records)}
-    is_plain = "\r" not in text
+    is_all_lf = "\r" not in text
     return [
-        Cut(page.of(r), places[r.line - 1], above.get(r.line, ""), _letters(page, r, is_plain)) for r in taken
+        Cut(file.of(r), places[r.line - 1], above.get(r.line, ""), _ending_letters(file, r, is_all_lf))
+        for r in taken
     ]
 
 
-def _letters(page: Text, record: Record, is_plain: bool) -> str:
-    endings = page.endings[record.line - 1 : record.end]
+def _ending_letters(file: Text, record: Record, is_all_lf: bool) -> str:
+    """Return the value of `Cut.endings` for a record."""
+    endings = file.endings[record.line - 1 : record.end]
     if endings[-1]:
-        return "" if is_plain else "".join(_LETTERS[ending] for ending in endings)
-    before = [page.endings[at] if at >= 0 else "" for at in range(record.line - 2, record.end - 1)]
+        return "" if is_all_lf else "".join(_LETTERS[ending] for ending in endings)
+    before = [file.endings[at] if at >= 0 else "" for at in range(record.line - 2, record.end - 1)]
     return "".join(_LETTERS.get(ending, "x") for ending in before).upper()
 
 
@@ -94,10 +102,13 @@ def take_out(
     path: str, text: str, taken: Sequence[Record], earlier: Sequence[Cut] = ()
 ) -> tuple[str, list[Cut]]:
     """Return the text without these records, which are in order, and a cut for each."""
-    records, blocks = parse(path, text.encode()).records, Text(text).blocks()
+    records = parse(path, text.encode()).records
+    file = Text(text)
+    blocks = file.blocks()
     lines = {record.line for record in taken}
     spans = list(taken)
-    earlier_at = set(_locate(Text(text).lines, earlier)[1].values())
+    _, earlier_indexes = _locate(file.lines, earlier)
+    earlier_at = set(earlier_indexes.values())
     for at, (record, below) in enumerate(pairwise(taken)):
         # What stands between an item and its sub-items goes with them, unless an earlier cut belongs there.
         if blocks[below.line].parent in lines and earlier_at.isdisjoint(range(record.end, below.line - 1)):
@@ -110,16 +121,17 @@ def take_out(
             cut if span.end + 1 in lines else replace(cut, filler=filler)
             for span, cut in zip(spans, cuts, strict=True)
         ]
-        if _meanings(parse(path, (rest := _without(text, spans, filled)).encode()).records) == kept:
+        rest = _without(text, spans, filled)
+        if _meanings(parse(path, rest.encode()).records) == kept:
             return rest, filled
     return _without(text, spans, cuts), cuts
 
 
 def _without(text: str, spans: Sequence[Record], cuts: Sequence[Cut]) -> str:
-    page = Text(text)
+    file = Text(text)
     for span, cut in zip(reversed(spans), reversed(cuts), strict=True):
-        page.put(span.line - 1, span.end, _FILLERS[cut.filler])
-    return str(page)
+        file.put(span.line - 1, span.end, _FILLERS[cut.filler])
+    return str(file)
 
 
 def _meanings(records: Iterable[Record]) -> list[tuple[str, str]]:
@@ -129,12 +141,17 @@ def _meanings(records: Iterable[Record]) -> list[tuple[str, str]]:
 def _locate(lines: list[str], cuts: Iterable[Cut]) -> tuple[list[str], dict[str, int]]:
     """Return the place of each line, and for each cut whose place still exists the index at which it belongs."""
     waiting = {cut.place: cut for cut in cuts}
-    places, found, checksum = list[str](), dict[str, int](), 0
+    places: list[str] = []
+    found: dict[str, int] = {}
+    checksum = 0
     while True:
-        place, at = f"{checksum:x}", len(places)
+        place = f"{checksum:x}"
+        at = len(places)
         cut = waiting.pop(place, None)
-        if cut and lines[at : at + len(filler := _FILLERS[cut.filler])] == filler:
-            found[place], passed = at, cut.lines
+        filler = _FILLERS[cut.filler] if cut else []
+        if cut and lines[at : at + len(filler)] == filler:
+            found[place] = at
+            passed = cut.lines
             places += [place] * len(filler)
         elif at < len(lines):
             passed = [lines[at]]
@@ -148,46 +165,50 @@ def put_back(
     path: str, text: str, returning: Sequence[tuple[Record, Cut]], others: Iterable[Cut] = ()
 ) -> str:
     """Return the text with these records in it again. `others` are the file's cuts that stay out."""
-    page = Text(text)
-    found = _locate(page.lines, [*others, *(cut for _, cut in returning)])[1]
-    if len(page.lines) == 1 and any("w" in cut.endings.lower() for _, cut in returning):
-        page.usual_ending = "\r\n"
-    if read_header(path, page.lines)[1]:
-        found.pop(_TOP, None)  # A header has been put on top since.
+    file = Text(text)
+    _, found = _locate(file.lines, [*others, *(cut for _, cut in returning)])
+    if len(file.lines) == 1 and any("w" in cut.endings.lower() for _, cut in returning):
+        file.usual_ending = "\r\n"
+    if read_header(path, file.lines)[1]:
+        found.pop(_TOP_OF_FILE, None)  # A header has been put on top since.
     order = {place: number for number, place in enumerate(found)}
     exact = {cut.place: cut for _, cut in returning if cut.place in found}
     for place in sorted(exact, key=order.__getitem__, reverse=True):
-        _insert(page, found[place], exact[place])
-    text = str(page)
+        _insert(file, found[place], exact[place])
+    text = str(file)
     for record, cut in returning:
         if exact.get(cut.place) is not cut:
-            text = _near_its_place(path, text, record, cut)
+            text = _put_near_its_place(path, text, record, cut)
     return text
 
 
-def _insert(page: Text, at: int, cut: Cut) -> None:
-    ends_file = cut.endings.isupper() and page.lines[at:] == [""]
-    page.put(at, at + (ends_file or len(_FILLERS[cut.filler])), cut.lines)
-    for line, letter in enumerate(cut.endings.lower(), at - cut.endings.isupper()):
-        if letter in _ENDINGS and 0 <= line < len(page.lines) - 1:
-            page.endings[line] = _ENDINGS[letter]
+def _insert(file: Text, at: int, cut: Cut) -> None:
+    """Put a cut's lines at this index, in place of its filler and with the endings that they had."""
+    was_last = cut.endings.isupper()  # Then its letters are those of the endings before its lines.
+    replaced = 1 if was_last and file.lines[at:] == [""] else len(_FILLERS[cut.filler])
+    file.put(at, at + replaced, cut.lines)
+    for line, letter in enumerate(cut.endings.lower(), at - 1 if was_last else at):
+        if letter in _ENDINGS and 0 <= line < len(file.lines) - 1:
+            file.endings[line] = _ENDINGS[letter]
 
 
-def _near_its_place(path: str, text: str, record: Record, cut: Cut) -> str:
-    """Put it where it has its parent and heading again, and changes no other line's."""
+def _put_near_its_place(path: str, text: str, record: Record, cut: Cut) -> str:
+    """Return the text with the record where it has its parent and heading again, and changes no other line's."""
     records = parse(path, text.encode()).records
     for at in _likely_places(text, records, record, cut):
         for lines in (cut.lines, ["", *cut.lines, ""]):
-            (page := Text(text)).put(at, at, lines)
-            after = parse(path, str(page).encode()).records
+            file = Text(text)
+            file.put(at, at, lines)
+            after = parse(path, str(file).encode()).records
             added = [r for r in after if at < r.line <= at + len(lines)]
             rest = (r for r in after if not at < r.line <= at + len(lines))
             if [r.context for r in added] == [record.context] and _meanings(rest) == _meanings(records):
-                return str(page)
-    return _under_its_heading(path, text, record, cut)
+                return str(file)
+    return _put_under_its_heading(path, text, record, cut)
 
 
 def _likely_places(text: str, records: list[Record], record: Record, cut: Cut) -> Iterator[int]:
+    """Yield the indexes of lines at which the record may belong, the likeliest first."""
     blocks = Text(text).blocks()
 
     def below(item: Record) -> int:
@@ -204,32 +225,33 @@ def _likely_places(text: str, records: list[Record], record: Record, cut: Cut) -
 
 
 def stands_under(record: Record, item: Record) -> bool:
-    """Whether the record is a direct sub-item of the other, to judge by their contexts."""
+    """Return whether the record is a direct sub-item of the other, to judge by their contexts."""
     above, _, parent = record.context.rpartition(" > ")
     is_deep = item.context.count(" > ") >= 2  # Then a context leaves out the outer items.
-    return _names(parent, item) and (is_deep or above == item.context)
+    return _is_written_form_of(parent, item) and (is_deep or above == item.context)
 
 
 def is_below(record: Record, item: Record) -> bool:
-    """Whether it is a sub-item at any depth."""
-    return record.context != item.context and any(_names(part, item) for part in record.context.split(" > "))
+    """Return whether the record is a sub-item of the other at any depth."""
+    return record.context != item.context and any(
+        _is_written_form_of(part, item) for part in record.context.split(" > ")
+    )
 
 
-def _names(part: str, item: Record) -> bool:
-    """A context has an item as it is written, with its markers, and cut short."""
+def _is_written_form_of(part: str, item: Record) -> bool:
+    """Return whether a part of a context is this item. There it has its markers, and may be cut short."""
     words = one_line(unescape(PIN.sub("", STAGE.sub("", TASK.sub("", part, count=1), count=1))))
     return words == one_line(item.text) or (
         words.endswith("…") and one_line(item.text).startswith(words[:-1])
     )
 
 
-def _under_its_heading(path: str, text: str, record: Record, cut: Cut) -> str:
-    """Add it at the end of its section. A heading or parent that has gone becomes a new heading."""
+def _put_under_its_heading(path: str, text: str, record: Record, cut: Cut) -> str:
+    """Return the text with the record at the end of its section. A lost heading or parent becomes a heading."""
     raw = textwrap.dedent("\n".join(cut.lines)).strip("\n")
     stands_alone = [r.text for r in parse(path, raw.encode()).records] == [record.text]
     lines = raw.split("\n") if stands_alone else [splice.line_of(record, path)]
-    body = Text(text).lines
-    headings = {heading.text for heading in outline(body, read_header(path, body)[1]).headings}
+    headings = {heading.text for heading in Text(text).outline().headings}
     above = [part for part in record.context.split(" > ") if part]
     if role(path).area == "topics" and above and above[0] not in headings:
         del above[0]  # The file's title.

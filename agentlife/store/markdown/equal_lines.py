@@ -18,12 +18,12 @@ def without_suffix(name: str) -> str:
 
 
 def is_unstamped(record: Record) -> bool:
-    """Whether its id comes from its words."""
+    """Return whether a record's id comes from its words, rather than from a stamp."""
     return without_suffix(record.id) == without_suffix(record.key)
 
 
 def heading_of(record: Record) -> str:
-    """What a line stands under. The engine appends below whatever heading is last, so only its topic counts."""
+    """Return what a line stands under. For the engine's lines that is only the topic, as it appends anywhere."""
     if record.typed:
         return record.context
     in_topic = role(record.archived_from or record.path).area == "topics"
@@ -31,6 +31,7 @@ def heading_of(record: Record) -> str:
 
 
 def suffixed_key(record: Record) -> str:
+    """Return the key that the record has while an equal line stands under another heading."""
     return f"{without_suffix(record.key)}-{checksum(heading_of(record).casefold())}"
 
 

@@ -22,7 +22,7 @@ class MemoryHeader(Struct):
 
 
 def read_header(path: str, lines: list[str]) -> tuple[dict[str, Any], int, list[Problem]]:
-    """The header's values, the number of lines before the body, and what is wrong with it."""
+    """Return the header's values, the number of lines before the body, and what is wrong with the header."""
     opening = next((at for at, line in enumerate(lines) if line.strip()), 0)
     if lines[opening].rstrip() != "---":
         return {}, 0, []
@@ -49,8 +49,8 @@ def read_header(path: str, lines: list[str]) -> tuple[dict[str, Any], int, list[
 
 
 def with_header(values: dict[str, Any], body: str) -> str:
-    """The text of a new file. Never use it on an existing one: it would restyle the header."""
-    import frontmatter
+    """Return the text of a new file. Never use it on an existing one, since it would restyle the header."""
+    import frontmatter  # noqa: PLC0415 - It loads a YAML library.
 
     post = frontmatter.Post(body)
     post.metadata.update(values)

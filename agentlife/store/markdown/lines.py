@@ -19,53 +19,56 @@ _UNSAFE = re.compile(
     # What would read as structure at the start of an item.
     rf"|\A(?=[-*+#>|_=•·]|```|~~~|[\[［【]\s*.?\s*[\]］】]|\d+[.)](?:\s|\Z)|{STAGE.pattern}|\((?:{'|'.join(STAGES)})\)\Z)."
 )
-_NAMED = {"&": "&amp;", "<": "&lt;", "\n": "<br>"}
+_ESCAPES = {"&": "&amp;", "<": "&lt;", "\n": "<br>"}
 _ESCAPED = re.compile(rf"{_ENTITY}|<br>")
-_PLAIN = {escape: character for character, escape in _NAMED.items()}
+_CHARACTERS = {escape: character for character, escape in _ESCAPES.items()}
 _UNSAFE_IN_FIELD = re.compile(r"[\s%<>`\x00-\x1f]")
 
 
 def escape(text: str) -> str:
-    """Any text as part of one line, in which it can open no comment, tag or marker."""
-    return _UNSAFE.sub(lambda found: _NAMED.get(found[0]) or f"&#{ord(found[0])};", text)
+    """Return any text as part of one line, in which it can open no comment, tag or marker."""
+    return _UNSAFE.sub(lambda found: _ESCAPES.get(found[0]) or f"&#{ord(found[0])};", text)
 
 
-def _character(found: re.Match[str]) -> str:
-    if found[0] in _PLAIN:
-        return _PLAIN[found[0]]
+def _unescaped(found: re.Match[str]) -> str:
+    if found[0] in _CHARACTERS:
+        return _CHARACTERS[found[0]]
     code = int(found[0][2:-1])
     return found[0] if 0xD800 <= code <= 0xDFFF else chr(code)
 
 
 def unescape(text: str) -> str:
-    return _ESCAPED.sub(_character, text) if "&" in text or "<" in text else text
+    return _ESCAPED.sub(_unescaped, text) if "&" in text or "<" in text else text
 
 
 def _quote(value: str) -> str:
+    """Percent-encode what would end a stamp's field or the stamp itself."""
     return _UNSAFE_IN_FIELD.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), value)
 
 
 def read_fields(stamp: str) -> tuple[str, dict[str, str]]:
-    """What follows the id in a stamp: its time as written, and its fields."""
-    when, fields = "", {}
+    """Return the time, as written, and the fields from what follows the id in a stamp."""
+    time = ""
+    fields = {}
     for word in stamp.split():
-        if not when and word[0].isdigit():
-            when = word
+        if not time and word[0].isdigit():
+            time = word
         else:
             name, _, value = word.partition(":")
             fields[name] = unquote(value) if "%" in value else value
-    return when, fields
+    return time, fields
 
 
 def is_bare(record: Record) -> bool:
+    """Return whether a record is a typed line with nothing that would need a stamp."""
     return record.typed and is_unstamped(record) and not (record.fields or record.time)
 
 
 def render(record: Record, usual_kind: Kind = "memory", usual_project: str = "") -> str:
-    """A record's line after its bullet. What its file already implies is left out."""
-    spoken = record.kind in ("turn", "action")
+    """Return a record's line after its bullet. What its file already implies is left out."""
+    is_logged = record.kind in ("turn", "action")
     words = [] if record.done is None else ["[x]" if record.done else "[ ]"]
-    if spoken:
+    if is_logged:
         words += [record.time[11:16] or "00:00", escape(record.label).replace(":", "&#58;") + ":"]
     if record.stage != "vivid":
         words.append(f"({record.stage})")
@@ -75,13 +78,13 @@ def render(record: Record, usual_kind: Kind = "memory", usual_project: str = "")
     if is_bare(record) and record.kind == usual_kind and record.project == usual_project:
         return " ".join(words)
     fields = {
-        "kind": "" if record.kind == ("turn" if spoken else usual_kind) else record.kind,
+        "kind": "" if record.kind == ("turn" if is_logged else usual_kind) else record.kind,
         "s": record.session,
         "p": "" if record.project == usual_project else record.project,
     }
     named = {name: value for name, value in fields.items() if value} | (record.fields or {})
-    if not (spoken or record.typed):
+    if not (is_logged or record.typed):
         named["c"] = checksum(record.text)
-    stamp = [f"{'t' if spoken else 'm'}:{record.id}", record.time or record.day]
+    stamp = [f"{'t' if is_logged else 'm'}:{record.id}", record.time or record.day]
     stamp += [f"{name}:{_quote(value)}" if value else name for name, value in named.items()]
     return f"{' '.join(words)} <!-- {' '.join(filter(None, stamp))} -->"

@@ -22,7 +22,7 @@ _CONFLICT_MARKER = re.compile(r"(?m)^(?:[<|>]{7}(?: .*)?|={7})\n?")
 
 
 def named(folder: Path, name: str) -> Path | None:
-    """The file of this name in any letter case."""
+    """Return the file or folder of this name in any letter case, if there is one."""
     if os.path.isfile(folder / name):
         return folder / name
     with suppress(OSError):
@@ -31,12 +31,13 @@ def named(folder: Path, name: str) -> Path | None:
 
 
 def read_sections(path: Path, problems: list[Problem]) -> list[tuple[str, str]]:
-    """Each section's heading and text, without header and comments."""
+    """Return each section's heading and text, without header and comments. Add what is wrong to `problems`."""
     try:
         if path.stat().st_size > FILE_LIMIT:
             problems.append(Problem.of("store.too_large", path=path))
             return []
-        sections, faults = _sections(str(path), (data := path.read_bytes()).decode("utf-8-sig"))
+        data = path.read_bytes()
+        sections, faults = _sections(str(path), data.decode("utf-8-sig"))
     except OSError as error:
         problems.append(Problem.of("store.cannot_read", path=path, cause=error.strerror))
         return []
@@ -49,7 +50,8 @@ def read_sections(path: Path, problems: list[Problem]) -> list[tuple[str, str]]:
 
 @lru_cache(maxsize=8)
 def _sections(path: str, whole: str) -> tuple[list[tuple[str, str]], list[Problem]]:
-    _, body, faults = read_header(path, lines := split_lines(whole))
+    lines = split_lines(whole)
+    _, body, faults = read_header(path, lines)
     written = "\n".join(lines[body:])
     if unclosed := next((found for found in _CODE_OR_COMMENT.finditer(written) if found["unclosed"]), None):
         line = body + written.count("\n", 0, unclosed.start()) + 1

@@ -8,31 +8,32 @@ from msgspec.structs import replace
 
 from agentlife.store.layout import role
 from agentlife.store.markdown.lines import PIN, STAMP, escape, render, unescape
-from agentlife.store.markdown.outline import BULLET, CELL_EDGE, FENCE, QUOTE, Block, split_lines
+from agentlife.store.markdown.outline import BULLET, CELL_EDGE, FENCE, QUOTE, MarkdownBlock, split_lines
 from agentlife.store.records import Record
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
-def reworded(lines: list[str], old: Record, new: Record, block: Block | None) -> list[str]:
-    """`block` is how the lines were read. An item of one line needs none."""
+def reworded(lines: list[str], old: Record, new: Record, block: MarkdownBlock | None) -> list[str]:
+    """Return the lines that replace a record's. `block` is how they were read; a one-line item needs none."""
     if block and block.columns:
-        return [_row(lines[0], block.columns, new.text)]
+        return [_reworded_row(lines[0], block.columns, new.text)]
     start = BULLET.match(lines[0]) or QUOTE.match(lines[0]) or re.match(r"\s*", lines[0])
     prefix = start[0] if start else ""
     if block and block.code:
         return _with_code(lines, prefix, old, new, block)
-    return [_line(lines, prefix, old, new)]
+    return [_as_one_line(lines, prefix, old, new)]
 
 
-def _line(lines: list[str], prefix: str, old: Record, new: Record) -> str:
-    """One line, with the comments that a person put on the old ones."""
+def _as_one_line(lines: list[str], prefix: str, old: Record, new: Record) -> str:
+    """Return the new record as one line, with the comments that a person put on the old ones."""
     remarks = [" ".join(c.split()) for c in _COMMENT.findall("\n".join(lines)) if not STAMP.match(c)]
     file = role(old.path)
     return " ".join([prefix + render(new, file.kind, file.project), *remarks])
 
 
-def _with_code(lines: list[str], prefix: str, old: Record, new: Record, block: Block) -> list[str]:
+def _with_code(lines: list[str], prefix: str, old: Record, new: Record, block: MarkdownBlock) -> list[str]:
+    """Return the new lines of a record that has fenced code. The words above the fence stay if they are unchanged."""
     text = split_lines(new.text)
     old_fence, fence = _first_fence(lines), _first_fence(text)
     if not block.text:
@@ -43,7 +44,7 @@ def _with_code(lines: list[str], prefix: str, old: Record, new: Record, block: B
     lead = "\n".join(text[:fence])
     above = lines[:old_fence]
     if lead != old.text.removesuffix(block.code).rstrip("\n"):
-        above = [_line(above, prefix, old, replace(new, text=lead))]
+        above = [_as_one_line(above, prefix, old, replace(new, text=lead))]
     if fence == len(text):
         return above
     indent = lines[old_fence][: len(lines[old_fence]) - len(lines[old_fence].lstrip())]
@@ -54,8 +55,8 @@ def _first_fence(lines: list[str]) -> int:
     return next((at for at, line in enumerate(lines) if FENCE.match(line)), len(lines))
 
 
-def _row(line: str, columns: list[str], text: str) -> str:
-    """Change only the cells whose words differ."""
+def _reworded_row(line: str, columns: list[str], text: str) -> str:
+    """Return a table's row with only those cells changed whose words differ."""
     parts = CELL_EDGE.split(line)
     first = 0 if parts[0].strip() else 1
     for at, value in enumerate(_cell_values(columns, text), first):
@@ -70,7 +71,8 @@ def _row(line: str, columns: list[str], text: str) -> str:
 
 def _cell_values(columns: list[str], text: str) -> list[str]:
     """Undo the reading of a row as `Name: Tom; Age: 7`. Words before any column's name go into the first."""
-    values, column, start = [""] * len(columns), 0, 0
+    values = [""] * len(columns)
+    column = start = 0
     for at, name in enumerate(columns):
         label = re.compile(rf"(?:^|[;；] ?){re.escape(name)}[:：] ?")
         if name and (found := label.search(text, start)):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from agentlife.store.layout import role
 from agentlife.store.markdown.header import read_header
 from agentlife.store.markdown.lines import PIN, render
-from agentlife.store.markdown.outline import BULLET, FENCE, Block, outline
+from agentlife.store.markdown.outline import BULLET, FENCE, MarkdownBlock, Outline, outline
 from agentlife.store.markdown.parse import TASK
 from agentlife.store.markdown.rewording import reworded
 from agentlife.store.records import Record
@@ -34,14 +34,20 @@ class Text:
         return self.bom + "".join(map(str.__add__, self.lines, self.endings))
 
     def of(self, record: Record) -> list[str]:
+        """Return the lines on which a record stands."""
         return self.lines[record.line - 1 : record.end]
 
-    def blocks(self) -> dict[int, Block]:
-        """By first line."""
-        return {block.line: block for block in outline(self.lines, read_header("", self.lines)[1]).blocks}
+    def outline(self) -> Outline:
+        """Return the outline of the text below its header."""
+        _, body_start, _ = read_header("", self.lines)
+        return outline(self.lines, body_start)
+
+    def blocks(self) -> dict[int, MarkdownBlock]:
+        """Return the blocks by their first line."""
+        return {block.line: block for block in self.outline().blocks}
 
     def put(self, start: int, stop: int, lines: list[str]) -> None:
-        """Like assigning to a slice. A text without a last newline stays without one."""
+        """Replace lines, as assigning to a slice does. A text without a last newline stays without one."""
         endings = self.endings[start:stop]
         if len(endings) != len(lines):
             endings = [self.usual_ending] * len(lines)
@@ -53,6 +59,7 @@ class Text:
 
 
 def line_of(record: Record, path: str, bullet: str = "- ") -> str:
+    """Return the line that a record would have in this file."""
     file = role(path)
     return bullet + render(record, file.kind, file.project)
 
@@ -61,58 +68,52 @@ def add(text: str, lines: list[str], heading: str = "") -> str:
     """Add items at the end, or at the end of the section with this heading, which is made if missing."""
     if not heading and text.endswith(" -->\n") and "\r" not in text:
         return text + "\n".join(lines) + "\n"
-    page = Text(text)
-    stop = len(page.lines)
+    file = Text(text)
+    stop = len(file.lines)
     if heading:
-        headings = outline(page.lines, read_header("", page.lines)[1]).headings
+        headings = file.outline().headings
         ours = next((h for h in headings if h.text.casefold() == heading.casefold()), None)
         if ours:
             stop = next((h.line - 1 for h in headings if h.line > ours.line), stop)
         else:
             lines = [f"## {heading}", "", *lines]
-    at = next((at for at in range(stop, 0, -1) if page.lines[at - 1].strip()), 0)
-    if stop == len(page.lines):
-        at = max(at, stop - (page.lines[-1] == ""))
-    above = page.lines[at - 1] if at else ""
+    at = next((at for at in range(stop, 0, -1) if file.lines[at - 1].strip()), 0)
+    if stop == len(file.lines):
+        at = max(at, stop if file.lines[-1] else stop - 1)
+    above = file.lines[at - 1] if at else ""
     if above.strip() and not (BULLET.match(above) and BULLET.match(lines[0])):
         lines = ["", *lines]
-    page.put(at, at, lines)
-    return str(page)
+    file.put(at, at, lines)
+    return str(file)
 
 
 def apply(text: str, changes: Iterable[tuple[Record, Record | None]]) -> str:
     """Rewrite or remove records, given as they stand in this text."""
-    page = Text(text)
+    file = Text(text)
     ordered = sorted(changes, key=lambda change: -change[0].line)
     are_items = all(
-        old.line == old.end and BULLET.match(page.lines[old.line - 1]) for old, new in ordered if new
+        old.line == old.end and BULLET.match(file.lines[old.line - 1]) for old, new in ordered if new
     )
-    blocks = {} if are_items else page.blocks()
+    blocks = {} if are_items else file.blocks()
     for old, new in ordered:
-        page.put(
-            old.line - 1, old.end, _rewritten(page.of(old), old, new, blocks.get(old.line)) if new else []
-        )
-    return str(page)
+        lines = _rewritten(file.of(old), old, new, blocks.get(old.line)) if new else []
+        file.put(old.line - 1, old.end, lines)
+    return str(file)
 
 
-def _rewritten(lines: list[str], old: Record, new: Record, block: Block | None) -> list[str]:
-    bullet = BULLET.match(lines[0])
-    if replace(old, pinned=new.pinned, done=new.done) == new and (old.done is None) == (new.done is None):
-        # Only a marker changes, so a person's own spacing and wrapping can stay.
-        if new.done != old.done and bullet:
-            box = TASK.sub("[x] " if new.done else "[ ] ", lines[0][bullet.end() :], count=1)
-            lines = [bullet[0] + box, *lines[1:]]
-        return (
-            lines
-            if new.pinned == old.pinned
-            else _pinned(lines)
-            if new.pinned
-            else [PIN.sub("", x) for x in lines]
-        )
-    return reworded(lines, old, new, block)
+def _rewritten(lines: list[str], old: Record, new: Record, block: MarkdownBlock | None) -> list[str]:
+    """Return a record's new lines. If only its pin or its tick changes, a person's spacing and wrapping stay."""
+    if replace(old, pinned=new.pinned, done=new.done) != new or (old.done is None) != (new.done is None):
+        return reworded(lines, old, new, block)
+    if new.done != old.done and (bullet := BULLET.match(lines[0])):
+        ticked = TASK.sub("[x] " if new.done else "[ ] ", lines[0][bullet.end() :], count=1)
+        lines = [bullet[0] + ticked, *lines[1:]]
+    if new.pinned == old.pinned:
+        return lines
+    return _with_pin(lines) if new.pinned else [PIN.sub("", line) for line in lines]
 
 
-def _pinned(lines: list[str]) -> list[str]:
+def _with_pin(lines: list[str]) -> list[str]:
     at = 0 if FENCE.match(lines[-1]) else len(lines) - 1
     line = lines[at]
     cut = next(cut for cut in range(len(line) + 1) if _AFTER_TEXT.fullmatch(line, cut))
@@ -120,5 +121,5 @@ def _pinned(lines: list[str]) -> list[str]:
 
 
 def placed(record: Record, where: Record) -> Record:
-    """The record at another's position, since lines shift whenever something above them changes."""
+    """Return the record at another's position, since lines shift whenever something above them changes."""
     return replace(record, line=where.line, end=where.end, context=where.context)

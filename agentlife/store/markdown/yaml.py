@@ -11,19 +11,22 @@ DEPTH = 32
 
 
 class BadYaml(Exception):
+    """Raised for YAML that cannot be used. `line` counts from the start of the YAML."""
+
     def __init__(self, cause: str, line: int = 1) -> None:
         super().__init__(cause)
         self.line = line
 
 
 class TooLarge(BadYaml):
-    """Past the size or the depth."""
+    """Raised for YAML that is past the limit on size or depth."""
 
 
 def load(text: str) -> Any:
-    """Every scalar stays a string, so `no`, `0123` and `12:30` mean what the typed model says they do."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
+    """Parse YAML. Every scalar stays a string, so `no`, `0123` and `12:30` mean what the typed model says."""
+    # The library is slow to load, and most homes have no header.
+    from ruamel.yaml import YAML  # noqa: PLC0415
+    from ruamel.yaml.error import YAMLError  # noqa: PLC0415
 
     if len(text.encode()) > LIMIT:
         raise TooLarge("over 64 kB")
@@ -42,7 +45,9 @@ def load(text: str) -> Any:
 
 
 def _check_expanded(value: Any) -> None:
-    size, waiting = 0, [(value, 0)]
+    """Raise if aliases take the value past the limits, or if a key is not text."""
+    size = 0
+    waiting = [(value, 0)]
     while waiting:
         part, depth = waiting.pop()
         size += len(part) if isinstance(part, str | list | dict) else 1
@@ -57,6 +62,7 @@ def _check_expanded(value: Any) -> None:
 
 
 def truth(value: object) -> bool | None:
+    """Return what a word for on or off means, or None for any other value."""
     word = str(value).lower()
     if word in ("true", "yes", "on", "1", "是", "开", "开启"):
         return True

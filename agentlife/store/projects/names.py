@@ -10,13 +10,13 @@ from functools import lru_cache
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.errors import Problem
 from agentlife.store import files
 from agentlife.store.layout import project_path
 from agentlife.store.local_files import JsonFile
+from agentlife.store.projects.known import KnownRepositories, RepositoryEntry
 from agentlife.store.projects.repository import Repository, first_commit, project_name, read_repository
 from agentlife.text.ids import checksum
 from agentlife.text.strings import well_formed
@@ -24,88 +24,8 @@ from agentlife.text.strings import well_formed
 FOLDER = "repositories"
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
-    """One checkout with one remote, as a machine saw it. The fields are those of `Repository`."""
-
-    project: str
-    name: str = ""
-    owner: str = ""
-    remote: str = ""
-    checkout: str = ""
-    folder: str = ""
-    first_commit: str = ""
-    inherited: bool = False
-    """Its project's file was there before it, and may have been meant for a namesake."""
-    replaces: str = ""
-    """The `checkout` of entries that no longer count, since they tie it to a template."""
-
-
-class Known:
-    """The entries, sorted into repositories. `shared` are in the home, and `local` only on this machine."""
-
-    def __init__(self, shared: list[Entry], local: list[Entry], *, is_whole: bool) -> None:
-        void = {entry.replaces for entry in (*shared, *local)} - {""}
-        shared, local = ([entry for entry in some if entry.checkout not in void] for some in (shared, local))
-        self.shared, self.local = shared, local
-        self.is_whole = is_whole
-        """False while a file cannot be read. Any plain name may then be taken."""
-        self._groups = _same_repositories([*shared, *local])
-        # A name in the home beats one that only this machine has used, and of those the first holds.
-        self._holders: dict[str, list[Entry]] = defaultdict(list)
-        for entry in shared:
-            self._holders[entry.project].append(entry)
-        for entry in local:
-            self._holders.setdefault(entry.project, [entry])
-
-    def with_local(self, local: list[Entry]) -> Known:
-        return Known(self.shared, local, is_whole=self.is_whole)
-
-    def latest(self, checkout: str) -> Entry | None:
-        entries = reversed([*self.shared, *self.local])
-        return next((entry for entry in entries if entry.checkout.partition("+")[0] == checkout), None)
-
-    def same_as(self, entry: Entry) -> list[Entry]:
-        return self._groups[entry]
-
-    def project_of(self, entry: Entry) -> str:
-        """Return the first name that its repository has had, or could have, and that no other holds."""
-        group = self.same_as(entry)
-        longer = project_name(f"{entry.owner}-{entry.name}")
-        names = filter(None, (*(known.project for known in group), entry.name * self.is_whole, longer))
-        free = (name for name in names if all(holder in group for holder in self._holders.get(name, ())))
-        return next(free, f"{longer}-{checksum(group[0].remote or group[0].checkout)}")
-
-
-def _same_repositories(entries: list[Entry]) -> dict[Entry, list[Entry]]:
-    """Return, for each entry, all those of its repository in order."""
-    groups = {entry: [entry] for entry in entries}
-    order = {entry: at for at, entry in enumerate(groups)}
-
-    def join(one: Entry, other: Entry) -> None:
-        if groups[one] is not groups[other]:
-            joined = sorted(groups[one] + groups[other], key=order.__getitem__)
-            groups.update(dict.fromkeys(joined, joined))
-
-    def paths(entry: Entry) -> set[str]:
-        return {known.remote.partition("/")[2] for known in groups[entry]} - {""}
-
-    first: dict[str, Entry] = {}
-    for entry in order:
-        for sign in filter(None, (entry.checkout, entry.remote)):
-            join(entry, first.setdefault(sign, entry))
-    # Repositories made from one template share their history, so that counts only with one name, and only
-    # where the remotes do not differ in more than the host.
-    kin: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in (entry for entry in order if entry.first_commit):
-        for other in kin[entry.first_commit, entry.name]:
-            if not (paths(entry) and paths(other)) or paths(entry) & paths(other):
-                join(entry, other)
-        kin[entry.first_commit, entry.name].append(entry)
-    return groups
-
-
-def _leaves_template(last: Entry, seen: Entry) -> bool:
-    """Whether the new remote is that of a project begun from a clone of another, rather than a new name for it.
+def _leaves_template(last: RepositoryEntry, seen: RepositoryEntry) -> bool:
+    """Return whether the new remote is that of a project begun from a clone of another, not a new name for it.
 
     Such a clone's folder was named for what it was to become, as in `git clone starter acme-shop`.
     """
@@ -115,8 +35,8 @@ def _leaves_template(last: Entry, seen: Entry) -> bool:
     return has_new_name and not (folder - old).isdisjoint(new - {last.owner})
 
 
-def _is_sibling(entry: Entry, other: Entry) -> bool:
-    """Whether the two lie side by side on this machine with no remote in common, as copies of a template do."""
+def _is_sibling(entry: RepositoryEntry, other: RepositoryEntry) -> bool:
+    """Return whether the two lie side by side on this machine with no remote in common, as a template's copies do."""
     is_alike = entry.first_commit and (entry.first_commit, entry.name) == (other.first_commit, other.name)
     if not is_alike or (entry.remote and other.remote) or entry.checkout == other.checkout:
         return False
@@ -124,17 +44,17 @@ def _is_sibling(entry: Entry, other: Entry) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _known(shared: tuple[bytes, ...], local: bytes) -> Known:
-    lists = list(map(_entries, shared))
-    return Known(
-        [e for listed in lists for e in listed or []], _entries(local) or [], is_whole=None not in lists
+def _known(shared: tuple[bytes, ...], local: bytes) -> KnownRepositories:
+    lists = list(map(_parse_entries, shared))
+    return KnownRepositories(
+        [e for listed in lists for e in listed or []], _parse_entries(local) or [], is_whole=None not in lists
     )
 
 
-def _entries(data: bytes) -> list[Entry] | None:
-    """None if it does not parse."""
+def _parse_entries(data: bytes) -> list[RepositoryEntry] | None:
+    """Return the entries in a file's bytes, or None if they do not parse."""
     with suppress(ValueError):
-        entries = msgspec.json.decode(data.decode("utf-8-sig").strip() or "[]", type=list[Entry])
+        entries = msgspec.json.decode(data.decode("utf-8-sig").strip() or "[]", type=list[RepositoryEntry])
         return [replace(entry, project=project_name(entry.project)) for entry in entries]
     return None
 
@@ -146,10 +66,12 @@ def _read(path: Path) -> bytes:
         return b"?"  # Unreadable is not empty: it is reported, and not overwritten.
 
 
-class Projects:
+class ProjectNames:
+    """Gives each repository its project's name once, and keeps it on this machine and in the home."""
+
     def __init__(self, root: Path, local: Path) -> None:
         self._root = root
-        self._local = JsonFile(local / "repositories.json", list[Entry])
+        self._local = JsonFile(local / "repositories.json", list[RepositoryEntry])
 
     def _files(self) -> list[Path]:
         return sorted((self._root / FOLDER).glob("*.json"))
@@ -159,7 +81,7 @@ class Projects:
         paths = (space / project_path(project) for space in (self._root, *self._root.glob("spaces/*")))
         return [path.relative_to(self._root).as_posix() for path in paths if path.exists()]
 
-    def _known(self) -> Known:
+    def _known(self) -> KnownRepositories:
         return _known(tuple(map(_read, self._files())), _read(self._local.path))
 
     def names(self, repository: Repository) -> list[str]:
@@ -170,12 +92,17 @@ class Projects:
             *(name for other in known.same_as(entry) for name in (other.name, other.project)),
         ]
 
-    def _look_up(self, repository: Repository, *, retry: bool = False) -> tuple[Known, Entry]:
-        """Note on this machine what is new about it. `retry` looks again for a first commit that was missing."""
+    def _look_up(
+        self, repository: Repository, *, retry: bool = False
+    ) -> tuple[KnownRepositories, RepositoryEntry]:
+        """Return what is known and the repository's entry, after noting on this machine what is new about it.
+
+        `retry` looks again for a first commit that was missing.
+        """
         known = self._known()
         last = known.latest(repository.checkout)
         seen = replace(
-            last or Entry("", checkout=repository.checkout),
+            last or RepositoryEntry("", checkout=repository.checkout),
             project="",
             name=repository.name,
             owner=repository.owner,
@@ -189,7 +116,7 @@ class Projects:
         if last and replace(last, project="") == seen and known.project_of(last) == last.project:
             return known, last
         if last and _leaves_template(last, seen):
-            seen = self._parted(known, last, seen)
+            seen = self._apart_from_template(known, last, seen)
         entry = replace(seen, project=known.with_local([*known.local, seen]).project_of(seen))
         if not any(other.project == entry.project for other in (*known.shared, *known.local)):
             entry = replace(entry, inherited=bool(self._files_of(entry.project)))
@@ -198,18 +125,21 @@ class Projects:
             self._local.write(local, durable=True)
         return known.with_local(local), entry
 
-    def _parted(self, known: Known, last: Entry, seen: Entry) -> Entry:
+    def _apart_from_template(
+        self, known: KnownRepositories, last: RepositoryEntry, seen: RepositoryEntry
+    ) -> RepositoryEntry:
         """Return it as a repository apart from its template. The memory goes along, unless others share it."""
         seen = replace(seen, checkout=f"{seen.checkout}+{checksum(seen.remote)}")
         is_alone = all(other.checkout == last.checkout for other in known.same_as(last))
         has_memory = last in known.shared or self._files_of(last.project)
-        return (
-            replace(seen, project=last.project, replaces=last.checkout) if is_alone and has_memory else seen
-        )
+        if is_alone and has_memory:
+            return replace(seen, project=last.project, replaces=last.checkout)
+        return seen
 
     def share(self, repository: Repository, project: str, machine: str) -> None:
         """Copy what this machine knows of it into the home. Call it under the home's lock."""
-        if not (last := self._known().latest(repository.checkout)) or last.project != project:
+        last = self._known().latest(repository.checkout)
+        if not last or last.project != project:
             return  # The settings have named it.
         known, entry = self._look_up(repository, retry=not repository.remote)
         path = self._root / FOLDER / f"{machine}.json"
@@ -217,19 +147,20 @@ class Projects:
             # With its earlier remotes, by which other clones know it.
             own = (replace(e, project=entry.project) for e in known.local if e.checkout == entry.checkout)
             listed = [
-                *(_entries(_read(path)) or []),
+                *(_parse_entries(_read(path)) or []),
                 *(e for e in dict.fromkeys(own) if e not in known.shared),
             ]
             files.write(path, msgspec.json.format(msgspec.json.encode(listed)) + b"\n")
 
     def problems(self) -> Iterable[Problem]:
         for path in self._files():
-            if _entries(_read(path)) is None:
+            if _parse_entries(_read(path)) is None:
                 yield Problem.of("store.bad_repositories", f"{FOLDER}/{path.name}")
-        known, heirs = self._known(), defaultdict[str, set[str]](set)
+        known = self._known()
+        present_names: dict[str, set[str]] = defaultdict(set)
         for entry in known.shared:
-            heirs[entry.project].add(known.project_of(entry))
-        for name, projects in heirs.items():
+            present_names[entry.project].add(known.project_of(entry))
+        for name, projects in present_names.items():
             for shown in self._files_of(name) if name not in projects else ():
                 yield Problem.of(
                     "store.project_renamed", shown, files=", ".join(map(project_path, sorted(projects)))

@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 from agentlife.settings import Settings
-from agentlife.store.config.load import EVERYWHERE
+from agentlife.store.config.fallback import EVERYWHERE
 from agentlife.store.layout import file_name, folded
-from agentlife.store.projects.names import Projects
+from agentlife.store.projects.names import ProjectNames
 from agentlife.store.projects.repository import project_name, read_repository
 from agentlife.store.records import IGNORED, Place
 
@@ -17,38 +17,43 @@ UNSORTED = "_unsorted"
 """The space of a folder that a broken setting may have meant to isolate."""
 
 
-def _folder(written: str) -> str:
+def _normal_folder(written: str) -> str:
     return folded(os.path.realpath(os.path.expanduser(os.path.expandvars(written))))
 
 
 class Places:
-    def __init__(self, projects: Projects, settings: Settings, doubtful: str) -> None:
+    """Finds the place of a working folder under one state of the settings."""
+
+    def __init__(self, projects: ProjectNames, settings: Settings, doubtful: str) -> None:
         self._projects, self._doubtful = projects, doubtful
-        self._named = {_folder(folder): project_name(name) for name, folder in settings.projects.items()}
-        self._spaces = {
-            _folder(entry) if re.search(r"[/\\~]", entry) else project_name(entry): file_name(space)
+        self._project_by_folder = {
+            _normal_folder(folder): project_name(name) for name, folder in settings.projects.items()
+        }
+        self._space_by_entry = {
+            _normal_folder(entry) if re.search(r"[/\\~]", entry) else project_name(entry): file_name(space)
             for space, entries in [*settings.spaces.items(), (IGNORED, settings.ignored)]
             for entry in entries
         }
 
     def find(self, cwd: str | os.PathLike[str]) -> Place:
         here = Path(os.path.realpath(os.path.expanduser(cwd)))
-        found = ((folder, names) for folder in (here, *here.parents) if (names := self._project_at(folder)))
-        root, names = next(found, ("", [""]))
-        return Place(self._space(here), names[0], str(root), str(here))
+        for folder in (here, *here.parents):
+            if names := self._project_at(folder):
+                return Place(self._space(here), project=names[0], root=str(folder), cwd=str(here))
+        return Place(self._space(here), cwd=str(here))
 
     def _project_at(self, folder: Path) -> list[str]:
         """Return the names of the project that begins in this folder, if one does."""
-        name = self._named.get(folded(str(folder)))
+        name = self._project_by_folder.get(folded(str(folder)))
         if not os.path.exists(os.path.join(folder, ".git")):
             return [name] if name else []
         repository = read_repository(folder)
-        name = name or self._named.get(folded(str(repository.folder)))
+        name = name or self._project_by_folder.get(folded(str(repository.folder)))
         return [name] if name else self._projects.names(repository)
 
     def _space(self, here: Path) -> str:
-        """A worktree is in its repository's space, wherever it lies, unless that place is ignored."""
-        if not (self._spaces or self._doubtful):
+        """Return a folder's space. A worktree is in its repository's, wherever it lies, unless it is ignored."""
+        if not (self._space_by_entry or self._doubtful):
             return ""
         space = self._listed_space(here)
         for folder in (here, *here.parents) if space != IGNORED else ():
@@ -62,8 +67,8 @@ class Places:
         for folder in (here, *here.parents):
             own = self._project_at(folder)
             for key in (folded(str(folder)), *own, project_name(folder.name)):
-                if key in self._spaces:
-                    return self._spaces[key]
+                if key in self._space_by_entry:
+                    return self._space_by_entry[key]
             names += filter(None, (*own, folded(folder.name)))
         mentions = (rf"(?<![\w-]){re.escape(name)}[/\\]*(?![\w/\\-])" for name in names)
         if self._doubtful == EVERYWHERE:

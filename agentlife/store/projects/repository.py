@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,17 +19,20 @@ _ADDRESS = re.compile(r"(?:\w[\w+]*://(?:.*@)?([^/:@]+)(?::\d*)?/|(?:[^/@]*@)?([
 # What GitHub, GitLab, Azure DevOps and Bitbucket Server add for SSH alone or for HTTPS alone.
 _ROUTE = re.compile(r"^(?:ssh|altssh|www)\.|/(?:v3|_git|scm)(?=/)")
 _LONGEST_CHAIN = 3
-"""Of local clones of clones."""
+"""How far a local clone of a local clone is followed."""
 _GIT_SECONDS = 0.5
+_HASH_LENGTH = 12
 
 
 class Repository(Struct, frozen=True):
+    """What the files of one git checkout say about which repository it is."""
+
     folder: Path
     """Its main checkout, which for a worktree is elsewhere."""
     checkout: str
     """Stays the same while this copy of it exists, also if it is moved. Its worktrees share it."""
     name: str
-    """After its remote, or else its folder."""
+    """The last part of its remote, or else of its folder."""
     owner: str
     """What tells it from a namesake: the part before that name."""
     remote: str = ""
@@ -36,12 +40,15 @@ class Repository(Struct, frozen=True):
 
 
 def project_name(name: str) -> str:
+    """Return a name in the form that it has as a project, which is also its file's name."""
     return folded(file_name(name))
 
 
 def read_repository(root: Path, chain: int = _LONGEST_CHAIN) -> Repository:
     """Describe the repository whose `.git` lies in this folder."""
-    git, folder, url = root / ".git", root, ""
+    git = root / ".git"
+    folder = root
+    url = ""
     with suppress(OSError, ValueError):
         if git.is_file():  # A worktree or a submodule.
             git = root / git.read_text("utf-8").removeprefix("gitdir:").strip()
@@ -52,11 +59,14 @@ def read_repository(root: Path, chain: int = _LONGEST_CHAIN) -> Repository:
         url = (remotes.get("origin") or next(iter(remotes.values()), "")).strip()
     path = (url or str(folder)).rstrip("/\\").removesuffix(".git").rstrip("/\\")
     *_, owner, name = "", *re.split(r"[/:\\]+", path)
-    remote = _remote(url, folder, chain) if url else ""
-    return Repository(folder, _checkout(git), project_name(name), project_name(owner), remote)
+    remote = _normal_remote(url, folder, chain) if url else ""
+    return Repository(
+        folder, checkout=_checkout_id(git), name=project_name(name), owner=project_name(owner), remote=remote
+    )
 
 
-def _remote(url: str, folder: Path, chain: int) -> str:
+def _normal_remote(url: str, folder: Path, chain: int) -> str:
+    """Return the value of `Repository.remote` for a remote's address."""
     if address := _ADDRESS.match(url):
         return _ROUTE.sub(
             "", folded(f"{address[1] or address[2]}/{address[3].strip('/').removesuffix('.git')}")
@@ -68,7 +78,7 @@ def _remote(url: str, folder: Path, chain: int) -> str:
     return folded(source.as_posix().removesuffix(".git"))
 
 
-def _checkout(git: Path) -> str:
+def _checkout_id(git: Path) -> str:
     try:
         # Git writes this file once, and a path could later hold another repository.
         made = (git / "description").stat()
@@ -79,12 +89,14 @@ def _checkout(git: Path) -> str:
 
 def first_commit(repository: Repository) -> str:
     """Return the start of its history, or nothing if it has none or git cannot tell at once."""
-    import subprocess
-
     with suppress(OSError, subprocess.SubprocessError):
         return subprocess.run(
             ["git", "-C", repository.folder, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"],
-            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_GIT_SECONDS, check=True,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=_GIT_SECONDS,
+            check=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        ).stdout[:12]  # fmt: skip
+        ).stdout[:_HASH_LENGTH]
     return ""

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
-from agentlife.store.config.load import CONFIG
 from agentlife.store.conflicts import CONFLICTS
-from agentlife.store.layout import is_read, role
+from agentlife.store.layout import CONFIG, is_read, role
 from agentlife.store.markdown.equal_lines import is_unstamped, suffixed_key
 from agentlife.store.markdown.parse import FILE_LIMIT, parse
 from agentlife.store.records import Record

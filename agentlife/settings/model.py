@@ -1,4 +1,4 @@
-"""Settings of fading and of the language model."""
+"""Settings of the language model."""
 
 from typing import Annotated, Literal
 
@@ -7,15 +7,6 @@ from msgspec import Meta, field
 from agentlife.settings.section import ADDRESS, VARIABLE, Count, Section, about
 
 Job = Literal["learn", "forget", "summary", "fade", "tidy", "mood", "diary", "dream", "reading", "persona"]
-
-
-class FadingSettings(Section, frozen=True):
-    """How memories age, and when the inbox is sorted."""
-
-    enabled: Annotated[bool, about("Let memories lose detail. The full wording stays in archive/.")] = True
-    pace: Annotated[float, Meta(ge=0.1, le=10), about("2 fades twice as fast, 0.5 half as fast.")] = 1.0
-    log_days: Annotated[Count, about("Days after which a log moves to archive/log/; 0 for never.")] = 90
-    inbox_lines: Annotated[Count, about("Learned lines at which the inbox gets sorted; 0 for never.")] = 20
 
 
 class ModelSettings(Section, frozen=True):

@@ -1,4 +1,4 @@
-"""Settings of the inner life."""
+"""Settings of the mood, and of the goals and the diary that go with it."""
 
 from typing import Annotated
 
