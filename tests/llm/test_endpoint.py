@@ -19,9 +19,8 @@ from support.mock_model import (
     as_vllm,
 )
 
-from agentlife import Agent, Host
 from agentlife.llm.models import Models
-from agentlife.system.fair_lock import FairLock
+from agentlife.store.home import Home
 
 
 @pytest.fixture
@@ -39,10 +38,7 @@ def ask(home, clock):
     """Each call opens the home anew, as another process would."""
 
     def call(job="summary"):
-        with Agent.open(home, now=clock) as agent:
-            opened = agent.home
-            client = Models(lambda: opened.settings, Host, clock, opened.state_folder, FairLock())
-            return client.ask(job, "system", "hello", max_tokens=100)
+        return Models(Home(home, clock)).ask(job, "system", "hello", max_tokens=100)
 
     return call
 

@@ -1,3 +1,4 @@
+import json
 import threading
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -10,21 +11,20 @@ from agentlife import Host
 from agentlife.hosting import Answer
 from agentlife.llm.answers import decode
 from agentlife.llm.models import Models
-from agentlife.settings import Settings
-from agentlife.settings.upkeep import ModelSettings
-from agentlife.system.fair_lock import FairLock
+from agentlife.store.home import Home
 
 
 @pytest.fixture
 def rig(tmp_path):
     with MockModel() as server:
-        rig = SimpleNamespace(server=server, now=datetime(2026, 3, 1, 9, tzinfo=UTC), thread_lock=FairLock())
+        rig = SimpleNamespace(server=server, now=datetime(2026, 3, 1, 9, tzinfo=UTC))
 
         def models(complete=None, **chosen):
-            settings = Settings(language="en", model=ModelSettings(**{"url": server.url, **chosen}))
-            return Models(
-                lambda: settings, lambda: Host(complete), lambda: rig.now, tmp_path, rig.thread_lock
-            )
+            settings = {"language": "en", "model": {"url": server.url, **chosen}}
+            (tmp_path / "config.yaml").write_text(json.dumps(settings))
+            home = Home(tmp_path, lambda: rig.now, Host(complete))
+            rig.thread_lock = home.thread_lock
+            return Models(home)
 
         rig.models = models
         yield rig
@@ -83,6 +83,7 @@ def test_garbage_again_and_again_lengthens_the_pause(rig):
 
 def test_others_work_while_the_model_is_waited_for(rig):
     rig.server.script.append(stall := Stall("late"))
+    models = rig.models(timeout=20)
 
     def other():
         stall.reached.wait()
@@ -91,7 +92,7 @@ def test_others_work_while_the_model_is_waited_for(rig):
 
     threading.Thread(target=other, daemon=True).start()
     with rig.thread_lock:
-        assert ask(rig.models(timeout=20)) == "late"
+        assert ask(models) == "late"
 
 
 class Verdict(Struct):

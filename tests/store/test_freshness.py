@@ -45,7 +45,7 @@ def either_way(request, monkeypatch):
         monkeypatch.setattr(scanner, "_MANY_FILES", -1)
         monkeypatch.setattr(scanner, "_JOURNAL_FROM_CALL", 1 if request.param == "by journal" else -1)
     if request.param == "by listing":
-        monkeypatch.setattr(scanner, "_LISTINGS_HAVE_STAMPS", True)
+        monkeypatch.setattr(scanner, "_LISTINGS_HAVE_STATS", True)
 
 
 def test_a_new_file_shows_where_folders_keep_their_times(agent, write, home, monkeypatch):
@@ -65,7 +65,7 @@ def test_a_new_file_shows_where_folders_keep_their_times(agent, write, home, mon
 @pytest.mark.skipif(os.name == "nt", reason="needs links")
 def test_edits_behind_links_and_in_swapped_folders_show(either_way, agent, write, home, tmp_path):
     def texts():
-        time.sleep(0.03)  # Until the stamps are trusted.
+        time.sleep(0.03)  # Until the stats are trusted.
         return sorted(memory.text for memory in agent.memories())
 
     write("topics/deep/a.md", "- a1\n")

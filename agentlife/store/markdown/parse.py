@@ -140,7 +140,7 @@ def _record(path: str, file: Role, block: MarkdownBlock) -> Record | None:
     """Return a block's record, or None if it has no text besides its markers."""
     text, stamp = block.text, block.stamp
     done = None
-    if block.is_item and (task := TASK.match(text)):
+    if text.startswith(("[", "［", "【")) and block.is_item and (task := TASK.match(text)):
         text, done = text[task.end() :], bool(task[1].strip())
     pins = 0
     if "#" in text:
