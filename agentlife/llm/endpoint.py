@@ -80,6 +80,8 @@ class _Tokens(Struct):
 
 
 class _Completion(Struct):
+    """The fields of a server's reply that are read. Servers leave out any of them."""
+
     choices: list[_Choice] | None = None
     usage: _Tokens | None = None
     error: object = None

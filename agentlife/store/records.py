@@ -15,9 +15,19 @@ from agentlife.errors import Problem
 from agentlife.store.stamp import Stamp, StampFields, with_values
 
 Kind = Literal[
-    "memory", "instruction", "turn", "action", "summary", "diary", "dream", "goal", "reminder", "reading", "note",
+    "memory",
+    "instruction",
+    "turn",
+    "action",
+    "summary",
+    "diary",
+    "dream",
+    "goal",
+    "reminder",
+    "reading",
+    "note",
     "tombstone",
-]  # fmt: skip
+]
 Stage = Literal["vivid", "clear", "hazy", "impression", "archived"]
 STAGES: tuple[Stage, ...] = ("vivid", "clear", "hazy", "impression", "archived")
 Shelf = Literal["", "faded", "corrected", "trash"]

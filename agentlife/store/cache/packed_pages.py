@@ -43,6 +43,8 @@ class _SavedPage(msgspec.Struct, array_like=True):
 
 
 class _PagesFile(msgspec.Struct, array_like=True):
+    """The content of the cache file. `parser` is the fingerprint of the code that wrote it."""
+
     parser: str
     stats: dict[str, FileStat]
     pages: list[_SavedPage]

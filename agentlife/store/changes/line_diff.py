@@ -24,6 +24,8 @@ _MOSTLY_KEPT = 2 / 3
 
 
 class LineChanges(NamedTuple):
+    """The records by which two versions of a file differ."""
+
     deleted: list[Record]
     reworded: list[Record]
     """As they were. Those that kept their stamp, and so their id, are not among them."""

@@ -229,8 +229,7 @@ class CheckedConfig:
 def _fault(node: Node, name: Name) -> str:
     """Return the message for a value that cannot be read, if it has one.
 
-    A control character in a folder comes from a backslash in double quotes. Line ends may make a
-    list.
+    A control character in a folder comes from a backslash in double quotes. Line ends may make a list.
     """
     is_lines = node.key and isinstance(type_of(name), inspect.ListType)
     is_mangled = (

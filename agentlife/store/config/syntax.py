@@ -64,6 +64,8 @@ class Node:
 
 
 class _UnreadableValue(Exception):
+    """Ends the reading of one line, with the message for its fault and the offset of that."""
+
     def __init__(self, fault: str, at: int) -> None:
         self.fault, self.at = fault, at
 

@@ -50,6 +50,8 @@ class MarkdownBlock(Struct, gc=False):
 
 
 class Heading(Struct, gc=False):
+    """A heading with `#` or an underline. Its line is counted from 1."""
+
     text: str
     level: int
     line: int
