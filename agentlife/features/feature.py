@@ -55,8 +55,8 @@ class FeatureContext:
     @cached_property
     def web(self) -> Web:
         """One client for all features, so that each site's pauses are kept. It loads httpx."""
-        from agentlife.features.web.fetch import Fetcher, user_agent
-        from agentlife.features.web.services import Web
+        from agentlife.features.web.fetch import Fetcher, user_agent  # noqa: PLC0415
+        from agentlife.features.web.services import Web  # noqa: PLC0415
 
         return Web(Fetcher(lambda: user_agent(self.home.settings.life.reading.contact)))
 

@@ -239,7 +239,10 @@ class Stamp(TypedDict, total=False):
 def with_values(fields: dict[str, str] | None, values: Stamp) -> dict[str, str] | None:
     """Return a stamp's fields with these values written in. An empty or false value takes its field out."""
     written = {vars(StampFields)[name].key: _as_text(value) for name, value in values.items()}
-    return {key: text for key, text in ((fields or {}) | written).items() if text} or None
+    # An unknown field may have no value, and stays.
+    return {
+        key: text for key, text in ((fields or {}) | written).items() if text or key not in written
+    } or None
 
 
 def _as_text(value: object) -> str:

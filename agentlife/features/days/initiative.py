@@ -20,7 +20,7 @@ from agentlife.features.shared.day_state import read_day_state
 from agentlife.prompt.line import PromptLine
 from agentlife.results.features import Goal
 from agentlife.store.config.edit import set_value
-from agentlife.store.config.load import CONFIG
+from agentlife.store.layout import CONFIG
 from agentlife.store.records import Record
 from agentlife.store.store import Store
 from agentlife.text.ids import derived_id
