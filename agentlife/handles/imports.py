@@ -5,16 +5,19 @@ from __future__ import annotations
 from datetime import tzinfo
 from pathlib import Path
 
-from agentlife import importers
 from agentlife.handles.handle import Handle
 from agentlife.importers.chat import Progress
 from agentlife.results.home import ImportReport
 
 
 class ImportsHandle(Handle):
+    """The readers load on first use, since they bring in sqlite3 and zstandard."""
+
     def found(self) -> list[tuple[str, Path]]:
         """Return the name and folder of each program whose data lies in its usual place."""
-        return importers.noticed()
+        from agentlife.importers.registry import in_usual_places
+
+        return in_usual_places()
 
     def run(
         self,
@@ -26,14 +29,14 @@ class ImportsHandle(Handle):
         progress: Progress = iter,
     ) -> ImportReport:
         """Import the data of `name`, such as `her-memory`, by default from its usual place."""
-        folder = importers.locate(name, path)
-        report = importers.move_in(
+        from agentlife.importers.run import run_import
+
+        return run_import(
             name,
-            folder,
+            path,
             self._home,
             lambda space: self._engine.space(space).learner,
             zone=zone,
             dry_run=dry_run,
             progress=progress,
         )
-        return ImportReport(name, str(folder), dry_run, report.as_data(), list(report.lines()))

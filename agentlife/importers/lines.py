@@ -1,4 +1,4 @@
-"""Filing the entries: each is new, here already, a duplicate or forgotten."""
+"""Importing lines: deciding whether each is new, here already, a duplicate or forgotten, and writing the new ones."""
 
 from __future__ import annotations
 
@@ -11,203 +11,209 @@ from msgspec.structs import replace
 from agentlife.features.reading.note_file import write_note
 from agentlife.importers.chat import Progress, import_turns
 from agentlife.importers.destination import Destination
-from agentlife.importers.imported_data import Assertion, Entry
-from agentlife.importers.leaks import Leaks
-from agentlife.importers.records import findings_in, signatures
-from agentlife.importers.report import Fate, Report, What
+from agentlife.importers.forgotten import ForgottenInPlugin
+from agentlife.importers.imported_data import ImportedData, ImportedFact, ImportedLine
+from agentlife.importers.records import findings_in, signatures, to_record
+from agentlife.importers.report import ItemOutcome, ReportBuilder
 from agentlife.memory.archive import shelve
 from agentlife.memory.forget.forgetting import Forgetting
 from agentlife.store.layout import TOMBSTONES
-from agentlife.store.records import Kind, Record, Shelf
+from agentlife.store.records import Record, Shelf
 from agentlife.store.tombstones import FORGOTTEN
 from agentlife.text.ids import derived_id, text_id
 from agentlife.text.strings import clip, fold
 
-_WHAT: dict[Kind, What] = {
-    "memory": "memories",
-    "turn": "turns",
-    "action": "actions",
-    "summary": "summaries",
-    "goal": "goals",
-    "reading": "readings",
-    "note": "trash",
-}
-Pair = tuple[Entry, Record]
+_HEADER_TEXTS = ("title", "url", "intent", "feeling")
+_HEADER_TEXT_LENGTH = 500
+_QUOTED_FACT_LENGTH = 60
+_QUOTED_TURN_LENGTH = 80
+
+_LineAndRecord = tuple[ImportedLine, Record]
 
 
-def what_of(entry: Entry) -> What:
-    return "archived" if entry.stage == "archived" else _WHAT[entry.kind]
+class LineImport:
+    """The lines of one import. `decide` settles what becomes of each, and only `write` changes the home."""
 
-
-class Lines:
-    def __init__(self, destination: Destination, leaks: Leaks, report: Report) -> None:
-        self.destination, self.home, self.leaks, self.report = destination, destination.home, leaks, report
-        self.twins: dict[str, str] = {}
-        """For each duplicate, the id that stands for it."""
+    def __init__(self, found: ImportedData, destination: Destination, report: ReportBuilder) -> None:
+        self._destination = destination
+        self._home = destination.home
+        self._report = report
+        self._lines = [(line, to_record(line, self._home, found.user_names)) for line in found.lines]
+        self.forgotten = ForgottenInPlugin(found, [record for _, record in self._lines], self._home)
         self.withheld: dict[str, Record] = {}
-        """What was left out as forgotten."""
-        self._new: dict[str, Pair] = {}
-        self._fates: dict[str, tuple[Fate, Record]] = {}
-        self._by_text: dict[tuple[str, bool, str], str] = {}
-        self._talk: dict[str, dict[str, str]] = {}
+        """The records that are left out as forgotten, by id."""
+        self._new: dict[str, _LineAndRecord] = {}
+        self._outcomes: dict[str, tuple[ItemOutcome, Record]] = {}
+        self._originals: dict[str, str] = {}
+        """For the id of each duplicate, the id of the record that it repeats."""
+        self._new_by_text: dict[tuple[str, bool, str], str] = {}
+        """The ids of new memories and goals, by space, whether it is a memory, and text id."""
+        self._logged = {space: self._logged_nearby(space) for space in {line.space for line in found.lines}}
 
-    def sort_out(self, pairs: Sequence[Pair]) -> None:
-        ours = {record.id for _, record in pairs}
-        for space in {entry.space for entry, _ in pairs}:
-            days = {date.fromisoformat(r.day) for e, r in pairs if e.space == space and r.kind == "turn"}
-            near = (str(day + timedelta(off)) for day in days for off in (-1, 0, 1))
-            self._talk[space] = self.destination.talk_on(space, near, ours)
-        # Memories before what cites them, and of two that say the same, the live and global one first.
-        for entry, record in sorted(pairs, key=lambda pair: _rank(pair[1])):
-            what = what_of(entry)
+    def _logged_nearby(self, space: str) -> dict[str, str]:
+        """Return the ids, by signature, of the turns that the home logged within a day of the imported ones."""
+        days = {r.day for line, r in self._lines if line.space == space and r.kind == "turn"}
+        near = (str(date.fromisoformat(day) + timedelta(offset)) for day in days for offset in (-1, 0, 1))
+        return self._destination.logged_turns(space, near, without={record.id for _, record in self._lines})
+
+    def decide(self) -> None:
+        """Settle and count what becomes of each line."""
+        for line, record in sorted(self._lines, key=lambda pair: _order(pair[1])):
             if not record.text:
-                self.report.count(what, "left", entry.where, "empty")
+                self._report.count(line.category, "left", line.where, "empty")
                 continue
-            fate = self._fate(entry, record)
-            self._fates.setdefault(record.id, (fate, record))
-            self.report.count(what, fate)
-            if fate == "forgotten":
+            outcome = self._outcome(record, line.space)
+            self._outcomes.setdefault(record.id, (outcome, record))
+            self._report.count(line.category, outcome)
+            if outcome == "forgotten":
                 self.withheld[record.id] = record
-            elif fate != "here":
-                self.destination.take(record.id)
-            if fate == "brought":
-                reply_to = "".join(self.cited([record.reply_to] if record.reply_to else []))
-                self._new[record.id] = (
-                    entry,
-                    record.stamped(sources=self.cited(record.sources), reply_to=reply_to),
-                )
+            elif outcome != "here":
+                self._destination.mark_imported(record.id)
+            if outcome == "brought":
+                reply_to = self._originals.get(record.reply_to, record.reply_to)
+                linked = record.stamped(sources=self.ids_in_home(record.sources), reply_to=reply_to)
+                self._new[record.id] = line, linked
 
-    def cited(self, names: list[str]) -> list[str]:
-        return [self.twins.get(name, name) for name in names]
+    def ids_in_home(self, ids: Sequence[str]) -> list[str]:
+        """Return these ids, with that of each duplicate replaced by its original's."""
+        return [self._originals.get(line_id, line_id) for line_id in ids]
 
-    def _fate(self, entry: Entry, record: Record) -> Fate:
-        if self.leaks.gives_away(record):
+    def _outcome(self, record: Record, space: str) -> ItemOutcome:
+        if self.forgotten.is_revealed_by(record):
             return "forgotten"
-        if fate := self.destination.fate_of(record.id):
-            return fate
-        if any(name in self.withheld for name in record.rests_on):
+        if known := self._destination.known_outcome(record.id):
+            return known
+        rests_on_withheld = any(source in self.withheld for source in record.rests_on)
+        if rests_on_withheld or self._destination.has_forgotten(record, space):
             return "forgotten"
-        if self.destination.has_forgotten(record, entry.space):
-            return "forgotten"
-        if twin := self._twin(entry.space, record):
-            self.twins[record.id] = twin
+        if original := self._find_original(record, space):
+            self._originals[record.id] = original
             return "duplicate"
         return "brought"
 
-    def _twin(self, space: str, record: Record) -> str | None:
+    def _find_original(self, record: Record, space: str) -> str | None:
+        """Return the id of the turn, memory or goal that this one repeats, in the home or earlier in this import."""
         if record.kind == "turn":
-            logged = self._talk[space]
-            return next(filter(None, map(logged.get, signatures(record))), None) if logged else None
+            logged = self._logged[space]
+            return (
+                next((logged[one] for one in signatures(record) if one in logged), None) if logged else None
+            )
         if not (record.is_memory or record.kind == "goal"):
             return None
-        view = self.destination.view(space)
+        view = self._destination.learner(space).view
         for key in (text_id(record.text), record.key):
-            if first := self._by_text.get((space, record.is_memory, key)):
-                self._restate(first, record)
+            if first := self._new_by_text.get((space, record.is_memory, key)):
+                self._count_as_mention(first, record)
                 return first
             for known in view.store.by_text(key):
-                is_alike = known.is_memory if record.is_memory else known.kind == "goal"
-                if is_alike and view.status(known) != "forgotten":
+                is_same_kind = known.is_memory if record.is_memory else known.kind == "goal"
+                if is_same_kind and view.status(known) != "forgotten":
                     return known.id
-        self._by_text[space, record.is_memory, record.key] = record.id
+        self._new_by_text[space, record.is_memory, record.key] = record.id
         return None
 
-    def _restate(self, name: str, again: Record) -> None:
-        entry, first = self._new[name]
-        if (
-            first.is_memory
-            and first.time
-            and again.day > first.day
-            and "archived" not in (first.stage, again.stage)
-        ):
+    def _count_as_mention(self, first_id: str, again: Record) -> None:
+        """Give a new record the pin of its duplicate, and one more mention if that is from a later day."""
+        line, first = self._new[first_id]
+        is_archived = "archived" in (first.stage, again.stage)
+        if first.is_memory and first.time and again.day > first.day and not is_archived:
             first = first.stamped(last_seen=max(first.last_seen, again.day), mentions=first.mentions + 1)
-        self._new[name] = entry, replace(first, pinned=first.pinned or again.pinned)
+        self._new[first_id] = line, replace(first, pinned=first.pinned or again.pinned)
 
-    def judge(self, assertion: Assertion) -> None:
-        """The fact itself is never copied: its turn teaches it, or it is not believed."""
-        if assertion.turn.id not in self._fates:
-            self.report.count("facts", "untrusted", assertion.where, "no_source")
+    def count_fact(self, fact: ImportedFact) -> None:
+        """Count what becomes of a plugin's fact. It is never copied: its turn teaches it, or it is not believed."""
+        count = self._report.count
+        if fact.turn.id not in self._outcomes:
+            count("facts", "untrusted", fact.where, "no_source")
             return
-        (fate, turn), value = self._fates[assertion.turn.id], fold(assertion.value)
-        drawn = [fold(claim.value) for found in findings_in(turn, self.home) for claim in found.claims]
-        if fate == "forgotten":
-            self.report.count("facts", fate)
+        outcome, turn = self._outcomes[fact.turn.id]
+        value = fold(fact.value)
+        drawn = [fold(claim.value) for finding in findings_in(turn, self._home) for claim in finding.claims]
+        if outcome == "forgotten":
+            count("facts", outcome)
         elif not any(ours and value and (ours in value or value in ours) for ours in drawn):
-            fact = clip(self.home.mask(f"{assertion.label} = {assertion.value}").text, 60)
-            self.report.count(
-                "facts", "untrusted", assertion.where, "not_drawn", fact=fact, said=clip(turn.text, 80)
-            )
-        elif not self.home.settings.learning.rules:
-            self.report.count("facts", "left", assertion.where, "rules_off")
+            quoted = clip(self._home.mask(f"{fact.label} = {fact.value}").text, _QUOTED_FACT_LENGTH)
+            said = clip(turn.text, _QUOTED_TURN_LENGTH)
+            count("facts", "untrusted", fact.where, "not_drawn", fact=quoted, said=said)
+        elif not self._home.settings.learning.rules:
+            count("facts", "left", fact.where, "rules_off")
         else:
-            self.report.count("facts", fate)
+            count("facts", outcome)
 
     def write(self, progress: Progress) -> None:
-        spaces: dict[str, list[Pair]] = defaultdict(list)
-        for entry, record in self._new.values():
-            spaces[entry.space].append((entry, record))
-        for space, pairs in spaces.items():
-            self._write(space, pairs, progress)
-        self._bury()
+        """Write the new lines, and tombstones for the forgotten ones."""
+        for space in dict.fromkeys(line.space for line, _ in self._new.values()):
+            self._write_space(
+                space, [pair for pair in self._new.values() if pair[0].space == space], progress
+            )
+        self._write_tombstones()
 
-    def _write(self, space: str, pairs: list[Pair], progress: Progress) -> None:
-        learner, logged = self.destination.learner(space), []
-        files: dict[tuple[str, str], list[Record]] = defaultdict(list)
-        shelves: dict[Shelf, list[Record]] = defaultdict(list)
-        for entry, record in pairs:
-            if header := entry.header:
-                texts = ("title", "url", "intent", "feeling")
-                masked = {name: clip(self.home.mask(getattr(header, name)).text, 500) for name in texts}
-                write_note(learner.store, replace(header, **masked), record)
+    def _write_space(self, space: str, lines: list[_LineAndRecord], progress: Progress) -> None:
+        learner = self._destination.learner(space)
+        store = learner.store
+        for_log = []
+        for_files: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        for_archive: dict[Shelf, list[Record]] = defaultdict(list)
+        for line, record in lines:
+            if line.header:
+                masked = {
+                    name: clip(self._home.mask(getattr(line.header, name)).text, _HEADER_TEXT_LENGTH)
+                    for name in _HEADER_TEXTS
+                }
+                write_note(store, replace(line.header, **masked), record)
             elif record.shelf:
-                shelves[record.shelf].append(replace(record, shelf=""))
+                for_archive[record.shelf].append(replace(record, shelf=""))
             elif record.path:
-                # A person's line stays bare.
-                files[record.path, record.context].append(
+                # A line whose id is its text id is written without a stamp, as a person's line should be.
+                for_files[record.path, record.context].append(
                     replace(record, id=record.key) if record.typed else record
                 )
             else:
-                logged.append(record)
-        for (path, heading), records in files.items():
-            learner.store.add(path, records, heading=heading)
-        for shelf, records in shelves.items():
-            shelve(learner.store, records, shelf)
-        stones = (
-            learner.store.tombstones.entry(FORGOTTEN, [r.id], r.at or self.home.now())
-            for r in shelves["trash"]
+                for_log.append(record)
+        for (path, heading), records in for_files.items():
+            store.add(path, records, heading=heading)
+        for part, records in for_archive.items():
+            shelve(store, records, part)
+        store.add(
+            TOMBSTONES,
+            [
+                store.tombstones.entry(FORGOTTEN, [r.id], r.at or self._home.now())
+                for r in for_archive["trash"]
+            ],
         )
-        learner.store.add(TOMBSTONES, list(stones))
-        self.report.learned += import_turns(learner.store, learner, logged, progress)["memories"]
+        self._report.learned += import_turns(store, learner, for_log, progress)["memories"]
 
-    def _bury(self) -> None:
-        """Tombstones for what was forgotten there, so that no other import brings it either."""
-        store, entries = self.destination.store(""), []
-        for name, record in self.withheld.items():
-            done = derived_id("buried", name)
-            if self.destination.fate_of(done) or not self.leaks.gives_away(record):
+    def _write_tombstones(self) -> None:
+        """Write tombstones for what was forgotten in the plugin, so that no other import brings it either."""
+        store = self._destination.store()
+        tombstones = []
+        for record in self.withheld.values():
+            step_id = derived_id("buried", record.id)  # Ids made from this word are on disk.
+            if self._destination.known_outcome(step_id) or not self.forgotten.is_revealed_by(record):
                 continue
-            self.destination.take(done)
-            when, keys = self.leaks.forgotten.get(name, (self.home.now(), []))
-            if name in self.leaks.forgotten:
-                self._forget_here(record)
-            names = [name, *keys, *(signatures(record)[:1] if record.kind == "turn" else [])]
+            self._destination.mark_imported(step_id)
+            when, keys = self.forgotten.lines.get(record.id, (self._home.now(), []))
+            if record.id in self.forgotten.lines:
+                self._forget_in_home(record)
+            ids = [record.id, *keys, *(signatures(record)[:1] if record.kind == "turn" else [])]
             # Nothing that the home holds in its own right goes with it.
             if new := [
-                n for n in names if not (n in store.tombstones.dead or store.find(n) or store.by_text(n))
+                i for i in ids if not (i in store.tombstones.dead or store.find(i) or store.by_text(i))
             ]:
-                entries.append(store.tombstones.entry(FORGOTTEN, new, when))
-        store.add(TOMBSTONES, entries)
+                tombstones.append(store.tombstones.entry(FORGOTTEN, new, when))
+        store.add(TOMBSTONES, tombstones)
 
-    def _forget_here(self, record: Record) -> None:
-        """What an earlier import brought before it was forgotten there, or brought from DSH's own log."""
-        twin = self._twin("", record) if record.kind == "turn" else None
-        for view in self.destination.views:
-            if known := view.get(twin or record.id):
-                for name in (*known.taught, known.id):
-                    if (found := view.get(name)) and not (found.typed or view.is_dead(name)):
-                        forgetting = Forgetting(view)
-                        forgetting.forget(forgetting.with_plain_statements(forgetting.about(found)))
+    def _forget_in_home(self, record: Record) -> None:
+        """Forget the copy that an import brought before the plugin forgot it, or that came from DSH's own log."""
+        original = self._find_original(record, "") if record.kind == "turn" else None
+        for view in self._destination.views:
+            copy = view.get(original or record.id)
+            for line_id in (*copy.taught, copy.id) if copy else ():
+                if (found := view.get(line_id)) and not (found.typed or view.is_dead(line_id)):
+                    forgetting = Forgetting(view)
+                    forgetting.forget(forgetting.with_plain_statements(forgetting.about(found)))
 
 
-def _rank(record: Record) -> tuple[bool, ...]:
+def _order(record: Record) -> tuple[bool, ...]:
+    """Sort memories before what cites them, and of two that say the same, the unarchived and global one first."""
     return (False, record.stage == "archived", bool(record.project)) if record.is_memory else (True,)

@@ -1,4 +1,4 @@
-"""From an entry to its masked record."""
+"""Turning an imported line into a masked record."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from agentlife.importers.imported_data import Entry
+from agentlife.importers.imported_data import ImportedLine
 from agentlife.memory.claims import stamp_field
 from agentlife.memory.learn.filing import importance_of
 from agentlife.memory.log import loggable
@@ -21,47 +21,51 @@ from agentlife.store.records import Record
 from agentlife.text.ids import derived_id, text_id
 from agentlife.text.strings import has_chinese, one_line, well_formed
 
-_SPELL = 300
-"""Seconds. Two programs that logged one message may disagree on its time by this much."""
+_TIME_TOLERANCE = 300
+"""Seconds by which two programs that logged one message may disagree on its time."""
+_CHARACTERS_COMPARED = 200
+"""One of the two may have cut the message short."""
 
 
-def record_of(entry: Entry, home: Home, user_names: list[str]) -> Record:
-    text, is_spoken = loggable(home, entry.text), entry.kind in ("turn", "action")
-    time = entry.at.isoformat(timespec="seconds" if is_spoken else "minutes") if entry.at else ""
-    key = "" if is_spoken else text_id(text, entry.project)
+def to_record(line: ImportedLine, home: Home, user_names: list[str]) -> Record:
+    """Return the record that the home would hold for this line, with its secrets masked."""
+    text = loggable(home, line.text)
+    is_logged = line.kind in ("turn", "action")
+    time = line.at.isoformat(timespec="seconds" if is_logged else "minutes") if line.at else ""
     record = Record(
-        entry.id,
-        entry.kind,
-        text,
-        entry.path,
-        context=escape(one_line(home.mask(entry.heading).text)),
-        key=key,
+        id=line.id,
+        kind=line.kind,
+        text=text,
+        path=line.path,
+        context=escape(one_line(home.mask(line.heading).text)),
+        key="" if is_logged else text_id(text, line.project),
         typed=not time,
         day=time[:10],
         time=time,
-        project=entry.project,
-        stage=entry.stage,
-        shelf=entry.shelf,
-        pinned=entry.pinned,
-        done=entry.done,
-        speaker=entry.speaker,
-        action=entry.action,
-        session=well_formed(entry.session),
-    )
-    record = record.stamped(**entry.fields)
-    if entry.kind != "memory" or not entry.at:
+        project=line.project,
+        stage=line.stage,
+        shelf=line.shelf,
+        pinned=line.pinned,
+        done=line.done,
+        speaker=line.speaker,
+        action=line.action,
+        session=well_formed(line.session),
+    ).stamped(**line.stamp)
+    if line.kind != "memory" or not line.at:
         return record
     record = record.stamped(author="import")
-    return _with_claims(record, entry.at, home, user_names) if entry.about_user and text else record
+    return _with_claims(record, line.at, home, user_names) if line.about_user and text else record
 
 
 def _with_claims(memory: Record, at: datetime, home: Home, user_names: list[str]) -> Record:
-    """Its words stay. What it says of the user goes into its stamp, where a later fact can overrule it."""
-    file, user = role(memory.path), rf"(?:{'|'.join(map(re.escape, user_names)) or '(?!)'})(?![a-z'们])\s*"
+    """Write what a memory says of the user into its stamp, where a later fact can overrule it. Its words stay."""
+    # The rules read the first person, while the plugins name the user. `(?!)` never matches.
+    user = rf"(?:{'|'.join(map(re.escape, user_names)) or '(?!)'})(?![a-z'们])\s*"
     said = re.sub(f"^{user}", "我" if has_chinese(memory.text) else "", memory.text)
-    above = [file.name * (file.area == "topics"), re.sub(user, "我", memory.context)]
+    file = role(memory.path)
+    headings = (file.name if file.area == "topics" else "", re.sub(user, "我", memory.context))
     finding = read_given(
-        said, at, home.language, " > ".join(filter(None, above)), in_project=bool(file.project)
+        said, at, home.language, " > ".join(filter(None, headings)), in_project=bool(file.project)
     )
     if finding.due and (memory.pinned or memory.path == CORE):
         finding = Finding(said)  # What was always in the prompt does not lapse.
@@ -72,14 +76,14 @@ def _with_claims(memory: Record, at: datetime, home: Home, user_names: list[str]
 
 
 def findings_in(turn: Record, home: Home) -> list[Finding]:
-    """What today's rules draw from it."""
-    is_users = turn.speaker == "user"
-    return (
-        read(turn.text, turn.at or home.now(), home.language, at_work=bool(turn.project)) if is_users else []
-    )
+    """Return what the rules draw from a turn. Only the user's turns give anything."""
+    if turn.speaker != "user":
+        return []
+    return read(turn.text, turn.at or home.now(), home.language, at_work=bool(turn.project))
 
 
 def signatures(turn: Record) -> list[str]:
-    """Names for one message as any program may have logged it, cut short or a moment apart. Its own is first."""
-    spell, start = int(turn.at.timestamp() // _SPELL) if turn.at else 0, text_id(turn.text[:200])
-    return [derived_id(turn.label, start, spell + off) for off in (0, -1, 1)]
+    """Return the hashes under which another program's copy of this message is found. The first is its own."""
+    period = int(turn.at.timestamp() // _TIME_TOLERANCE) if turn.at else 0
+    start = text_id(turn.text[:_CHARACTERS_COMPARED])
+    return [derived_id(turn.label, start, period + offset) for offset in (0, -1, 1)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -106,11 +106,44 @@ class Archive(Struct, frozen=True):
     counts: dict[str, int]
 
 
-class ImportReport(Struct, frozen=True):
+class ImportCounts(Struct, frozen=True, omit_defaults=True):
+    """How many items of one kind an import found, and what became of them."""
+
+    found: int
+    brought: int = 0
+    here: int = 0
+    """The home has them, or an earlier import brought them."""
+    duplicate: int = 0
+    forgotten: int = 0
+    """Forgotten in the other program or in this home."""
+    untrusted: int = 0
+    """The user's own words do not bear them out."""
+    left: int = 0
+    unreadable: int = 0
+
+
+class ImportRemark(Struct, frozen=True):
+    """Why some items of an import fared as they did."""
+
+    what: str
+    """A key of `ImportReport.counts`."""
+    fate: str
+    """A field of `ImportCounts`."""
+    why: str
+    """The reason, in the user's language."""
+    where: list[str]
+    """Each item's place in the other program's data."""
+
+
+class ImportReport(Struct, frozen=True, kw_only=True):
+    """What an import did, or with `dry_run` would do."""
+
     source: str
     path: str
     dry_run: bool
-    data: dict[str, Any]
-    """JSON-ready: the `counts` of each kind of item by what became of it, with `remarks` and `advice`."""
-    lines: list[str]
-    """The same in words."""
+    counts: dict[str, ImportCounts]
+    """By kind of item, such as `memories` or `turns`."""
+    learned: int
+    """How many memories the imported turns taught."""
+    remarks: list[ImportRemark]
+    advice: list[str]

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from datetime import timedelta, timezone, tzinfo
 from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
 import click
+from msgspec.structs import asdict
 
 from agentlife.hosts.cli.common import Run, printable, with_run
+from agentlife.results.home import ImportReport
 
+_PLACES_SHOWN = 3
 _HELP = {
     "her-memory": "Import her-memory's stores, persona and mood. PATH defaults to memory/ in DSH's folder.",
     "agent-soul": "Import agent-soul's cards, diaries, goals, notes and mood. PATH defaults to DSH's folder.",
@@ -59,6 +63,32 @@ def _zone(_context: click.Context, _option: click.Parameter, written: str | None
     raise click.BadParameter("write a zone such as Asia/Shanghai, or an offset such as +08:00")
 
 
+def _report_lines(run: Run, report: ImportReport) -> Iterator[str]:
+    """Word a report: a line for each kind of item, with the remarks on it below."""
+    comma = run.agent.home.language.get("imports.comma")
+    yield run.say(
+        "imports.dry_run" if report.dry_run else "imports.done", name=report.source, path=report.path
+    )
+    for what, counts in report.counts.items():
+        fates = (
+            run.say(f"imports.fate.{fate}", count=count)
+            for fate, count in asdict(counts).items()
+            if count and fate != "found"
+        )
+        yield run.say("imports.row", what=run.say(f"imports.what.{what}"), fates=comma.join(fates))
+        for remark in (remark for remark in report.remarks if remark.what == what):
+            places = list(dict.fromkeys(remark.where))
+            hidden = places[_PLACES_SHOWN:]
+            more = run.say("imports.more", count=len(hidden)) if hidden else ""
+            yield run.say("imports.remark", where=comma.join(places[:_PLACES_SHOWN]) + more, why=remark.why)
+    if not report.counts:
+        yield run.say("imports.nothing")
+    if report.learned:
+        yield run.say("imports.learned", count=report.learned)
+    yield from report.advice
+    yield run.say("imports.next_after_dry_run" if report.dry_run else "imports.next")
+
+
 def _add_importer(name: str) -> None:
     @import_group.command(name, help=_HELP[name])
     @click.argument("path", type=click.Path(path_type=Path), required=False)
@@ -67,14 +97,11 @@ def _add_importer(name: str) -> None:
         "--tz", metavar="ZONE", callback=_zone, help="The zone it was used in. Default: the local one."
     )
     @with_run()
-    def move_in(run: Run, path: Path | None, dry_run: bool, tz: tzinfo | None) -> None:
+    def import_data(run: Run, path: Path | None, dry_run: bool, tz: tzinfo | None) -> None:
         report = run.agent.imports.run(
             name, path, zone=tz, dry_run=dry_run, progress=partial(run.progress, unit=" batches")
         )
-        title = run.say("imports.dry_run" if dry_run else "imports.done", name=name, path=report.path)
-        data = {"source": name, "path": report.path, "dry_run": dry_run} | report.data
-        next_step = run.say("imports.next_after_dry_run" if dry_run else "imports.next")
-        run.report(data, map(printable, (title, *report.lines, next_step)))
+        run.report(report, map(printable, _report_lines(run, report)))
 
 
 for _name in _HELP:

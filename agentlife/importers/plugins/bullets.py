@@ -11,13 +11,16 @@ _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 def bullets(text: str) -> list[tuple[int, str, str]]:
-    """Each entry's line, section and text. A paragraph counts as an entry."""
+    """Return the line number, section and text of each entry. A paragraph counts as an entry."""
     lines = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")
     found: list[tuple[int, str, list[str]]] = []
-    section, is_open, start = "", False, read_header("", lines)[1]
+    section = ""
+    is_open = False  # Whether the next line may continue the last entry.
+    start = read_header("", lines)[1]
     for number, line in enumerate(lines[start:], start + 1):
         if heading := HEADING.match(line):
-            section, is_open = heading[2].strip() if len(heading[1]) > 1 else "", False
+            section = heading[2].strip() if len(heading[1]) > 1 else ""
+            is_open = False
         elif not line.strip(" \t\u3000\xa0-*_="):
             is_open = False
         elif is_open and line[0].isdigit() and not lines[found[-1][0] - 1][0].isdigit():
