@@ -1,1 +1,1 @@
-"""Import, export, backup, merge, sync."""
+"""Keeping copies of a home in step: git, cloud drives, backups, and the merge that they share."""

@@ -1,11 +1,13 @@
-"""Archives of the home: a zip of its files with a manifest of their checksums and counts."""
+"""Archives of the home: a zip of its files with a manifest of their checksums and counts.
+
+`zipfile` is imported where it is used, since it is slow to load and a hook call needs no archive.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import io
 import re
-import zipfile
 import zlib
 from collections import Counter
 from contextlib import ExitStack, suppress
@@ -22,12 +24,18 @@ from agentlife.store.tree import Files
 
 MANIFEST = "agentlife-backup.json"
 LIMIT = 2 * 1024**3
-_DAMAGE = zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError
+"""Bytes of all files together."""
+_DAMAGE = zlib.error, KeyError, ValueError, EOFError, RuntimeError
+"""What `zipfile` raises on a damaged archive, besides `BadZipFile`."""
+_ALLOWANCE_PER_FILE = 1024
+"""Bytes above the limit, for the file's entry in the manifest."""
 _ITEM = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*[-*+] ")
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 class Manifest(Struct):
+    """What an archive says of itself."""
+
     format: int
     made: str
     private: bool
@@ -38,7 +46,7 @@ class Manifest(Struct):
 
 
 def count(content: Files) -> dict[str, int]:
-    """By a rule too simple ever to change, so that every later release arrives at the same numbers."""
+    """Count files, memories, turns and diaries, by a rule so simple that every later release gets the same numbers."""
     counts = Counter(files=len(content), memories=0, turns=0, diaries=0)
     for path, data in content.items():
         inner = tree.in_space(path)[1]
@@ -55,13 +63,17 @@ def _checksums(content: Files) -> dict[str, str]:
 
 
 def _is_backup(path: Path) -> bool:
-    with suppress(OSError, *_DAMAGE), zipfile.ZipFile(path) as archive:
+    import zipfile
+
+    with suppress(OSError, zipfile.BadZipFile, *_DAMAGE), zipfile.ZipFile(path) as archive:
         return MANIFEST in archive.namelist()
     return False
 
 
 def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str, int]:
-    """Gives its counts. It is read back and checked before it takes its name."""
+    """Write the home to a zip, and return its counts. The zip is read back and checked before it takes its name."""
+    import zipfile
+
     if target.resolve().is_relative_to(home.root.resolve()):
         raise AgentlifeError("backup.inside_home", path=target)
     if target.exists() and not _is_backup(target):
@@ -69,9 +81,9 @@ def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str
     home.require()
     if not home.root.is_dir():
         raise AgentlifeError("backup.no_home", path=home.root)
-    with ExitStack() as still:
+    with ExitStack() as lock:
         with suppress(AgentlifeError):  # A home that cannot be written needs its backup most.
-            still.enter_context(home.locked())
+            lock.enter_context(home.locked())
         sizes = {
             path: found.st_size for path, found in tree.walk(home.root) if private or not is_private(path)
         }
@@ -80,9 +92,12 @@ def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str
         content = tree.read(home.root, [path for path in sizes if path != MANIFEST])
     with home.thread_lock.released():
         made = home.now().isoformat(timespec="seconds")
-        manifest = Manifest(FORMAT, made, private, count(content), _checksums(content))
+        manifest = Manifest(
+            format=FORMAT, made=made, private=private, counts=count(content), files=_checksums(content)
+        )
         content[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest))
-        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for path, data in content.items():
                 archive.writestr(path, data)
         with zipfile.ZipFile(packed) as archive:
@@ -96,17 +111,19 @@ def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str
 
 
 def read_archive(path: Path) -> tuple[Manifest, dict[str, bytes]]:
-    """Refuses an archive that is damaged, or that names a place outside the home."""
+    """Return an archive's manifest and files. Refuse one that is damaged or names a place outside the home."""
+    import zipfile
+
     try:
         with zipfile.ZipFile(path) as archive:
             entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
-            if sum(entry.file_size for entry in entries) > LIMIT + len(entries) * 1024:
+            if sum(entry.file_size for entry in entries) > LIMIT + len(entries) * _ALLOWANCE_PER_FILE:
                 raise AgentlifeError("backup.too_large", path=path)
             if {entry.compress_type for entry in entries} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
                 raise zipfile.BadZipFile  # Other methods unpack past the size that they state.
             content = {entry.filename: archive.open(entry).read(entry.file_size + 1) for entry in entries}
         manifest = msgspec.json.decode(content.pop(MANIFEST), type=Manifest)
-    except _DAMAGE as error:
+    except (zipfile.BadZipFile, *_DAMAGE) as error:
         raise AgentlifeError("backup.not_a_backup", path=path) from error
     if manifest.format > FORMAT:
         raise AgentlifeError("backup.newer", path=path)
@@ -120,6 +137,7 @@ def read_archive(path: Path) -> tuple[Manifest, dict[str, bytes]]:
 
 
 def check_counts(path: Path, expected: dict[str, int], content: Files) -> None:
+    """Raise an error that names the archive at `path`, unless these files have the expected counts."""
     for name, found in count(content).items():
         if found != expected.get(name):
             raise AgentlifeError(

@@ -13,8 +13,8 @@ from agentlife.sync.merging.pieces import BODY, Key, Piece
 Value = TypeVar("Value")
 
 
-def changed(base: Value, ours: Value, theirs: Value) -> Value:
-    """The side that has moved from the base; ours if both have."""
+def changed_side(base: Value, ours: Value, theirs: Value) -> Value:
+    """Return the value that differs from the base, and ours if both do."""
     return theirs if ours == base else ours
 
 
@@ -23,55 +23,59 @@ def _position(piece: Piece) -> tuple[int, float]:
     return piece.rank, at.timestamp() if at else 0
 
 
-def _ordered(base: list[Piece], ours: list[Piece], theirs: list[Piece]) -> Iterator[Key]:
-    """What one side added stays behind the piece that it followed. Additions at one spot go by time."""
+def _ordered_keys(base: list[Piece], ours: list[Piece], theirs: list[Piece]) -> Iterator[Key]:
+    """Yield the keys of one level in their merged order.
+
+    What one side added stays behind the piece that it followed. Additions of both sides at one spot go by time.
+    """
     shared = {piece.key for piece in ours} & {piece.key for piece in theirs}
-    was = [piece.key for piece in base if piece.key in shared]
-    known = set(was)
-    is_unmoved = bool(was) and [piece.key for piece in ours if piece.key in known] == was
-    runs: dict[tuple[int, Key | None], list[Piece]] = defaultdict(list)
+    base_order = [piece.key for piece in base if piece.key in shared]
+    known = set(base_order)
+    ours_kept_order = bool(base_order) and [piece.key for piece in ours if piece.key in known] == base_order
+    added_after: dict[tuple[int, Key | None], list[Piece]] = defaultdict(list)
     for side, pieces in enumerate((ours, theirs)):
         anchor = None
         for piece in pieces:
             if piece.key in shared:
                 anchor = piece.key
             else:
-                runs[side, anchor].append(piece)
-    for anchor in [None, *(piece.key for piece in (theirs if is_unmoved else ours) if piece.key in shared)]:
+                added_after[side, anchor].append(piece)
+    leading = theirs if ours_kept_order else ours
+    for anchor in [None, *(piece.key for piece in leading if piece.key in shared)]:
         if anchor:
             yield anchor
-        one, other = runs.get((0, anchor), []), runs.get((1, anchor), [])
-        added = heapq.merge(one, other, key=_position) if one and other else one or other
+        by_us, by_them = added_after.get((0, anchor), []), added_after.get((1, anchor), [])
+        added = heapq.merge(by_us, by_them, key=_position) if by_us and by_them else by_us or by_them
         yield from (piece.key for piece in added)
 
 
-def _woven(base: list[Piece], ours: list[Piece], theirs: list[Piece]) -> list[Piece]:
+def _ordered_pieces(base: list[Piece], ours: list[Piece], theirs: list[Piece]) -> list[Piece]:
+    """Return the kept pieces of one level in order, each followed by those that stand under it."""
     sides = [{piece.key: piece for piece in pieces} for pieces in (base, ours, theirs)]
+    either = sides[2] | sides[1]
     found: list[Piece] = []
-    # A line that followed a heading would stand under it.
-    keys = sorted(
-        _ordered(base, ours, theirs), key=lambda key: (sides[1].get(key) or sides[2][key]).rank > BODY
-    )
-    for key in keys:
-        was, one, other = versions = [side.get(key) for side in sides]
-        piece = one if one and (one.kept or not other) else other
-        assert piece
-        if was and one and other:
-            piece.gap = changed(was.gap, one.gap, other.gap)
-        below = [version.children if version else [] for version in versions]
-        inner = _woven(*below) if below[1] or below[2] else []
+    # Headings go last, since a line that followed one would stand under it.
+    for key in sorted(_ordered_keys(base, ours, theirs), key=lambda key: either[key].rank > BODY):
+        old, our, their = versions = [side.get(key) for side in sides]
+        piece = their if their and not (our and our.kept) else either[key]
+        if old and our and their:
+            piece.gap = changed_side(old.gap, our.gap, their.gap)
+        children = [version.children if version else [] for version in versions]
+        inner = _ordered_pieces(*children) if any(children[1:]) else []
         if piece.kept or (not piece.record and any(child.record or child.text.strip() for child in inner)):
             found.append(piece)
         found += inner
     return found
 
 
-def weave(base: list[Piece], ours: list[Piece], theirs: list[Piece], ending: str) -> list[str]:
-    """The kept pieces' texts in order. A deleted heading stays if something new stands under it."""
-    texts, above = [], None
-    for piece in _woven(base, ours, theirs):
+def ordered_texts(base: list[Piece], ours: list[Piece], theirs: list[Piece], ending: str) -> list[str]:
+    """Return the texts of the kept pieces in order. A deleted heading stays if something new stands under it."""
+    texts = []
+    above = None
+    for piece in _ordered_pieces(base, ours, theirs):
         is_row = piece.record and "|" in piece.text
         is_prose = piece.rank == BODY and not (is_row or BULLET.match(piece.text))
+        # Without an empty line, a paragraph would become part of a record that it did not follow before.
         would_join = is_prose and above and above.record and above.key != piece.follows
         texts.append((piece.gap or (ending if would_join else "")) + piece.text)
         above = piece
