@@ -117,8 +117,6 @@ class ForgottenInPlugin:
         """Return whether a record is a forgotten line, or repeats one."""
         if record.id in self.lines:
             return True
-        if not self._texts:
-            return False
         if record.is_memory:
             when = self._memories.get(text_id(record.text))
             return when is not None and not (record.at and record.at > when)

@@ -58,7 +58,7 @@ class ConflictCopies:
         try:
             ours = tree.read(self.home.root, [copy, target, tombstones])
         except AgentlifeError:
-            return False  # A placeholder. The store ids it, if it lasts.
+            return False  # A placeholder. The store reports it, if it lasts.
         if copy not in ours or target not in ours or self._may_be_late(path, ours[copy], ours[target]):
             return False
         data = ours.pop(copy)

@@ -46,7 +46,8 @@ class Git:
     def raw(
         self, *arguments: str, stdin: bytes = b"", may_fail: bool = False, timeout: float = TIMEOUT
     ) -> bytes:
-        """Run a command and return the bytes that it printed. If it fails, raise, or with `may_fail` return none."""
+        """Run a command and return what it printed. If it fails, raise, or with `may_fail` return no bytes."""
+        # Imported here, since they are slow to load and a hook call runs no git.
         import subprocess
         import tempfile
 
@@ -76,6 +77,8 @@ class Git:
                     os.killpg(process.pid, signal.SIGTERM)
                 process.terminate()
                 process.wait()
+                if process.stdout:
+                    process.stdout.close()
                 raise AgentlifeError("sync.timed_out", step=arguments[0], seconds=timeout) from error
             if process.returncode and not may_fail:
                 errors.seek(0)

@@ -34,9 +34,8 @@ def merge_home(home: Home, folder: Path) -> list[str]:
         raise AgentlifeError("backup.same_home", path=folder)
     if not any((folder / name).exists() for name in (_FORMAT_FILE, "core.md", "inbox.md", "topics", "log")):
         raise AgentlifeError("backup.no_home", path=folder)
-    for problem in Home(there).problems():
-        if problem.key == "store.newer_format":
-            raise AgentlifeError("backup.newer", path=folder)
+    if any(problem.key == "store.newer_format" for problem in Home(there).problems()):
+        raise AgentlifeError("backup.newer", path=folder)
     paths = [path for path, _ in tree.walk(folder) if not _is_hidden(path) and path != _FORMAT_FILE]
     theirs = tree.read(folder, [path for path in paths if tree.is_inside(path)])
     with home.locked():

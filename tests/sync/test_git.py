@@ -137,7 +137,7 @@ def test_a_failed_sync_leaves_a_working_home_and_is_shown(pair, clock):
 
 
 def test_a_silent_remote_holds_up_no_prompt_and_no_write(pair, monkeypatch):
-    monkeypatch.setattr("agentlife.sync.git_sync._UNATTENDED_PATIENCE", 2)
+    monkeypatch.setattr("agentlife.sync.git_sync._UNATTENDED_TIMEOUT", 2)
     with socket.create_server(("127.0.0.1", 0)) as server:
         git(pair.a.home.root, "remote", "set-url", "origin", f"git://127.0.0.1:{server.getsockname()[1]}/r")
         (ticking := threading.Thread(target=pair.a.tick)).start()
@@ -151,13 +151,13 @@ def test_a_silent_remote_holds_up_no_prompt_and_no_write(pair, monkeypatch):
 def test_an_edit_saved_during_the_merge_is_kept(pair, monkeypatch):
     from agentlife.sync import git_sync as sync
 
-    def landing(*arguments, land=sync.land):
+    def saving_first(*arguments, apply_merge=sync.apply_merge):
         save(pair.b, "inbox.md", "- likes plums\n")
-        return land(*arguments)
+        return apply_merge(*arguments)
 
     pair.a.remember("Plays oboe")
     pair.sync(pair.a)
-    monkeypatch.setattr(sync, "land", landing)
+    monkeypatch.setattr(sync, "apply_merge", saving_first)
     pair.sync(pair.b)
     assert texts(pair.b) == ["Plays oboe", "likes plums"]
 

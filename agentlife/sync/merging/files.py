@@ -13,6 +13,7 @@ def merge_files(base: Files, ours: Files, theirs: Files) -> dict[str, bytes]:
     A path missing from a side is a file that it does not have. Files that are alike on all sides may be left out,
     except for the tombstones.
     """
+    # Imported here, since the merge is slow to load and a hook call merges nothing.
     from agentlife.sync.merging.space import merge_space
 
     spaces: dict[str, list[dict[str, bytes]]] = defaultdict(lambda: [{}, {}, {}])

@@ -68,6 +68,7 @@ def _is_written_from_log(paragraph: Record) -> bool:
 
 def _rewording_of(old: Piece, added: list[Piece]) -> Piece | None:
     """Return the added line in the same place that is most like a deleted one, if any is similar enough."""
+    # Imported here, since it is slow to load and few merges need it.
     from rapidfuzz import fuzz, process
 
     nearby = {piece: piece.wording for piece in added[:_MOST_COMPARED] if piece.place == old.place}
@@ -178,10 +179,8 @@ class LineMerge:
         text, rival = merge_versions(base, ours, theirs)
         if rival:
             rival_id, line = as_rival(rival, stays.key[0])
-            if rival_id not in self._ids and self._verdict(Record(rival_id, "memory", "")) in (
-                "",
-                "restored",
-            ):
+            is_forgotten = self._verdict(Record(rival_id, "memory", "")) in ("forgotten", "purged")
+            if not (rival_id in self._ids or is_forgotten):
                 text += line
         if text != stays.text:
             if ours.place != theirs.place:
@@ -211,6 +210,7 @@ class LineMerge:
                 theirs.text = as_rival(theirs, ours.key[0])[1]
 
     def _text(self, path: str) -> str | None:
+        """Put a file together from its kept pieces. Return None if it is deleted."""
         base, ours, theirs = (side[path].top if path in side else [] for side in self._sides)
         ending = self._endings[path]
         pieces = ordered_texts(base, ours, theirs, ending)

@@ -41,7 +41,7 @@ def merge_space(base: Files, ours: Files, theirs: Files) -> dict[str, bytes]:
 
 
 def _cut_into_pieces(path: str, versions: list[bytes | None]) -> dict[int, PieceTree]:
-    """Return a Markdown file's versions in pieces, by side. Return none if it has to be merged as a whole."""
+    """Return a Markdown file's versions in pieces, by side. The result is empty if it has to be merged as a whole."""
     _, ours, theirs = versions
     is_settled = is_tombstones(path) and ours == theirs
     is_markdown = path.lower().endswith((".md", ".markdown"))

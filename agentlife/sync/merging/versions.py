@@ -79,7 +79,7 @@ def merge_versions(base: Piece | None, ours: Piece, theirs: Piece) -> tuple[str,
 def as_rival(piece: Piece, other: str) -> tuple[str, str]:
     """Return the id and text of a rewording that is kept beside the line with the id `other`."""
     record = record_of(piece)
-    [(key, value)] = (with_values(None, {"rival": other}) or {}).items()
+    [(key, value)] = (with_values(None, {"rival": other}) or {}).items()  # As it is spelled on disk.
     if stamp := STAMP.search(piece.text):
         new_id = derived_id(record.id, record.key)
         marked = f"<!-- m:{new_id}{(stamp[3] or '').rstrip()} {key}:{value} -->"

@@ -1,4 +1,4 @@
-from agentlife.importers.plugins.slugs import hash_of
+from agentlife.importers.plugins.agent_soul_projects import hash_of
 
 
 def test_a_folder_hashes_as_in_agent_soul():
