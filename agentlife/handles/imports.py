@@ -15,7 +15,7 @@ class ImportsHandle(Handle):
 
     def found(self) -> list[tuple[str, Path]]:
         """Return the name and folder of each program whose data lies in its usual place."""
-        from agentlife.importers.registry import in_usual_places
+        from agentlife.importers.registry import in_usual_places  # noqa: PLC0415
 
         return in_usual_places()
 
@@ -29,7 +29,7 @@ class ImportsHandle(Handle):
         progress: Progress = iter,
     ) -> ImportReport:
         """Import the data of `name`, such as `her-memory`, by default from its usual place."""
-        from agentlife.importers.run import run_import
+        from agentlife.importers.run import run_import  # noqa: PLC0415
 
         return run_import(
             name,

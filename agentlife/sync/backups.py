@@ -63,7 +63,7 @@ def _checksums(content: Files) -> dict[str, str]:
 
 
 def _is_backup(path: Path) -> bool:
-    import zipfile
+    import zipfile  # noqa: PLC0415
 
     with suppress(OSError, zipfile.BadZipFile, *_DAMAGE), zipfile.ZipFile(path) as archive:
         return MANIFEST in archive.namelist()
@@ -72,7 +72,7 @@ def _is_backup(path: Path) -> bool:
 
 def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str, int]:
     """Write the home to a zip, and return its counts. The zip is read back and checked before it takes its name."""
-    import zipfile
+    import zipfile  # noqa: PLC0415
 
     if target.resolve().is_relative_to(home.root.resolve()):
         raise AgentlifeError("backup.inside_home", path=target)
@@ -112,7 +112,7 @@ def write_archive(home: Home, target: Path, *, private: bool = True) -> dict[str
 
 def read_archive(path: Path) -> tuple[Manifest, dict[str, bytes]]:
     """Return an archive's manifest and files. Refuse one that is damaged or names a place outside the home."""
-    import zipfile
+    import zipfile  # noqa: PLC0415
 
     try:
         with zipfile.ZipFile(path) as archive:

@@ -48,8 +48,8 @@ class Git:
     ) -> bytes:
         """Run a command and return what it printed. If it fails, raise, or with `may_fail` return no bytes."""
         # Imported here, since they are slow to load and a hook call runs no git.
-        import subprocess
-        import tempfile
+        import subprocess  # noqa: PLC0415
+        import tempfile  # noqa: PLC0415
 
         root = self.home.root
         command = ["git", f"--git-dir={root / '.git'}", f"--work-tree={root}", "-c", "core.autocrlf=false"]

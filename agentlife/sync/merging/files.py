@@ -14,7 +14,7 @@ def merge_files(base: Files, ours: Files, theirs: Files) -> dict[str, bytes]:
     except for the tombstones.
     """
     # Imported here, since the merge is slow to load and a hook call merges nothing.
-    from agentlife.sync.merging.space import merge_space
+    from agentlife.sync.merging.space import merge_space  # noqa: PLC0415
 
     spaces: dict[str, list[dict[str, bytes]]] = defaultdict(lambda: [{}, {}, {}])
     for side, files in enumerate((base, ours, theirs)):

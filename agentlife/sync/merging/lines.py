@@ -69,7 +69,7 @@ def _is_written_from_log(paragraph: Record) -> bool:
 def _rewording_of(old: Piece, added: list[Piece]) -> Piece | None:
     """Return the added line in the same place that is most like a deleted one, if any is similar enough."""
     # Imported here, since it is slow to load and few merges need it.
-    from rapidfuzz import fuzz, process
+    from rapidfuzz import fuzz, process  # noqa: PLC0415
 
     nearby = {piece: piece.wording for piece in added[:_MOST_COMPARED] if piece.place == old.place}
     found = process.extractOne(old.wording, nearby, scorer=fuzz.ratio, score_cutoff=_SIMILAR_ENOUGH)
