@@ -46,6 +46,7 @@ __all__ = [
     "find_day",
     "find_home",
     "fold",
+    "importer_help",
     "make_private",
     "masked_note",
     "offered_back",
@@ -66,3 +67,11 @@ __all__ = [
     "worded",
     "write_file",
 ]
+
+
+def importer_help() -> dict[str, str]:
+    """Return the name of each importer, with the help of its command."""
+    # Imported here, since the readers bring in sqlite3 and zstandard.
+    from agentlife.importers.registry import IMPORTERS  # noqa: PLC0415
+
+    return {name: importer.help for name, importer in IMPORTERS.items()}

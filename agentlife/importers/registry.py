@@ -18,6 +18,8 @@ class Importer(Struct, frozen=True, kw_only=True):
     """How to find and read one program's data."""
 
     read: Callable[[SourceFolder], ImportedData]
+    help: str
+    """The English help of its command. Other languages have theirs under `help.commands`."""
     patterns: tuple[str, ...]
     """Globs, of which at least one matches in a folder of its data. An error message names the first."""
     base: Callable[[], Path] = dsh_folder
@@ -42,24 +44,32 @@ class Importer(Struct, frozen=True, kw_only=True):
 IMPORTERS = {
     "her-memory": Importer(
         read=her_memory.read,
+        help="Import her-memory's stores, persona and mood. PATH defaults to memory/ in DSH's folder.",
         patterns=("_shared", "_*/*.md", "_*/state.json", "_*/topics", "人设文件.txt"),
         folder="memory",
     ),
     "agent-soul": Importer(
         read=agent_soul.read,
+        help="Import agent-soul's cards, diaries, goals, notes and mood. PATH defaults to DSH's folder.",
         patterns=("agents/memory", "agents/diary", "agents/persona.json", "agents/notes"),
     ),
     "life-innovation": Importer(
         read=life_innovation.read,
+        help="Import life-innovation's talk, facts, diaries and books. PATH defaults to its usual home.",
         patterns=(*life_innovation.DATABASES, life_innovation.DATABASE_POINTER),
         base=life_innovation.usual_home,
     ),
     "plugin-life": Importer(
         read=plugin_life.read,
+        help="Import plugin-life's facts and reading. PATH defaults to dsh-plugin-life/ in DSH's folder.",
         patterns=("life.db", "captain.db", "user_profile.md"),
         folder="dsh-plugin-life",
     ),
-    "dsh": Importer(read=dsh.read, patterns=(dsh.LOGS,)),
+    "dsh": Importer(
+        read=dsh.read,
+        help="Log DSH's past conversations and learn from them. PATH defaults to DSH's folder.",
+        patterns=(dsh.LOGS,),
+    ),
 }
 
 

@@ -12,17 +12,11 @@ from zoneinfo import ZoneInfo, available_timezones
 import click
 from msgspec.structs import asdict
 
+from agentlife.hosting import importer_help
 from agentlife.hosts.cli.common import Run, printable, with_run
 from agentlife.results.home import ImportReport
 
 _PLACES_SHOWN = 3
-_HELP = {
-    "her-memory": "Import her-memory's stores, persona and mood. PATH defaults to memory/ in DSH's folder.",
-    "agent-soul": "Import agent-soul's cards, diaries, goals, notes and mood. PATH defaults to DSH's folder.",
-    "life-innovation": "Import life-innovation's talk, facts, diaries and books. PATH defaults to its usual home.",
-    "plugin-life": "Import plugin-life's facts and reading. PATH defaults to dsh-plugin-life/ in DSH's folder.",
-    "dsh": "Log DSH's past conversations and learn from them. PATH defaults to DSH's folder.",
-}
 
 
 @click.group("import")
@@ -89,8 +83,8 @@ def _report_lines(run: Run, report: ImportReport) -> Iterator[str]:
     yield run.say("imports.next_after_dry_run" if report.dry_run else "imports.next")
 
 
-def _add_importer(name: str) -> None:
-    @import_group.command(name, help=_HELP[name])
+def _add_importer(name: str, help_text: str) -> None:
+    @import_group.command(name, help=help_text)
     @click.argument("path", type=click.Path(path_type=Path), required=False)
     @click.option("--dry-run", is_flag=True, help="Report what would be brought, and write nothing.")
     @click.option(
@@ -104,5 +98,5 @@ def _add_importer(name: str) -> None:
         run.report(report, map(printable, _report_lines(run, report)))
 
 
-for _name in _HELP:
-    _add_importer(_name)
+for _name, _help_text in importer_help().items():
+    _add_importer(_name, _help_text)
