@@ -11,11 +11,10 @@ import numpy as np
 from msgspec import Struct
 
 from agentlife.search.query import Query
-from agentlife.search.rows.table import EPOCH, Table
+from agentlife.search.rows.table import EPOCH, RecordTable
 from agentlife.search.rows.tokens import FIRST_PAIR, FIRST_WORD, LOOSE, written
 from agentlife.search.terms import FIRST_PERSON, LIGHT, NAME, POINTER, STOP, TIME, cue
 from agentlife.text.dates import Span, find_dates
-from agentlife.text.language import Language
 from agentlife.text.strings import fold
 
 _CUES = ("question", "assistant", "follow_up", "time", "name")
@@ -28,6 +27,8 @@ _LONE_CHARACTER, _STRAY_CHARACTER = 0.45, 0.2
 
 
 class _Token(NamedTuple):
+    """One entry of `TokenArrays`."""
+
     code: int
     marks: int
     text: int
@@ -37,6 +38,8 @@ class _Token(NamedTuple):
 
 
 class Term(Struct):
+    """A term of the query, with how much it counts."""
+
     code: int
     weight: float
     start: int
@@ -51,7 +54,7 @@ class Term(Struct):
         return self.code >= FIRST_WORD
 
 
-class Unit(Struct):
+class TopicWord(Struct):
     """A word or Chinese character that says what the query is about."""
 
     code: int
@@ -63,18 +66,21 @@ class Unit(Struct):
 
 
 class Intent(Struct):
+    """What a query asks for."""
+
     text: str
     today: int
     focus: str = ""
     """The sentences that count most."""
     terms: list[Term] = []
-    units: list[Unit] = []
+    topic_words: list[TopicWord] = []
     marks: int = 0
     """The marks of all its words together."""
     is_question: bool = False
     days: list[tuple[int, int]] = []
+    """The first and last day of each date that it names, as ordinals."""
     speaker: int = 0
-    """The one speaker that it names."""
+    """The number of the one speaker that it names, or 0 if it names none or several."""
     names_speaker: bool = False
     side: str = ""
     """`user` or `assistant`, if a pronoun shows whose words it is after."""
@@ -82,14 +88,18 @@ class Intent(Struct):
     wants_name: bool = False
 
 
-class Reader:
-    def __init__(self, table: Table, language: Language) -> None:
-        self._table, self._language = table, language
-        self._cues = {name: cue(language, f"search.cues.{name}").search for name in _CUES}
-        self._short_words = "".join(language.words("search.short_words"))
+class IntentReader:
+    """Reads queries, with the speakers and days of one table in view."""
+
+    def __init__(self, table: RecordTable) -> None:
+        self._table, self._language = table, table.language
+        self._cues = {name: cue(table.language, f"search.cues.{name}").search for name in _CUES}
+        self._short_words = "".join(table.language.words("search.short_words"))
         self._names: dict[int, dict[str, set[int]]] = {}
+        """For each speaker, the codes of each part of the name."""
 
     def read(self, query: Query) -> Intent:
+        """Return what a query asks for. A bare follow-up is read together with the message before it."""
         text = _shortened(query.text)
         intent = self._read(text, query.now)
         if query.previous and self._is_follow_up(intent):
@@ -97,7 +107,8 @@ class Reader:
         return intent
 
     def _is_follow_up(self, intent: Intent) -> bool:
-        size = sum(1 if unit.code >= FIRST_WORD else 0.5 for unit in intent.units)
+        """Return whether a message says too little to be searched alone, as "and her?" does."""
+        size = sum(1 if word.code >= FIRST_WORD else 0.5 for word in intent.topic_words)
         points_back = intent.is_question and intent.marks & POINTER and not size
         return bool(points_back or (size <= 1 and self._cues["follow_up"](fold(intent.text))))
 
@@ -120,7 +131,10 @@ class Reader:
         return intent
 
     def _read_terms(self, intent: Intent, tokens: list[_Token], signal_words: set[_Token]) -> None:
-        focus, terms, pairs = _focus(tokens), dict[int, Term](), dict[int, list[int]]()
+        """Fill in the terms, the topic words and the focus. `signal_words` only name a day or a speaker."""
+        focus = _sentence_weights(tokens)
+        terms: dict[int, Term] = {}
+        pairs: dict[int, list[int]] = {}  # By the place of a Chinese character, the pairs that it is part of
         for token in tokens:
             if FIRST_PAIR <= token.code < FIRST_WORD and not token.marks & LOOSE:
                 for at in (token.start, token.start + 1):
@@ -134,16 +148,18 @@ class Reader:
                 is_word = code >= FIRST_WORD or (is_lone and self._is_short_word(code))
                 is_word = is_word and not _SMALL_NUMBER.match(intent.text, start)
                 sureness = 1 if is_word else _LONE_CHARACTER if is_lone else _STRAY_CHARACTER
-                intent.units.append(Unit(code, weight, sureness, pairs.get(start, [])))
+                intent.topic_words.append(TopicWord(code, weight, sureness, pairs.get(start, [])))
             weight *= _LOOSE_PAIR if marks & LOOSE else 1 if is_lone else _CHARACTER
             if code not in terms or weight > terms[code].weight:
-                terms[code] = Term(code, weight, start, is_topic, is_lone and not marks & LOOSE)
+                terms[code] = Term(
+                    code, weight, start, is_topic=is_topic, is_lone=is_lone and not marks & LOOSE
+                )
         intent.terms = sorted(terms.values(), key=lambda term: term.start)
         starts = [token.start for token in tokens if focus[token.sentence] > 0.5]
-        intent.focus = _sentences(intent.text, starts[0], starts[-1]) if starts else intent.text
+        intent.focus = _sentences_between(intent.text, starts[0], starts[-1]) if starts else intent.text
 
     def _stands_alone(self, character: int, pairs: list[int]) -> bool:
-        """猫 is a word in 养猫 and 猫叫什么, but 海 is none in 上海."""
+        """Return whether a character is a word here: 猫 is in 养猫 and 猫叫什么, but 海 is none in 上海."""
         listed = self._table.tokenizer.words.listed
         beside = {chr(point) for pair in pairs for point in divmod(pair, FIRST_PAIR)}
         return self._is_short_word(character) and all(c in self._short_words or c in listed for c in beside)
@@ -152,7 +168,10 @@ class Reader:
         return code < FIRST_PAIR and chr(code) in self._short_words
 
     def _days(self, span: Span, text: str, now: datetime) -> tuple[int, int]:
-        """A date without a year means its latest occurrence on which anything was written."""
+        """Return a date's first and last day.
+
+        A date without a year means its latest occurrence on which anything was written.
+        """
         table, days = self._table, (span.first.toordinal(), span.last.toordinal())
         latest = int((table["day"] * (table["live"] & (table["day"] <= days[1]))).max())
         if not EPOCH < latest < days[0]:
@@ -165,7 +184,9 @@ class Reader:
 
     def _read_speakers(self, intent: Intent, tokens: list[_Token]) -> set[int]:
         """Note who is named, and return the codes of their names."""
-        table, named, found = self._table, [], set[int]()
+        table = self._table
+        named: list[int] = []
+        found: set[int] = set()
         codes = {token.code for token in tokens}
         capitalised = {t.code: written(intent.text, t.start, t.code) for t in tokens if t.marks & NAME}
         for speaker in table.speakers:
@@ -184,33 +205,34 @@ class Reader:
         return found
 
     def _ways_to_name(self, name: str) -> dict[str, set[int]]:
+        """Return each part of a speaker's name, with the codes of its terms."""
         parts = [] if name in ("user", "assistant") else name.lower().replace("_", " ").split()
         ways = {part: {t.code for t in self._tokens(part) if not t.marks & STOP} for part in parts}
         return {part: codes for part, codes in ways.items() if codes}
 
 
 def _is_short_for(word: str, name: str) -> bool:
-    """Ben is Benjamin, and so is Benjamn."""
+    """Return whether a word is the start of a name, or lacks one letter of it: Ben or Benjamn for Benjamin."""
     word = word.replace("’", "'").removesuffix("'s")
     is_slip = len(word) > 4 and any(word == name[:at] + name[at + 1 :] for at in range(len(name)))
     return is_slip or (len(word) > 2 and name.startswith(word))
 
 
 def _shortened(text: str) -> str:
-    """People put what they want before or after what they paste."""
+    """Return the start and the end of a long text. People put what they want before or after what they paste."""
     half = _LONGEST_TEXT // 2
     return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n{text[-half:]}"
 
 
-def _sentences(text: str, first: int, last: int) -> str:
-    """From the sentence with the one place to the sentence with the other."""
+def _sentences_between(text: str, first: int, last: int) -> str:
+    """Return the text from the sentence with the place `first` to the sentence with the place `last`."""
     ends = [found.end() for found in re.finditer(r"[.!?。！？\n]", text)]
     start = max((end for end in ends if end <= first), default=0)
     return text[start : min((end for end in ends if end > last), default=None)]
 
 
-def _focus(tokens: list[_Token]) -> dict[int, float]:
-    """The weight of each sentence. Together, the others count for no more than the last question."""
+def _sentence_weights(tokens: list[_Token]) -> dict[int, float]:
+    """Return the weight of each sentence. Together, the others count for no more than the last question."""
     sizes = Counter(token.sentence for token in tokens)
     questions = [token.sentence for token in tokens if token.asked]
     if not questions:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class LiveIndex:
+    """Makes the `Index`, updates it when the store changes, and replaces it when the language or model does."""
+
     def __init__(self, store: Store, embeddings: EmbeddingChoice | None) -> None:
         self._store, self._embeddings = store, embeddings
         self._index: Index | None = None
@@ -29,11 +31,12 @@ class LiveIndex:
 
     def current(self) -> Index:
         """Return the index, with every page that the store has read."""
-        from agentlife.search.index import Index  # It loads numpy.
+        from agentlife.search.index import Index
 
         made_for = self._store.home.language, self.embeddings
         if not self._index or self._made_for != made_for:
-            self._index, self._made_for, self._version = Index(self._store.cache, *made_for), made_for, -1
+            self._index = Index(self._store.cache, *made_for)
+            self._made_for, self._version = made_for, -1
         if self._version != self._store.version:
             self._index.update(self._store.pages)
             self._version = self._store.version

@@ -15,7 +15,6 @@ from agentlife.search.signals import ITSELF, Batch
 from agentlife.search.strength import Strength
 from agentlife.search.variants import EXACT, FAMILY, MEANING, SPELLING, SURE_LIKENESS
 from agentlife.store.records import Record
-from agentlife.text.language import Language
 
 _WAYS = {EXACT: "words", FAMILY: "words", SPELLING: "spelling", MEANING: "meaning"}
 _MOST_WORDS_SHOWN = 8
@@ -23,28 +22,33 @@ _MOST_WORDS_SHOWN = 8
 _LEAST_LINK, _LEAST_SUBSTANCE = 0.05, 2
 
 
-def matches(ranking: Ranking, language: Language) -> Iterator[Match]:
+def matches(ranking: Ranking) -> Iterator[Match]:
+    """Yield the matches, best first. No score is above the one before, even in a later batch."""
     ceiling = np.inf
     for batch in ranking.batches():
-        for match in _Matches(ranking, batch, language):
+        for match in _BatchMatches(ranking, batch):
             ceiling = match.score = min(ceiling, match.score)
             yield match
 
 
-class _Matches:
-    def __init__(self, ranking: Ranking, batch: Batch, language: Language) -> None:
-        self._ranking, self._batch, self._language = ranking, batch, language
+class _BatchMatches:
+    """The rows of one batch that are real matches. In its methods, `at` is a row's place in the batch."""
+
+    def __init__(self, ranking: Ranking, batch: Batch) -> None:
+        self._ranking, self._batch = ranking, batch
         self._table, self._intent, self._variants = ranking.table, ranking.intent, ranking.variants
         is_sure = self._variants.likeness[batch.hits[1]] > SURE_LIKENESS
         self._sure_hits = batch.hits[0][is_sure], batch.hits[1][is_sure]
         self._has = np.zeros_like(batch.matched)
         self._has[self._sure_hits[0], self._variants.stands_for[self._sure_hits[1]]] = 1
-        self._wording = language.get("search.why")
+        """For each place and each term of the query, 1 if the row surely has the term."""
+        self._language = self._table.language
+        self._wording = self._language.get("search.why")
 
     def __iter__(self) -> Iterator[Match]:
         batch, signals, intent = self._batch, self._batch.signals, self._intent
         has_term = (self._has @ self._variants.makes_match >= 1)[batch.places]
-        is_direct = np.any([has_term[ITSELF], *self._ranking.without_words(batch.rows)], axis=0)
+        is_direct = np.any([has_term[ITSELF], *self._ranking.matches_without_words(batch.rows)], axis=0)
         substance = self._table["substance"][batch.rows]
         is_near = (signals["answer"] > 0) & has_term[ITSELF - 1] & (substance > 0)
         is_near |= has_term.any(axis=0) & (substance >= _LEAST_SUBSTANCE) & intent.is_question
@@ -71,28 +75,32 @@ class _Matches:
         return best
 
     def _neighbour(self, at: int) -> int:
+        """Return the row beside this one that matches best, or NOTHING if none does or it is hidden."""
         side = self._best_around[at]
         row = int(self._batch.window[side, at])
         return NOTHING if side == ITSELF or self._ranking.is_hidden(row) else row
 
     def _strength(self, at: int) -> float:
-        return self._measure.of(at)
+        return self._strengths.of(at)
 
     @cached_property
-    def _measure(self) -> Strength:
+    def _strengths(self) -> Strength:
         return Strength(self._ranking, self._batch)
 
     def _seed(self, at: int) -> int:
+        """Return the best match that this row is most firmly linked to."""
         links = self._ranking.signals.links
         return int(links.seeds[(self._batch.links[at] @ links.weights).argmax()]) if links else NOTHING
 
     def _why(self, at: int, record: Record) -> str:
-        batch, signals, side = self._batch, self._batch.signals, self._best_around[at]
-        own = self._found(at)
+        """Return why a row matched, in the user's language."""
+        batch, signals = self._batch, self._batch.signals
+        side = self._best_around[at]
+        own = self._terms_found(at)
         by_way: dict[str, list[int]] = {}
         for term, way in own.items():
             by_way.setdefault(_WAYS[way], []).append(term)
-        more = [term for term in self._found(batch.places[side, at]) if term not in own]
+        more = [term for term in self._terms_found(batch.places[side, at]) if term not in own]
         if more and self._neighbour(at):
             by_way["answer" if side == ITSELF - 1 and signals["answer"][at] else "near"] = more
         reasons = [self._name_terms(reason, terms) for reason, terms in by_way.items()]
@@ -104,42 +112,40 @@ class _Matches:
                 reasons.append(self._language.say(f"search.why.{name}", speaker=record.label, day=record.day))
         return str(self._wording["separator"]).join(reasons)
 
-    def _found(self, place: int) -> dict[int, int]:
-        """The query's terms that a row has, each with the best way in which it has it, best ways first."""
-        starts, keys = self._hits
+    def _terms_found(self, place: int) -> dict[int, int]:
+        """Return the query's terms that a row has, each with the best way in which it has it, best ways first."""
+        places, variants = self._sure_hits
+        found = variants[places == place]
+        pairs = zip(
+            self._variants.way[found].tolist(), self._variants.stands_for[found].tolist(), strict=True
+        )
         ways: dict[int, int] = {}
-        for key in sorted(keys[starts[place] : starts[place + 1]]):
-            ways.setdefault(key & 0xFF, key >> 8)
+        for way, term in sorted(pairs):
+            if self._variants.makes_match[term]:
+                ways.setdefault(term, way)
         return ways
 
-    @cached_property
-    def _hits(self) -> tuple[list[int], list[int]]:
-        places, variants = self._sure_hits
-        terms = self._variants.stands_for[variants]
-        counts = self._variants.makes_match[terms] > 0
-        starts = places[counts].searchsorted(np.arange(len(self._batch.matched) + 1))
-        return starts.tolist(), (self._variants.way[variants] << 8 | terms)[counts].tolist()
-
-    @cached_property
-    def _spans(self) -> list[tuple[int, int]]:
-        return [span(self._intent.text, term.start, term.code) for term in self._variants.terms]
-
-    def _name_terms(self, reason: str, terms: list[int]) -> str:
-        return self._say(reason, _joined(self._intent.text, [self._spans[term] for term in terms]))
+    def _name_terms(self, reason: str, places: list[int]) -> str:
+        """Return a reason that lists these terms, as the query wrote them."""
+        text, terms = self._intent.text, self._variants.terms
+        return self._say(
+            reason, _words_at(text, [span(text, terms[at].start, terms[at].code) for at in places])
+        )
 
     def _say(self, reason: str, words: list[str]) -> str:
         listed = self._wording["comma"].join(words[:_MOST_WORDS_SHOWN])
         return str(self._wording[reason]).replace("{words}", listed)
 
     def _as_written(self, record: Record, codes: set[int]) -> list[str]:
+        """Return the words of a record that have these codes."""
         texts = self._table.texts(record)
         text, tokens = "\n".join(texts), self._table.tokenizer(texts)
         places = zip(tokens.start.tolist(), tokens.code.tolist(), strict=True)
-        return _joined(text, [span(text, start, code) for start, code in places if code in codes])
+        return _words_at(text, [span(text, start, code) for start, code in places if code in codes])
 
 
-def _joined(text: str, spans: list[tuple[int, int]]) -> list[str]:
-    """Overlapping pairs of Chinese characters make one word."""
+def _words_at(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """Return the distinct words at these spans. Overlapping pairs of Chinese characters make one word."""
     merged: list[list[int]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

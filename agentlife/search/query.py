@@ -11,6 +11,8 @@ from agentlife.store.records import Kind, Record
 
 
 class Query(Struct, frozen=True):
+    """A text to search for, and which records may be found."""
+
     text: str
     now: datetime
     previous: str = ""
@@ -25,6 +27,8 @@ class Query(Struct, frozen=True):
 
 
 class Match(Struct):
+    """One record that a search found. Its strength and reason are worked out only when asked for."""
+
     record: Record
     score: float
     """Orders the matches of one query. A point more means about e times the odds of being the wanted one."""

@@ -9,25 +9,29 @@ import numpy as np
 from agentlife.search.links import links_from
 from agentlife.search.query import Query
 from agentlife.search.rows.arrays import Array, distinct, find
-from agentlife.search.signals import Batch, Signals, saturated, score
+from agentlife.search.signals import Batch, Signals, bm25, score
 from agentlife.search.variants import SURE_LIKENESS
 
 LEAST_COSINE = 0.2
+"""From here on, the sentence encoder alone makes a row a match."""
 
 _FIRST_BATCH, _LATER_BATCH = 40, 300
 _SEEDS, _LINKED_ROWS = 3, 20
 _QUICK_POSTINGS = 8000
+"""The first pass reads the lists of the rarest terms up to this many entries, or a twelfth of the rows."""
 _RELATIVE = 0.6
 """How far scores are set against the best match, rather than against a match of the whole query."""
 
 
 class Ranking:
+    """The candidates of one query, scored a batch at a time."""
+
     def __init__(self, query: Query, signals: Signals) -> None:
         self.query, self.signals = query, signals
         self.table, self.intent, self.variants = signals.table, signals.intent, signals.variants
 
     def batches(self) -> Iterator[Batch]:
-        """Each holds worse candidates than the one before."""
+        """Yield the scored candidates. Each batch holds worse ones than the batch before."""
         if not self.intent.terms:
             return
         table, variants = self.table, self.variants
@@ -38,10 +42,10 @@ class Ranking:
         # The commonest terms find no better candidates than the others, and still count when these are weighed.
         quick = every[: max(1, counts[every].cumsum().searchsorted(max(_QUICK_POSTINGS, table.size // 12)))]
         is_sure = (variants.makes_match[variants.stands_for] == 1) & (variants.likeness > SURE_LIKENESS)
-        is_cut, every = len(quick) < len(every), every[is_sure[every]]
-        rows, words = self._rough(quick)
-        if len(rows) < _FIRST_BATCH and is_cut:
-            rows, words = self._rough(every)
+        sure = every[is_sure[every]]
+        rows, words = self._candidates(quick)
+        if len(rows) < _FIRST_BATCH and len(quick) < len(every):
+            rows, words = self._candidates(sure)
         if not len(rows):
             return
         whole = variants.weights.sum()
@@ -49,7 +53,7 @@ class Ranking:
         first = self._first_rows(rows, self._rough_scores(rows, words / scale))
         yield self.signals.weigh(first, variants.weights / scale)
 
-        rows, words = self._rough(every)
+        rows, words = self._candidates(sure)
         rows = rows[table.best(rows, self._rough_scores(rows, words / scale), len(rows))]
         rows = rows[~find(first, rows)[1]]
         for at in range(0, len(rows), _LATER_BATCH):
@@ -58,36 +62,37 @@ class Ranking:
     def is_hidden(self, row: int) -> bool:
         return self.query.is_hidden is not None and self.query.is_hidden(self.table.record(row))
 
-    def without_words(self, rows: Array | slice) -> list[Array]:
-        """Masks of the rows that match even with no term of the query."""
-        table, intent, masks = self.table, self.intent, []
-        if intent.days and (intent.is_question or not intent.units):
+    def matches_without_words(self, rows: Array | slice) -> list[Array]:
+        """Return masks of the rows that match even with no term of the query: by day, speaker or meaning."""
+        table, intent = self.table, self.intent
+        masks = []
+        if intent.days and (intent.is_question or not intent.topic_words):
             days = table["day"][rows]
             masks += [(days >= first) & (days <= last) for first, last in intent.days]
-        if intent.speaker and not intent.units:
+        if intent.speaker and not intent.topic_words:
             masks.append(table["speaker"][rows] == intent.speaker)
         if self.signals.cosines is not None:
             masks.append(self.signals.cosines[rows] > LEAST_COSINE)
         return masks
 
-    def _rough(self, used: Array) -> tuple[Array, Array]:
-        """The rows that match, and their BM25 by these variants."""
+    def _candidates(self, used: Array) -> tuple[Array, Array]:
+        """Return the rows that match, and their BM25 by these variants."""
         table, variants = self.table, self.variants
         weights = variants.weights[variants.stands_for[used]] * variants.likeness[used]
         rows, sums = table.postings.sums(variants.term[used], weights)
-        if masks := self.without_words(slice(None)):
+        if masks := self.matches_without_words(slice(None)):
             every = np.zeros(len(table["live"]))
             every[rows] = sums
             rows = np.any([every > 0, *masks], axis=0).nonzero()[0]
             sums = every[rows]
-        is_wanted = self._wanted(rows)
-        return rows[is_wanted], sums[is_wanted] * saturated(table, rows[is_wanted], 1)
+        is_wanted = self._is_wanted(rows)
+        return rows[is_wanted], sums[is_wanted] * bm25(table, rows[is_wanted], 1)
 
     def _rough_scores(self, rows: Array, words: Array) -> Array:
         return score({"words": words, "context": words} | self.signals.circumstances(rows))
 
     def _first_rows(self, rows: Array, scores: Array) -> Array:
-        """The best rows, those that they link to, and the turns around them, in ascending order."""
+        """Return the best rows, those that they link to, and the turns around them, in ascending order."""
         table = self.table
         best = table.best(rows, scores, _FIRST_BATCH)
         before, after = table["before"][rows[best]], table["after"][rows[best]]
@@ -97,12 +102,13 @@ class Ranking:
             self.signals.links = links_from(table, rows[seeds], scores[seeds], self.variants.term)
         if self.signals.links:
             linked, sums = self.signals.links.rows(table)
-            is_wanted = self._wanted(linked)
+            is_wanted = self._is_wanted(linked)
             found.append(linked[is_wanted][table.best(linked[is_wanted], sums[is_wanted], _LINKED_ROWS)])
         rows = distinct(np.concatenate(found))
-        return rows.compress(self._wanted(rows))
+        return rows.compress(self._is_wanted(rows))
 
-    def _wanted(self, rows: Array) -> Array:
+    def _is_wanted(self, rows: Array) -> Array:
+        """Return which rows are live, and of the kinds, project and days that the query allows."""
         table, query = self.table, self.query
         is_wanted: Array = table["live"][rows]
         projects = None if query.project is None else ("", query.project)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from agentlife.search.intent import Intent
 from agentlife.search.links import Links
 from agentlife.search.rows.arrays import Array, distinct, find
-from agentlife.search.rows.table import DAY_SHIFT, EPOCH, Table
+from agentlife.search.rows.table import DAY_SHIFT, EPOCH, RecordTable
 from agentlife.search.terms import NAME, TIME
 from agentlife.search.variants import MEANING, SMALL_SAMPLE, Variants
 
@@ -38,15 +38,19 @@ ITSELF = 2
 _FOR_QUESTIONS, _FOR_KEYWORDS = ("answer", "meaning", "detail"), 0.25
 # How much of a neighbour's match counts for a turn: two before, one before, one after, two after.
 _REACH = {0: 0.7, 1: 0.8, 3: 0.55, 4: 0.4}
-_K1, _B = 0.9, 0.5
+_K1, _B = 0.9, 0.5  # BM25's parameters
+# How much a term counts where it is not stated.
 _IN_A_QUESTION, _IN_A_HEADING = 0.5, 0.7
 _HALF_LIFE_DAYS = 180
-_THREADS = 8
+_THREAD_STARTS = 8
+"""So many of the best turns lend their score to what was said near them."""
 _TOLD_LATER = 8
 """Days after which "last week" may still tell of a day."""
 
 
 class Batch(Struct):
+    """Some candidate rows, with their signals, their scores and what is needed to explain them."""
+
     rows: Array
     signals: dict[str, Array]
     scores: Array
@@ -63,28 +67,32 @@ class Batch(Struct):
 
 
 def score(signals: dict[str, Array]) -> Array:
+    """Return the weighted sum of these signals for each row."""
     scores: Array = np.array([WEIGHTS[name] for name in signals]) @ np.array(list(signals.values()))
     return scores
 
 
-def saturated(table: Table, rows: Array, counts: Array | int) -> Array:
-    """BM25's worth of a term that occurs so often in a row of that length."""
+def bm25(table: RecordTable, rows: Array, counts: Array | int) -> Array:
+    """Return BM25's worth, in each row, of a term that occurs so often there."""
     damping = _K1 * (1 - _B) + _K1 * _B / table.usual_length * table["length"][rows]
     worth: Array = counts * (_K1 + 1) / (counts + damping)
     return worth
 
 
 class Signals(Struct):
-    table: Table
+    """Works out the signals of rows for one query."""
+
+    table: RecordTable
     intent: Intent
     variants: Variants
     cosines: Array | None
-    """For every row, from the sentence encoder."""
+    """The closeness of every row to the query, if there is a sentence encoder."""
     links: Links | None = None
 
     def circumstances(self, rows: Array) -> dict[str, Array]:
-        """The signals that need no look at a row's terms."""
-        table, intent, signals = self.table, self.intent, {}
+        """Return the signals that need no look at a row's terms: speaker, date and sentence."""
+        table, intent = self.table, self.intent
+        signals = {}
         if intent.speaker:
             speakers = table["speaker"][rows]
             signals["speaker"] = (speakers == intent.speaker) + 0.5 * (speakers == 0)
@@ -104,19 +112,20 @@ class Signals(Struct):
         return signals
 
     def weigh(self, rows: Array, weights: Array) -> Batch:
-        """`weights` are those of the query's terms."""
+        """Return these rows with all their signals and their scores. `weights` are those of the query's terms."""
         table, size = self.table, len(rows)
         window, seen, places = self._windows(rows)
         owners, entries = table.postings.entries(seen)
         hits, variants = table.postings.among(self.variants.term, entries >> 1)
-        hit_owners, own = owners[hits], slice(owners.searchsorted(size))
-        stated, asked, meant = self._bm25(seen, hit_owners, variants, entries[hits] & 1)
+        hit_owners = owners[hits]
+        own = slice(owners.searchsorted(size))  # The entries of the batch's own rows
+        stated, asked, meant = self._term_scores(seen, hit_owners, variants, entries[hits] & 1)
         in_a_heading = np.where(table["speaker"][seen], 1, _IN_A_HEADING)[:, None]
         matched = np.maximum(np.maximum(stated, asked * in_a_heading), meant)
         context = matched[:size].copy()
         for side, reach in _REACH.items():
             np.maximum(context, matched.take(places[side], axis=0) * reach, out=context)
-        links, linked = self._linked(rows, owners[own], entries[own])
+        links, linked = self._link_scores(rows, owners[own], entries[own])
         is_dialogue = (window[ITSELF - 1] | window[ITSELF + 1]) > 0
         signals = self.circumstances(rows) | self._traits(rows)
         signals |= {
@@ -124,7 +133,7 @@ class Signals(Struct):
             "context": context @ weights,
             "answer": (asked @ weights)[places[ITSELF - 1]],
             "meaning": meant[:size] @ weights,
-            "phrase": _phrases(size, hits, hit_owners, self.variants.stands_for[variants], weights),
+            "phrase": _phrase_scores(size, hits, hit_owners, self.variants.stands_for[variants], weights),
             # In a dialogue the turns around say what a turn is about; a statement has only its links.
             "linked": np.where(is_dialogue, linked / 2, linked),
             "detail": self._detail(size, owners[own], entries[own]),
@@ -134,29 +143,40 @@ class Signals(Struct):
         else:
             signals |= {name: signals[name] * _FOR_KEYWORDS for name in _FOR_QUESTIONS}
         scores = np.round(score(signals), 4)
-        return Batch(rows, signals, scores, window, places, matched, (hit_owners, variants), links)
+        return Batch(
+            rows,
+            signals,
+            scores,
+            window=window,
+            places=places,
+            matched=matched,
+            hits=(hit_owners, variants),
+            links=links,
+        )
 
     def _windows(self, rows: Array) -> tuple[Array, Array, Array]:
-        """The window of each row; all rows in any window, these first; and where in those each one is."""
+        """Return each row's window, all rows in any window with these first, and each window as places in those."""
         before, after = self.table["before"], self.table["after"]
         window = np.array([before[before[rows]], before[rows], rows, after[rows], after[after[rows]]])
         others = distinct(window.ravel())
         seen = np.concatenate((rows, others[~find(np.sort(rows), others)[1]]))
         return window, seen, seen.argsort()[others.searchsorted(window)]
 
-    def _bm25(self, rows: Array, owners: Array, hits: Array, is_asked: Array) -> Array:
-        """For each row and each term of the query, its best variant: stated, asked, and by meaning."""
+    def _term_scores(self, rows: Array, owners: Array, hits: Array, is_asked: Array) -> Array:
+        """Return the BM25 of the best variant for each row and each term, thrice: stated, asked, and by meaning."""
         variants, width = self.variants, len(self.variants.terms)
+        # Row, question and variant are packed into one number, so that sorting counts equal ones.
         keys = np.sort((owners * 2 + is_asked) << 16 | hits)
         counts = keys.searchsorted(keys, "right") - keys.searchsorted(keys)
         row, variant = keys >> 17, keys & 0xFFFF
-        values = saturated(self.table, rows[row], counts) * variants.likeness[variant]
+        values = bm25(self.table, rows[row], counts) * variants.likeness[variant]
         layer = np.where(variants.way[variant] == MEANING, 2, keys >> 16 & 1)
         layers = np.zeros(3 * len(rows) * width)
         np.maximum.at(layers, (layer * len(rows) + row) * width + variants.stands_for[variant], values)
         return layers.reshape(3, len(rows), width)
 
-    def _linked(self, rows: Array, owners: Array, entries: Array) -> tuple[Array, Array]:
+    def _link_scores(self, rows: Array, owners: Array, entries: Array) -> tuple[Array, Array]:
+        """Return which links each row has, and how firmly it is tied to a seed other than itself."""
         if not self.links:
             return np.zeros((len(rows), 0)), np.zeros(len(rows))
         has = np.zeros((len(rows), len(self.links.terms)))
@@ -165,6 +185,7 @@ class Signals(Struct):
         return has, (has @ self.links.weights * (rows[:, None] != self.links.seeds)).max(axis=1)
 
     def _traits(self, rows: Array) -> dict[str, Array]:
+        """Return the signals of what a row is like: time, name, voice and fresh."""
         table, intent, marks = self.table, self.intent, self.table["marks"][rows]
         age = np.maximum(0, intent.today - EPOCH - (table["tie"][rows] >> DAY_SHIFT))
         return {
@@ -175,7 +196,7 @@ class Signals(Struct):
         }
 
     def _detail(self, size: int, owners: Array, entries: Array) -> Array:
-        """How unusual the words are that a row states: "Wow, great!" answers nothing."""
+        """Return how unusual the words are that each row states: "Wow, great!" answers nothing."""
         is_stated = entries & 1 == 0
         owners, counts = owners[is_stated], self.table.postings.counts.take(entries[is_stated] >> 1)
         lengths = np.bincount(owners, minlength=size)
@@ -184,8 +205,11 @@ class Signals(Struct):
         return detail
 
     def _thread(self, rows: Array, is_dialogue: Array, scores: Array) -> Array:
-        """How close a turn was said to one of the best. A subject often outlasts the words that began it."""
-        best = self.table.best(rows, scores, _THREADS)[:, None]
+        """Return how close each turn was said to one of the best.
+
+        A subject often outlasts the words that began it.
+        """
+        best = self.table.best(rows, scores, _THREAD_STARTS)[:, None]
         pages, positions = self.table["page"][rows], self.table["position"][rows]
         apart = np.abs(positions[best] - positions)
         is_beside = (pages[best] == pages) & (apart > 0) & is_dialogue[best] & is_dialogue
@@ -193,8 +217,8 @@ class Signals(Struct):
         return np.asarray(closeness.max(axis=0))
 
 
-def _phrases(size: int, hits: Array, owners: Array, terms: Array, weights: Array) -> Array:
-    """The weight of the terms that follow another in a row as they do in the query."""
+def _phrase_scores(size: int, hits: Array, owners: Array, terms: Array, weights: Array) -> Array:
+    """Return the weight, in each row, of the terms that follow another as they do in the query."""
     follows = (hits[1:] - hits[:-1] <= 2) & (owners[1:] == owners[:-1]) & (terms[1:] - terms[:-1] == 1)
     pairs = distinct(owners[1:][follows] << 16 | terms[1:][follows])
     return np.bincount(pairs >> 16, weights[pairs & 0xFFFF], size)[:size]

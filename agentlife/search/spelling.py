@@ -5,8 +5,10 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Collection
 
-_FAMILY = 5
-_FEW = 1000
+_SHORTEST_STEM = 5
+_SHORTEST_TYPO, _TWO_SLIPS_FROM = 4, 9
+_MOST_INSERTED = 500
+"""For more new words than this, sorting all words again is quicker."""
 
 
 class Spellings:
@@ -16,7 +18,7 @@ class Spellings:
         self.ordered = ordered
 
     def add(self, words: Collection[str]) -> None:
-        if len(words) > 500:
+        if len(words) > _MOST_INSERTED:
             self.ordered = sorted({*self.ordered, *words})
             return
         for word in words:
@@ -28,30 +30,29 @@ class Spellings:
         return self.ordered[bisect_left(self.ordered, prefix) : bisect_left(self.ordered, prefix + "\uffff")]
 
     def family(self, stem: str) -> list[str]:
-        """What a stemmer leaves apart: allergi and allerg, photo and photograph."""
-        if len(stem) < _FAMILY:
+        """Return the words of one family that a stemmer leaves apart: allergi and allerg, photo and photograph."""
+        if len(stem) < _SHORTEST_STEM:
             return []
         return [
             word
-            for word in self._starting(stem[: max(_FAMILY, len(stem) - 3)])
+            for word in self._starting(stem[: max(_SHORTEST_STEM, len(stem) - 3)])
             if word != stem
             and len(word) <= len(stem) + 4
             and (word.startswith(stem) or stem.startswith(word))
         ]
 
     def corrections(self, word: str, *, any_start: bool) -> list[str]:
-        """One slip away, or two in a long word. Without `any_start`, one of the first two letters must lead."""
-        choices = self.ordered if any_start else self._starting(word[0]) + self._starting(word[1:2] + word[0])
-        size, letters = len(word), set(word)
-        slips = 1 if size < 9 else 2
-        if len(self.ordered) < _FEW:  # Then mostly none is left, and a command is spared loading rapidfuzz.
-            choices = [c for c in choices if abs(len(c) - size) <= slips and len(letters - set(c)) <= slips]
-        if size < 4 or not choices:
-            return []
-        from rapidfuzz import process
-        from rapidfuzz.distance import OSA
+        """Return the words that are one slip away, or two for a long word.
 
-        found = process.extract(word, choices, scorer=OSA.distance, score_cutoff=slips, limit=None)
+        Without `any_start`, they must begin with its first letter, or with its first two swapped.
+        """
+        choices = self.ordered if any_start else self._starting(word[0]) + self._starting(word[1:2] + word[0])
+        if len(word) < _SHORTEST_TYPO or not choices:
+            return []
+        from rapidfuzz import distance, process
+
+        slips = 1 if len(word) < _TWO_SLIPS_FROM else 2
+        found = process.extract(word, choices, scorer=distance.OSA.distance, score_cutoff=slips, limit=None)
         # Another letter in a short word makes another word: rust, rest.
         return [
             near for near, _, _ in found if len(word) > 4 or len(near) > 4 or sorted(near) == sorted(word)

@@ -13,6 +13,7 @@ from agentlife.text.language import CODES, Language
 from agentlife.text.strings import fold, has_chinese, split_scripts
 
 STOP, LIGHT, TIME, FIRST_PERSON, SECOND_PERSON, POINTER, NAME = (1 << bit for bit in range(7))
+"""The marks that a word can have, as bits. All but NAME come from a word list."""
 _LISTS = {
     "stop_words": STOP,
     "light_words": LIGHT,
@@ -26,7 +27,7 @@ WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
-class Words:
+class WordLists:
     """The word lists of every language."""
 
     def __init__(self, language: Language) -> None:
@@ -42,15 +43,16 @@ class Words:
         self.content_stem = lru_cache(maxsize=1 << 14)(self._content_stem)
 
     def _content_stem(self, word: str) -> str:
+        """Return a word's stem, or nothing for a stop word."""
         _, stem, marks = self.read(word)
         return "" if marks & STOP else stem
 
     def marks_of(self, term: str) -> int:
-        """Of a stem, or of a Chinese word."""
+        """Return the marks of a stem, or of a Chinese word."""
         return self.listed.get(term) or self._by_stem.get(term, 0)
 
     def read(self, word: str) -> tuple[str, str, int]:
-        """The plain spelling, the stem and the marks of a word that is not Chinese."""
+        """Return the plain spelling, the stem and the marks of a word that is not Chinese."""
         plain = word.strip("'").casefold()
         if not plain.isascii():
             plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", plain)))
@@ -62,7 +64,7 @@ class Words:
         return plain, stem, self.listed.get(plain) or self._by_stem.get(stem, 0)
 
 
-words_of = lru_cache(maxsize=4)(Words)
+words_of = lru_cache(maxsize=4)(WordLists)
 
 
 @lru_cache(maxsize=4)
@@ -73,7 +75,10 @@ def _chinese_stops(language: Language) -> re.Pattern[str]:
 
 @lru_cache(maxsize=32)
 def cue(language: Language, key: str) -> re.Pattern[str]:
-    """A regular expression of the language data, in every language at once. It is for folded text."""
+    """Return a regular expression of the language data, in every language at once, for folded text.
+
+    An override that does not compile is reported, and the shipped one is used.
+    """
     parts = []
     for code in CODES:
         own, usual = language.get(key, code), Language(code).get(key)
@@ -88,7 +93,7 @@ def cue(language: Language, key: str) -> re.Pattern[str]:
 
 
 def content_terms(text: str, language: Language) -> set[str]:
-    """Folded stems, and Chinese bigrams or lone characters, without stop words."""
+    """Return a text's folded stems, and its Chinese pairs or lone characters, without stop words."""
     parts = split_scripts(fold(text).replace("’", "'"))
     terms = set(map(words_of(language).content_stem, WORD.findall(" ".join(parts[::2])))) - {""}
     for run in parts[1::2]:

@@ -13,10 +13,12 @@ from agentlife.search.rows.tokens import Tokenizer
 from agentlife.text.language import CODES, Language
 
 _WORD = re.compile(r"\w+")
-_IN_DATES = [f"{number:0{width}}" for number in (*range(32), *range(2000, 2100)) for width in (1, 2)]
+_NUMBERS_IN_DATES = [f"{number:0{width}}" for number in (*range(32), *range(2000, 2100)) for width in (1, 2)]
 
 
-class Kinds:
+class Thesaurus:
+    """The `search.kinds` tables of every language, as codes of terms."""
+
     def __init__(self, language: Language) -> None:
         tokenizer = Tokenizer(language)
         members: dict[str, set[int]] = defaultdict(set)
@@ -29,13 +31,15 @@ class Kinds:
                 for name in _WORD.findall(names):
                     groups[tokenizer.code(name)].append(group)
         self.members: dict[int, Array] = {
-            name: np.array(sorted({code for group in its for code in members[group]} - {name}), np.int64)
-            for name, its in groups.items()
+            name: np.array(
+                sorted({code for group in its_groups for code in members[group]} - {name}), np.int64
+            )
+            for name, its_groups in groups.items()
         }
-        """By the code of the kind."""
-        general = map(tokenizer.code, (*tokenizer.words.listed, *_IN_DATES))
+        """The codes of each kind's members, by the code of the kind."""
+        general = map(tokenizer.code, (*tokenizer.words.listed, *_NUMBERS_IN_DATES))
         self.general = np.array(sorted({*groups, *general}), np.int64)
         """The codes of words that name nothing in particular."""
 
 
-kinds_of = lru_cache(maxsize=4)(Kinds)
+thesaurus_of = lru_cache(maxsize=4)(Thesaurus)

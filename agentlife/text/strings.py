@@ -10,14 +10,21 @@ from functools import cache
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 """The Chinese characters, for use inside a regular expression's brackets."""
 _WORD_OR_SIGN = re.compile(
-    r"""[\w+#]+(?:(?<=\d)[.,:/-]\d+|\.\d+)*|(?<![a-z0-9])[-.]+(?=[\w$€£¥])|!=|(?<!\S)['"](?!\S)|[^\w\s.,;:!?'"`()\[\]“”‘’。、《》「」…—–-]"""
+    r"""
+      [\w+#]+ (?: (?<=\d)[.,:/-]\d+ | \.\d+ )*      # A word or a number: c++, 3.11, 10:30
+    | (?<![a-z0-9]) [-.]+ (?=[\w$€£¥])              # What starts -5, --force or .env
+    | !=
+    | (?<!\S) ['"] (?!\S)                           # A quotation mark that stands alone
+    | [^\w\s.,;:!?'"`()\[\]“”‘’。、《》「」…—–-]    # Any sign that is not punctuation
+    """,
+    re.VERBOSE,
 )
 _TAG = re.compile(r"[<＜](?=\s*/?\s*(?:memory|system))", re.IGNORECASE)
 
 
 @cache
 def _chinese_run() -> re.Pattern[str]:
-    """Compiling so wide a class takes milliseconds, so it is done once, and not for English."""
+    """Return the pattern of a run of Chinese. So wide a class takes milliseconds to compile."""
     return re.compile(f"([{HAN}]+)")
 
 
@@ -26,12 +33,15 @@ def has_chinese(text: str) -> bool:
 
 
 def split_scripts(text: str) -> list[str]:
-    """Other text and runs of Chinese in turn, beginning and ending with the other, which may be empty."""
+    """Split a text into other text and runs of Chinese, in turn.
+
+    The list begins and ends with other text, which may be empty.
+    """
     return [text] if text.isascii() else _chinese_run().split(text)
 
 
 @cache
-def _converter() -> Callable[[str], str]:
+def _simplifier() -> Callable[[str], str]:
     import opencc
 
     convert: Callable[[str], str] = opencc.OpenCC("t2s").convert
@@ -39,11 +49,12 @@ def _converter() -> Callable[[str], str]:
 
 
 def simplified(text: str) -> str:
-    return _converter()(text) if has_chinese(text) else text
+    """Return the text with traditional Chinese characters as simplified ones."""
+    return _simplifier()(text) if has_chinese(text) else text
 
 
 def fold(text: str) -> str:
-    """The form in which texts are compared: no letter case, full width or traditional characters."""
+    """Return the form in which texts are compared: no letter case, full width or traditional characters."""
     return text.lower() if text.isascii() else simplified(unicodedata.normalize("NFKC", text).casefold())
 
 
@@ -53,7 +64,7 @@ def words_and_signs(text: str) -> list[str]:
 
 
 def well_formed(text: str) -> str:
-    """JavaScript can cut an emoji in half, and half of one cannot be written as UTF-8."""
+    """Replace lone surrogates. JavaScript can cut an emoji in half, and UTF-8 cannot hold half of one."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -67,6 +78,6 @@ def without_tags(text: str) -> str:
 
 
 def clip(text: str, length: int) -> str:
-    """One line of at most this length, for display."""
+    """Return the text as one line of at most this length, for display."""
     line = one_line(text)
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"

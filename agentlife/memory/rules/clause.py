@@ -16,9 +16,13 @@ _STRONGLY = 40
 _DETAILS = {"a", "kind", "verb", "topic", "than", "rest", "more"}
 """The groups of a pattern that are no claim."""
 _SIBLINGS = {
-    "name": "name.called", "name.called": "name", "job": "job.field", "job.field": "job", "city": "city.work",
+    "name": "name.called",
+    "name.called": "name",
+    "job": "job.field",
+    "job.field": "job",
+    "city": "city.work",
     "city.work": "city",
-}  # fmt: skip
+}
 """Two ways to say one thing: both hold, unless the user says that something has changed."""
 
 
@@ -27,7 +31,10 @@ def _article(word: str) -> str:
 
 
 def subject_and_core(text: Text, grammar: Grammar, *, written: bool = False) -> tuple[Text | None, Text]:
-    """The subject if it is the user (empty before "my"), and the rest without adverbs."""
+    """Return a clause's subject if that is the user, and the rest without adverbs.
+
+    The subject is empty before "my", and None if it is not the user.
+    """
     text = grammar.after("lead", text.strip()).replace(grammar.pattern("tail"))
     found = grammar.pattern("written_subject" if written else "subject").match(text.plain)
     core = grammar.after("adverb", text[found.end() :].strip() if found else text)
@@ -37,6 +44,8 @@ def subject_and_core(text: Text, grammar: Grammar, *, written: bool = False) -> 
 
 
 class Clause:
+    """One clause of a sentence, and the findings that the patterns give for it."""
+
     def __init__(
         self, text: Text, sentence: Text, grammar: Grammar, now: datetime, at_work: bool = False
     ) -> None:
@@ -46,7 +55,7 @@ class Clause:
         """The date that it speaks of."""
 
     def match(self, core: Text, *lists: str, no_subject: bool = False) -> list[Finding]:
-        """What the first pattern that fits, with values that can be right, gives."""
+        """Return the findings of the first pattern of these lists that fits, with values that can be right."""
         for name in lists:
             for found, template in self.grammar.matching(name, core, no_subject=no_subject):
                 if findings := self._findings(found, core, template):
@@ -54,15 +63,16 @@ class Clause:
         return []
 
     def _is_beside_another(self, finding: Finding) -> bool:
-        """Whether it is a second job or home, which must not replace the first."""
+        """Return whether a finding is a second job or home, which must not replace the first."""
         return finding.family in ("job", "city") and self.grammar.finds("sometimes", self.text)
 
     def fragment(self, core: Text) -> list[Finding]:
-        """What goes on from a fact with no verb of its own: "I am Sam, 34, a nurse in Leeds"."""
+        """Return the findings of a clause that goes on from a fact with no verb: "I am Sam, 34, a nurse in Leeds"."""
         whole = Text(self.grammar.data["patterns"]["implied"]) + core
         return [finding for finding in self.match(whole, "events", "facts") if finding.family != "name"]
 
     def _findings(self, found: re.Match[str], core: Text, template: str) -> list[Finding]:
+        """Return the findings of one match, or none if one of its values cannot be right."""
         grammar = self.grammar
         groups = {name: core.group(found, name) for name in found.groupdict() if found[name] is not None}
         details = {name: groups.pop(name) for name in _DETAILS & groups.keys()}
@@ -73,12 +83,12 @@ class Clause:
         for group, value in groups.items():
             if not (checked := self.check(group, value, has_unit=found.end(group) < len(core))):
                 return []
-            own = template if group == list(groups)[-1] else ""
+            own_template = template if group == list(groups)[-1] else ""
             if "topic" in details and len(checked) > 1:
                 checked = [value]  # One favourite replaces another, so two at once stay together.
             for item in checked:
-                findings.append(self.finding(group, item, details, own))
-                if not own:
+                findings.append(self.finding(group, item, details, own_template))
+                if not own_template:
                     details.pop("verb", None)  # In 看电影和旅游 it belongs to the first alone.
         if more := details.get("more"):
             findings += self.match(Text(grammar.data["patterns"]["implied_verb"]) + more, "events", "facts")
@@ -88,7 +98,7 @@ class Clause:
         return findings
 
     def check(self, group: str, value: Text, *, has_unit: bool = True) -> list[Text]:
-        """The values that a group holds; none if they cannot be right."""
+        """Return the values that a pattern's group holds, or none if they cannot be right."""
         grammar, known = self.grammar, group.startswith("known_")
         match group.removeprefix("known_").removeprefix("not_"):
             case "birthday":
@@ -124,12 +134,15 @@ class Clause:
         return [text for text in checked if text]
 
     def _is_about_the_code(self, value: Text) -> bool:
-        """In a project, "I like Rust" is a taste, and "I like smaller functions" a remark."""
+        """Return whether a liking is a remark on a project: "I like smaller functions", but not "I like Rust"."""
         is_one_word = value.plain in self.grammar.words("work")
         return self.at_work and not is_one_word and self.grammar.mentions("work", value)
 
     def _may_be_code(self, value: Text) -> bool:
-        """In a project, one "moves to" a library and "joins" a table."""
+        """Return whether a place or an employer may be code.
+
+        In a project one "moves to" a library and "joins" a table.
+        """
         return (
             self.at_work
             and value.plain.isascii()
@@ -138,9 +151,11 @@ class Clause:
         )
 
     def finding(self, group: str, value: Text, details: dict[str, Text], template: str = "") -> Finding:
+        """Return the line and the claim for one value of a group, with the claims that it ends."""
         grammar, group = self.grammar, group.removeprefix("known_")
         said = grammar.rewrite("third_person", value).raw if "likes" in group else value.raw
-        key, claimed = group.removeprefix("not_").replace("__", "."), said
+        key = group.removeprefix("not_").replace("__", ".")
+        claimed = said
         words = {"a": _article(said), "year": str(self.now.year), "value": said}
         words |= {name: text.raw for name, text in details.items()}
         if kind := details.get("kind"):
@@ -158,11 +173,11 @@ class Clause:
             group = "no_longer_likes"
         claim = Claim(key, claimed, not group.startswith("not_"))
         has_changed = key in _SIBLINGS and claim.holds and grammar.finds("change", self.sentence)
-        ends = [Claim(_SIBLINGS[key], "", False)] if has_changed else []
+        ends = [Claim(_SIBLINGS[key], "", holds=False)] if has_changed else []
         if group == "city":
-            gap = " " * (grammar.code == "en")
             ends += [
-                Claim("plan", move + gap + said, False) for move in phrases(grammar.data["says"]["moves"])
+                Claim("plan", move + grammar.space + said, holds=False)
+                for move in phrases(grammar.data["says"]["moves"])
             ]
         return Finding(
             grammar.say(template or group, self.sentence, **words),

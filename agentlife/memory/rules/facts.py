@@ -26,28 +26,29 @@ class FactReader:
     def __init__(self, now: datetime, *, written: bool = False, at_work: bool = False) -> None:
         self.now, self.at_work = now, at_work
         self.written = written
-        """A line in a file, which is about the user even without a subject."""
+        """Whether it reads a line in a file, which is about the user even without a subject."""
         self.found: list[Finding] = []
         self._who: Literal["user", "nobody", "other"] = "user" if written else "nobody"
         """Whom a clause without a subject is about."""
         self._unnamed: tuple[str, Text] | None = None
         """The key and kind of a pet or person whose name may follow."""
-        self._stated = False
-        """The clause before stated a fact."""
+        self._last_stated_a_fact = False
         self.is_speaker_known = False
-        """A clause has begun with "I" or "my"."""
+        """Whether a clause has begun with "I" or "my"."""
         self._has_moved = False
         """After "I have moved", "I am in York" is about where they live."""
 
     def read(self, sentence: Sentence) -> None:
+        """Add the facts of the next sentence to `found`."""
         text, grammar, is_question = sentence
         if self._who == "user" and not self.written:
             self._who = "nobody"
-        if grammar.finds("doubt", text + Text("?" * is_question)):
+        if grammar.finds("doubt", text + Text("?" if is_question else "")):
             return
-        self._stated = False
+        self._last_stated_a_fact = False
         self._has_moved |= grammar.finds("resettled", text)
-        parts, is_past, span = clauses(text, grammar), False, None
+        parts = clauses(text, grammar)
+        is_past, span = False, None
         for at, part in enumerate(parts, 1):
             if not (bare := grammar.after("lead", part)):
                 continue
@@ -60,7 +61,7 @@ class FactReader:
             if not (is_past or grammar.finds("question", bare) or (is_question and at == len(parts))):
                 clause = Clause(part, text, grammar, self.now, self.at_work)
                 clause.span = span
-                is_date = not self._goes_on(clause, bare) and self._read_clause(clause, bare)
+                is_date = not self._adds_to_previous(clause, bare) and self._read_clause(clause, bare)
                 # "Next week, I…" and 我去年在北京，住在… date what follows; a fact keeps its date to itself.
                 span = clause.span
                 if span and not is_date and (self._who == "user" or span.first == self.now.date()):
@@ -70,7 +71,7 @@ class FactReader:
             is_past = is_past or grammar.finds("past", part)
 
     def _read_clause(self, clause: Clause, text: Text) -> bool:
-        """True if it is nothing but a date."""
+        """Add the facts of a clause to `found`. Return True if it is nothing but a date."""
         grammar = clause.grammar
         subject, core = subject_and_core(text, grammar, written=self.written)
         has_subject = subject is not None or self._who == "user"
@@ -88,10 +89,11 @@ class FactReader:
         if subject and grammar.finds("plural", subject):
             found = [finding for finding in found if finding.family in _SHARED]
         self.found += found
-        self._follow(clause, subject, core, found)
+        self._track_subject(clause, subject, core, found)
         return False
 
     def _without_dates(self, clause: Clause, text: Text) -> Text:
+        """Return the text without its dates, and note the first of them in `clause.span`."""
         grammar = clause.grammar
         text = text.replace(grammar.pattern("tail"))
         prefer: Prefer = "past" if grammar.finds("happened", clause.text) else "future"
@@ -99,12 +101,13 @@ class FactReader:
             if not span.names_day:
                 continue
             before = text[: span.start].replace(grammar.pattern("before_date")).strip()
-            text = (before + Text(" " * (grammar.code == "en")) + text[span.end :].strip()).strip()
+            text = (before + Text(grammar.space) + text[span.end :].strip()).strip()
             is_this_year = span.first <= self.now.date() <= span.last and (span.last - span.first).days > 360
             clause.span = None if is_this_year else span
         return text
 
     def _findings(self, clause: Clause, subject: Text | None, core: Text) -> list[Finding]:
+        """Return a clause's findings, from the lists of patterns that its subject and its date allow."""
         grammar, span, today = clause.grammar, clause.span, self.now.date()
         is_implied = self._who == "user" or (self._who == "nobody" and grammar.finds("retracts", clause.text))
         has_subject = subject is not None or is_implied
@@ -124,8 +127,10 @@ class FactReader:
         is_fragment = subject is None and has_subject and not (span or self.written)
         return found or (clause.fragment(core) if is_fragment else [])
 
-    def _follow(self, clause: Clause, subject: Text | None, core: Text, found: list[Finding]) -> None:
-        grammar, families = clause.grammar, {finding.family for finding in found}
+    def _track_subject(self, clause: Clause, subject: Text | None, core: Text, found: list[Finding]) -> None:
+        """Note whom the next clause is about if it has no subject, and whose name it may give."""
+        grammar = clause.grammar
+        families = {finding.family for finding in found}
         is_moving = self._who == "nobody" and grammar.finds("moved", core)
         has_subject = subject is not None or self._who == "user" or is_moving
         if families & {"pet", "person", "plan"} or (not found and grammar.finds("others", clause.text)):
@@ -135,7 +140,7 @@ class FactReader:
         else:
             self._who = "nobody" if subject else "other"
         last = found[-1].claims[0] if found else None
-        self._stated = bool(last and last.holds)
+        self._last_stated_a_fact = bool(last and last.holds)
         self._has_moved |= bool(last and last.key == "city" and not last.holds)
         if last and last.key == "pet" and last.holds and "(" not in last.value:
             self._unnamed = "pet", Text(last.value)
@@ -143,18 +148,21 @@ class FactReader:
             kind = core.group(introduced, 1)
             self._unnamed = "person" if grammar.ending("kin", kind) else "pet", kind
 
-    def _goes_on(self, clause: Clause, text: Text) -> bool:
-        """Whether the clause only adds to the one before: a name, or what it is in place of."""
+    def _adds_to_previous(self, clause: Clause, text: Text) -> bool:
+        """Return whether a clause only adds to the one before, and if so amend that one's finding.
+
+        It may give a name, or say what the fact is in place of.
+        """
         contrast = clause.grammar.fits("contrast", text.replace(clause.grammar.pattern("tail")))
-        if not (contrast and self._stated and self.found):
-            return self._named(clause, text)
-        self._stated = False
+        if not (contrast and self._last_stated_a_fact and self.found):
+            return self._read_name(clause, text)
+        self._last_stated_a_fact = False
         wrong = Claim(self.found[-1].family, text.group(contrast, 1).raw, holds=False)
         self.found[-1] = replace(self.found[-1], ends=(*self.found[-1].ends, wrong))
         return True
 
-    def _named(self, clause: Clause, text: Text) -> bool:
-        """Whether the clause names the pet or person of the one before."""
+    def _read_name(self, clause: Clause, text: Text) -> bool:
+        """Return whether a clause names the pet or person of the one before, and if so add that finding."""
         unnamed, self._unnamed = self._unnamed, None
         text = text.replace(clause.grammar.pattern("tail"))
         if not unnamed or not (naming := clause.grammar.fits("naming", text)):

@@ -18,6 +18,7 @@ class Claim(Struct, frozen=True):
 
     @classmethod
     def parse(cls, field: str) -> Claim | None:
+        """Return the claim that `str` wrote as `key=value` or `key!=value`, or None for any other text."""
         key, equals, value = field.partition("=")
         return cls(key.removesuffix("!"), value, not key.endswith("!")) if key and equals else None
 
@@ -30,16 +31,20 @@ class Claim(Struct, frozen=True):
 
 
 class Finding(Struct, frozen=True):
+    """A line that is worth storing, with what it claims."""
+
     text: str
     claims: tuple[Claim, ...] = ()
     kind: Literal["memory", "instruction"] = "memory"
     about_work: bool = False
     due: str = ""
+    """The ISO day on which a plan is over."""
     ends: tuple[Claim, ...] = ()
     """Retractions of what it replaces beyond the usual, as when the user mends a slip."""
     importance: int = 0
-    """Zero leaves it to the gate."""
+    """From 1 to 100. With zero, it is estimated when the memory is stored."""
     feel: int = 0
+    """How strongly the user feels about it, up to 100."""
 
     @property
     def family(self) -> str:
@@ -47,4 +52,5 @@ class Finding(Struct, frozen=True):
 
     @property
     def holds(self) -> bool:
+        """Whether it states anything, rather than only taking back."""
         return any(claim.holds for claim in self.claims)

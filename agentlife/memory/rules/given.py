@@ -24,8 +24,8 @@ def read_given(line: str, now: datetime, language: Language, topic: str, *, in_p
     if grammar.finds("ends_soon", text):
         days = (span.last for span in find_dates(line, now, language, prefer="future"))
         return Finding(line, about_work=is_about_work(text, grammar), due=str(max([now.date(), *days])))
-    if order := _order(opening, in_project):
-        return replace(order, text=line)
+    if instruction := _instruction_in(opening, in_project):
+        return replace(instruction, text=line)
     claims = written_claims(line, language, topic, in_project=in_project)
     if claims and claims[0].family == "uses":
         is_work = claims[0].key not in ("uses.language", "uses.editor") and not grammar.finds("of_user", text)
@@ -38,14 +38,15 @@ def read_given(line: str, now: datetime, language: Language, topic: str, *, in_p
     return Finding(dated.raw, claims, about_work=is_work)
 
 
-def _order(said: Sentence, in_project: bool) -> Finding | None:
+def _instruction_in(said: Sentence, in_project: bool) -> Finding | None:
+    """Return the instruction that a sentence gives, if any. Here a bare imperative is one too."""
     if instruction := find_instruction(said, at_work=in_project):
         return instruction
     return as_instruction(said.text, said.grammar) if said.grammar.finds("imperative", said.text) else None
 
 
 def _is_about_user(opening: Sentence, text: Text, claims: tuple[Claim, ...]) -> bool:
-    """Whether it is plainly about the user's life. Anything else may be a project's secret."""
+    """Return whether a line is plainly about the user's life. Anything else may be a project's secret."""
     if claims and claims[0].family not in ("likes", "dislikes"):
         return True  # A backend engineer is one in every project.
     grammar = opening.grammar

@@ -1,4 +1,4 @@
-"""Status instructions and a project's conventions, told apart from one-off orders."""
+"""Lasting instructions and a project's conventions, told apart from one-off orders."""
 
 from __future__ import annotations
 
@@ -11,12 +11,15 @@ from agentlife.text.ids import derived_id
 from agentlife.text.strings import words_and_signs
 
 _LONGEST_GIST = 32
-"""A longer one is stored as a hash, to keep the stamp short."""
-_MARKS = re.compile(r"[\W_]+")
+"""A longer claim is stored as a hash, to keep the stamp short."""
+_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 def find_instruction(sentence: Sentence, *, at_work: bool) -> Finding | None:
-    """`at_work`: said in a project, where "we use…" needs no technical word to be about the work."""
+    """Return the lasting instruction or convention that a sentence gives, if any.
+
+    With `at_work` it was said in a project, where "we use…" needs no technical word to be about the work.
+    """
     text, grammar, is_question = sentence
     # It may follow a remark: "That was too long, always keep it short."
     start = 0
@@ -27,7 +30,7 @@ def find_instruction(sentence: Sentence, *, at_work: bool) -> Finding | None:
             step = grammar.search("next_step", whole)
             said = whole[: step.start()] if step else whole
             is_asked = is_question and not step and not grammar.finds("request", text)
-            if not is_asked and _is_standing(said, grammar, at_work):
+            if not is_asked and _is_lasting(said, grammar, at_work):
                 return as_instruction(said, grammar)
         if any(grammar.finds(name, clause) for name in ("unreal", "others", "past")):
             return None
@@ -35,7 +38,8 @@ def find_instruction(sentence: Sentence, *, at_work: bool) -> Finding | None:
     return None
 
 
-def _is_standing(text: Text, grammar: Grammar, at_work: bool) -> bool:
+def _is_lasting(text: Text, grammar: Grammar, at_work: bool) -> bool:
+    """Return whether a text is an order or a convention that holds beyond the task at hand."""
     is_order = grammar.fits("instruction", text)
     if not (is_order or grammar.fits("convention", text)):
         return False
@@ -58,32 +62,42 @@ def _is_standing(text: Text, grammar: Grammar, at_work: bool) -> bool:
 
 
 def as_instruction(text: Text, grammar: Grammar) -> Finding:
-    claim = claim_of(text, grammar)
+    """Return a text as an instruction to store, without words such as "please"."""
+    claim = _claim_of(text, grammar)
     line = grammar.say("sentence", text, value=text.replace(grammar.pattern("courtesy")).strip(" ,").raw)
     return Finding(line, (claim,), "instruction", about_work=is_about_work(text, grammar))
 
 
 def is_about_work(text: Text, grammar: Grammar) -> bool:
-    """Work, unless it is about how to talk to the user, or is meant for every project."""
+    """Return whether an instruction belongs to its project.
+
+    It does, unless it is about how to talk to the user, or is meant for every project.
+    """
     if grammar.finds("everywhere", text):
         return False
     return grammar.finds("here", text) or grammar.mentions("work", text) or not grammar.mentions("talk", text)
 
 
 def _tools(text: Text, grammar: Grammar) -> list[re.Match[str]]:
+    """Return each place where a text names a known tool."""
     names = "|".join(map(re.escape, sorted(grammar.choices, key=len, reverse=True)))
     return list(grammar.compile(f"(?<![a-z-])(?:{names})(?![a-z-])").finditer(text.plain))
 
 
 def convention_of(text: Text, grammar: Grammar) -> Claim | None:
-    """For a line that only says which tool to use. One that says more may hold beside its opposite."""
+    """Return the claim of a line that only says which tool to use.
+
+    A line that says more has none, since it may hold beside its opposite.
+    """
     tools = _tools(text, grammar)
     if len({grammar.choices[tool[0]][0] for tool in tools}) != 1:
         return None
     rest = text.replace(tools[0].re, " ").plain
     if grammar.code == "zh":
         rest = grammar.compile("<usage>").sub(" ", rest)
-    if not all(word.isdecimal() or word in grammar.words("usage") for word in _MARKS.sub(" ", rest).split()):
+    if not all(
+        word.isdecimal() or word in grammar.words("usage") for word in _NOT_LETTERS.sub(" ", rest).split()
+    ):
         return None
     claims, start = [], 0
     for tool in tools:
@@ -92,15 +106,17 @@ def convention_of(text: Text, grammar: Grammar) -> Claim | None:
         claims.append(Claim(f"uses.{category}", name, not grammar.finds("denial", before)))
         start = tool.end()
     chosen = {claim for claim in claims if claim.holds}
-    return claims[0] if not chosen else chosen.pop() if len(chosen) == 1 else None
+    if len(chosen) > 1:
+        return None
+    return chosen.pop() if chosen else claims[0]
 
 
-def claim_of(text: Text, grammar: Grammar) -> Claim:
-    """What an instruction asks for, so that "always X" and "never X" meet."""
+def _claim_of(text: Text, grammar: Grammar) -> Claim:
+    """Return what an instruction asks for, in a form in which "always X" and "never X" contradict each other."""
     if convention := convention_of(text, grammar):
         return convention
     subject = text.replace(grammar.pattern("emphasis")).plain
-    gist = (" " * (grammar.code == "en")).join(words_and_signs(re.sub(r"[_/\\]", " ", subject)))
+    gist = grammar.space.join(words_and_signs(re.sub(r"[_/\\]", " ", subject)))
     opening = Text(text.plain.partition(subject.strip(" ,")[:4])[0])
     return Claim(
         "rule", gist if len(gist) <= _LONGEST_GIST else derived_id(gist), not grammar.finds("denial", opening)

@@ -10,7 +10,13 @@ from agentlife.text.language import Language
 
 _LONGEST = 1500
 _MOST_LINES = 4
-_PASTE_BEGINS = re.compile(r"\n\s*\n|```|~~~|\n(?:\t| {4})|^ *(?:[>#\[【<{|@$]|//|/\*|---|===)", re.MULTILINE)
+_PASTE_BEGINS = re.compile(
+    r"\n\s*\n"  # An empty line
+    r"|```|~~~|\n(?:\t| {4})"  # A block of code
+    r"|^ *(?:[>#\[【<{|@$]|//|/\*|---|===)",  # A line that starts as markup or code does
+    re.MULTILINE,
+)
+# A colon at the end of a line, or a block of code
 _MARKED_END = re.compile(r"(?<=[:：])[ \r]*\n|```")
 _BY_ANOTHER = re.compile(r"[,，]\s*\n|\n *[-–—~]{1,2} ?\w{1,12}$|\s——|<-|←")
 """A line of greeting, a signature, or a remark that points at the text before it."""
@@ -20,7 +26,7 @@ def opening_sentences(message: str, language: Language) -> list[Sentence]:
     """Return the sentences up to the first place at which pasted text could begin."""
     kept: list[Sentence] = []
     for sentence in sentences(_PASTE_BEGINS.split(message.lstrip()[:_LONGEST], maxsplit=1)[0], language):
-        if _hands_over(sentence):
+        if _introduces_other_words(sentence):
             return [*kept, sentence._replace(text=next(sentence.text.split(COLON)), is_question=False)]
         kept.append(sentence)
     return kept
@@ -38,24 +44,29 @@ def own_sentences(message: str, language: Language) -> list[Sentence]:
     if _PASTE_BEGINS.search(own) or _BY_ANOTHER.search(own):
         return []
     said = list(sentences(own, language))
-    if any(map(_frames_the_rest, said)):
+    if any(map(_is_not_in_earnest, said)):
         return []
-    return list(takewhile(lambda sentence: not _hands_over(sentence), said))
+    return list(takewhile(lambda sentence: not _introduces_other_words(sentence), said))
 
 
-def _frames_the_rest(sentence: Sentence) -> bool:
-    """Whether it makes the message a text to work on, a joke or a game. "Always translate…" does not."""
+def _is_not_in_earnest(sentence: Sentence) -> bool:
+    """Return whether a sentence makes the message a text to work on, a joke or a game.
+
+    An instruction such as "Always translate…" does not.
+    """
     text, grammar, _ = sentence
-    return any(grammar.finds(name, text) for name in ("material", "joke", "play")) and not _is_rule(sentence)
+    return any(grammar.finds(name, text) for name in ("material", "joke", "play")) and not _is_instruction(
+        sentence
+    )
 
 
-def _hands_over(sentence: Sentence) -> bool:
-    """Whether a colon in it introduces other words, as in "she wrote:"."""
+def _introduces_other_words(sentence: Sentence) -> bool:
+    """Return whether a colon in a sentence introduces someone else's words, as in "she wrote:"."""
     before, *rest = sentence.text.split(COLON)
     if not rest or not rest[-1]:
         return bool(rest)
-    return not (_is_rule(sentence) or sentence.grammar.finds("own_colon", before))
+    return not (_is_instruction(sentence) or sentence.grammar.finds("own_colon", before))
 
 
-def _is_rule(sentence: Sentence) -> bool:
+def _is_instruction(sentence: Sentence) -> bool:
     return bool(sentence.grammar.fits("instruction", sentence.grammar.after("lead", sentence.text)))

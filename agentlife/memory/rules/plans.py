@@ -13,7 +13,8 @@ OPEN_PLAN = timedelta(30)
 """How long a plan that names no day is kept in mind."""
 
 
-def when(span: Span, grammar: Grammar) -> str:
+def days_in_words(span: Span, grammar: Grammar) -> str:
+    """Return a date as a stored line gives it: a day with any time, a month, a year or a range of days."""
     first, last = span.first, span.last
     if first != last:
         is_whole = first.day == (last + timedelta(1)).day == 1 and first.year == last.year
@@ -24,6 +25,7 @@ def when(span: Span, grammar: Grammar) -> str:
 
 
 def find_plan(clause: Clause, core: Text) -> list[Finding]:
+    """Return the plan that a clause states, if any. `core` is the clause without its subject and dates."""
     grammar, now, span = clause.grammar, clause.now, clause.span
     kind = "plan" if span else "open_plan"
     found = grammar.fits(kind, core)
@@ -38,5 +40,5 @@ def find_plan(clause: Clause, core: Text) -> list[Finding]:
     is_chore = about_work or grammar.pattern("task").match(what)
     if clause.at_work and is_chore and (not span or due <= now.date() + timedelta(1)):
         return []  # The next step of the work at hand.
-    text = grammar.say(kind, core, value=what, when=when(span, grammar) if span else now.date())
+    text = grammar.say(kind, core, value=what, when=days_in_words(span, grammar) if span else now.date())
     return [Finding(text, (Claim("plan", what),), due=str(due), about_work=about_work)]

@@ -38,7 +38,8 @@ def read(
     said = own_sentences(message, language)
     if not (before or any(sentence.grammar.may_teach(sentence.text) for sentence in said)):
         return []
-    facts, asides, is_reading = FactReader(now, at_work=at_work), 0, True
+    facts = FactReader(now, at_work=at_work)
+    asides, is_reading = 0, True
     for sentence in said:
         text, grammar, _ = sentence
         earlier = list(facts.found)
@@ -72,7 +73,7 @@ def _is_order(finding: Finding) -> bool:
 
 
 def _read_sentence(sentence: Sentence, facts: FactReader, before: Sequence[Finding]) -> None:
-    """Add what it teaches to `facts.found`."""
+    """Add what a sentence teaches to `facts.found`."""
     start = len(facts.found)
     facts.read(sentence)
     stated = facts.found[start:]
@@ -82,14 +83,17 @@ def _read_sentence(sentence: Sentence, facts: FactReader, before: Sequence[Findi
             facts.found.append(instruction)
     elif note := _note(sentence, facts.now, len(stated)):
         facts.found.append(note)
-    elif not stated and (mended := _mended(sentence, [*before, *facts.found], facts.now)):
-        facts.found.append(mended)
+    elif not stated and (corrected := _corrected(sentence, [*before, *facts.found], facts.now)):
+        facts.found.append(corrected)
     elif stated and _is_slip(sentence):
         facts.found[start] = _in_place_of(stated[0], before)
 
 
 def _note(sentence: Sentence, now: datetime, facts: int) -> Finding | None:
-    """What follows "remember that", unless the facts that were found in it already say it all."""
+    """Return what follows "remember that", unless the facts that were found in it already say it all.
+
+    `facts` is how many those are.
+    """
     text, grammar, is_question = sentence
     starts = (0, *(at + 1 for at, character in enumerate(text.plain[:20]) if character in ", "))
     candidates = (text[at:].strip() for at in starts if not grammar.after("lead", text[:at].strip(" ,")))
@@ -106,72 +110,74 @@ def _note(sentence: Sentence, now: datetime, facts: int) -> Finding | None:
             line = grammar.say("sentence", note, value=dated.raw)
             is_life = (due or grammar.finds("others", note)) and not grammar.mentions("work", note)
             is_work = not (is_life or grammar.finds("personal", note))
-            claims = (
-                (Claim("plan", in_third_person(note, grammar).raw),)
-                if due
-                else ()
-                if facts
-                else written_claims(line, grammar.language)
-            )
+            claims = () if facts or due else written_claims(line, grammar.language)
+            if due:
+                claims = (Claim("plan", in_third_person(note, grammar).raw),)
             return Finding(line, claims, about_work=is_work, due=due, importance=ASKED_FOR)
     return None
 
 
 def _is_slip(sentence: Sentence) -> bool:
+    """Return whether a sentence says that the one before was a mistake."""
     text, grammar, _ = sentence
     return grammar.finds("mistake", text) and not grammar.finds("besides", text)
 
 
 def _in_place_of(finding: Finding, before: Sequence[Finding]) -> Finding:
-    """After "sorry, typo", even a fact that would add up replaces the one just stated."""
+    """Return the finding, made to end the one just stated. After "sorry, typo", even facts that add up do so."""
     slips = [old.claims[0] for old in before if old.holds and old.family == finding.family]
     return replace(finding, ends=(replace(slips[0], holds=False),)) if len(slips) == 1 else finding
 
 
-def _mended(sentence: Sentence, before: Sequence[Finding], now: datetime) -> Finding | None:
-    """The earlier finding with its new value, after "Denver, not Austin" or "I meant Denver"."""
+def _corrected(sentence: Sentence, before: Sequence[Finding], now: datetime) -> Finding | None:
+    """Return the earlier finding with its new value, after "Denver, not Austin" or "I meant Denver"."""
     text, grammar, is_question = sentence
     facts = [old for old in before if old.holds and old.kind == "memory" and not old.due]
     for rule in grammar.data["lists"]["mends"] if facts and not is_question else ():
-        if not (found := grammar.fullmatch(rule, text)):
+        if not (found := grammar.compile(rule).fullmatch(text.plain)):
             continue
         is_sure = bool(found["old"]) or _is_slip(sentence)
         if is_sure or grammar.finds("second_thought", text):
             new = Clause(text.group(found, "new").replace(grammar.pattern("tail")), text, grammar, now)
             wrong = text.group(found, "old").plain if found["old"] else ""
-            options = [mended for old in facts if (mended := _with_value(old, wrong, new, is_sure))]
+            options = [corrected for old in facts if (corrected := _with_value(old, wrong, new, is_sure))]
             if len(options) == 1:
                 return options[0]
     return None
 
 
 def _with_value(old: Finding, wrong: str, new: Clause, is_sure: bool) -> Finding | None:
+    """Return a finding with `new` in place of the `wrong` part of its value, or of all of it if that is empty.
+
+    Return None if the finding lacks that part, or the new value cannot be right.
+    """
     claim = old.claims[0]
     value = Text(claim.value.partition(" (")[0])
     is_thing = claim.family in ("likes", "dislikes", "allergy", "diet", "rule")
     if (at := value.plain.find(wrong)) < 0 or value.raw not in old.text or (is_thing and not is_sure):
         return None
-    group = ("" if is_sure else "known_") + (claim.family if is_thing else claim.key.replace(".", "__"))
-    for right in new.check(group, value[:at] + new.text + value[at + len(wrong) :] if wrong else new.text):
-        mended = replace(claim, value=claim.value.replace(value.raw, right.raw, 1))
+    group = claim.family if is_thing else claim.key.replace(".", "__")
+    proposed = value[:at] + new.text + value[at + len(wrong) :] if wrong else new.text
+    for right in new.check(group if is_sure else f"known_{group}", proposed):
+        corrected = replace(claim, value=claim.value.replace(value.raw, right.raw, 1))
         text = right.raw.join(old.text.rsplit(value.raw, 1))
-        return Finding(text, (mended,), ends=(replace(claim, holds=False),))
+        return Finding(text, (corrected,), ends=(replace(claim, holds=False),))
     return None
 
 
 def is_correction(message: str, language: Language) -> bool:
-    """Whether it says that something was wrong or has changed, or is one bare statement."""
+    """Return whether a message says that something was wrong or has changed, or is one bare statement."""
     said = own_sentences(message, language)
     if any(grammar.finds(name, text) for text, grammar, _ in said for name in ("mistake", "change")):
         return True
-    return (
-        sum(bool(grammar.after("lead", part)) for text, grammar, _ in said for part in clauses(text, grammar))
-        == 1
-    )
+    statements = [
+        part for text, grammar, _ in said for part in clauses(text, grammar) if grammar.after("lead", part)
+    ]
+    return len(statements) == 1
 
 
 def is_play(message: str, language: Language, *, was: bool) -> bool:
-    """Whether the conversation is in a role play after this message."""
+    """Return whether the conversation is in a role play after this message."""
     text = Text(message[:_SHORT])
     grammar = grammar_for(text, language)
     return (was or grammar.finds("play", text)) and not grammar.finds("play_over", text)

@@ -1,4 +1,7 @@
-"""Whether the words that a pattern caught can be a name, a place, a job or a thing."""
+"""Whether the words that a pattern caught can be a name, a place, a job or a thing.
+
+`known` means that the wording around a value does not show what it is, as in "I am Priya", so the value itself must.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,17 @@ from datetime import datetime
 from agentlife.memory.rules.grammar import Grammar, Text
 from agentlife.text.dates import Span, find_dates, read_number
 
-QUOTES = " \"'“”「」『』`"
+_QUOTES = " \"'“”「」『』`"
+# GitHub, Spotify, Nextjs
 _BRAND = re.compile(r"[a-z]{3}(?:[A-Z]|ify$|js$)")
+# 《三体》, the Beatles, Pride and Prejudice
 _TITLE = re.compile(r'[《“"].+|the [A-Z][a-z].*|[A-Z][a-z]+(?: (?:of |the |and |in )*[A-Z][a-z]+)+')
+_DAY_OR_MONTH = (0, 27, 28, 29, 30)
+"""The days from the first to the last of one day, or of one month."""
 
 
 def _is_proper(value: Text, clause: Text) -> bool:
-    """Written as a name is, by someone who uses capitals at all."""
+    """Return whether a value is written as a name is. Any is, if its clause has no capitals at all."""
     return not value.raw[:1].islower() or not any(map(str.isupper, clause.raw))
 
 
@@ -23,8 +30,8 @@ def _is_technical(value: Text, grammar: Grammar) -> bool:
 
 
 def name(value: Text, grammar: Grammar, known: bool) -> Text | None:
-    """`known`: nothing but the word itself shows that it is a name, as in "I am Priya"."""
-    value = value.replace(grammar.pattern("name_end")).strip(QUOTES)
+    """Return the name of a person or a pet that a value holds, or None."""
+    value = value.replace(grammar.pattern("name_end")).strip(_QUOTES)
     if not grammar.fits("name", value) or value.plain in grammar.words("kin") | grammar.words("jobs"):
         return None
     # "My name is Will", "My name is Van An" and 我叫上官婉 hold common words.
@@ -51,6 +58,7 @@ def name(value: Text, grammar: Grammar, known: bool) -> Text | None:
 
 
 def place(value: Text, grammar: Grammar, known: bool, clause: Text) -> Text | None:
+    """Return the town or country that a value holds, or None."""
     if start := grammar.pattern("place_start").match(value.plain):
         value = value[start.end() :]
     if grammar.finds("passing", value):
@@ -69,6 +77,7 @@ def place(value: Text, grammar: Grammar, known: bool, clause: Text) -> Text | No
 
 
 def employer(value: Text, grammar: Grammar, clause: Text) -> Text | None:
+    """Return the employer that a value names, or None."""
     value = value.replace(grammar.pattern("place_end")).strip()
     if not grammar.fits("job", value) or grammar.mentions("vague", value) or not _is_proper(value, clause):
         return None
@@ -76,6 +85,7 @@ def employer(value: Text, grammar: Grammar, clause: Text) -> Text | None:
 
 
 def job(value: Text, grammar: Grammar, known: bool) -> Text | None:
+    """Return the job that a value names, or None."""
     if grammar.finds("passing", value):
         return None
     value = value.replace(grammar.pattern("job_end")).strip()
@@ -88,6 +98,7 @@ def job(value: Text, grammar: Grammar, known: bool) -> Text | None:
 
 
 def age(value: Text, grammar: Grammar, has_unit: bool) -> Text | None:
+    """Return an age in digits, or None if it is unlikely. Without a word such as "years", fewer are likely."""
     parts = [read_number(part, grammar.language) for part in value.plain.split("-")]
     if None in parts or (len(parts) > 1 and value.plain[0].isdecimal()):
         return None
@@ -96,12 +107,15 @@ def age(value: Text, grammar: Grammar, has_unit: bool) -> Text | None:
 
 
 def birthday(value: Text, grammar: Grammar, now: datetime, spoken_of: Span | None) -> Text | None:
-    """In the user's words, unless they are relative. With no value, it is the day spoken of."""
+    """Return a birthday in the user's words, or as a date if those are relative, or None.
+
+    With an empty value, it is the day spoken of.
+    """
     if grammar.fits("birthday", value):
         return value
     spans = find_dates(value.raw, now, grammar.language, prefer="future")
     span = next((span for span in spans if span.end - span.start == len(value)), None) if value else spoken_of
-    if not span or (span.last - span.first).days not in (0, 27, 28, 29, 30):
+    if not span or (span.last - span.first).days not in _DAY_OR_MONTH:
         return None
     if value and not grammar.finds("relative", value):
         return value
@@ -112,7 +126,7 @@ def birthday(value: Text, grammar: Grammar, now: datetime, spoken_of: Span | Non
 
 
 def _without_set_phrases(value: Text, grammar: Grammar) -> Text:
-    """There is no list in "fish and chips", and no 他 in 吉他."""
+    """Blank out the set phrases in `plain`: there is no list in "fish and chips", and no 他 in 吉他."""
     plain = value.plain
     for phrase in grammar.words("set_phrases"):
         plain = plain.replace(phrase, "_" * len(phrase))
@@ -120,7 +134,7 @@ def _without_set_phrases(value: Text, grammar: Grammar) -> Text:
 
 
 def items(value: Text, grammar: Grammar) -> list[Text]:
-    """The things in a list; a longer phrase with an "and" in it is one thing."""
+    """Return the things in a list. A longer phrase with an "and" in it is one thing."""
     parts, start = [], 0
     for found in grammar.pattern("list_break").finditer(_without_set_phrases(value, grammar).plain):
         parts.append(value[start : found.start()].strip())
@@ -131,7 +145,10 @@ def items(value: Text, grammar: Grammar) -> list[Text]:
 
 
 def things(value: Text, grammar: Grammar, excluded: str) -> list[Text]:
-    """What is liked, disliked or not tolerated. `excluded` names the list of what cannot be."""
+    """Return the things that are liked, disliked or not tolerated.
+
+    `excluded` names the list of what cannot be one.
+    """
     found = []
     for item in items(value.replace(grammar.pattern("thing_end")), grammar):
         is_title = _TITLE.fullmatch(item.raw)
@@ -142,5 +159,5 @@ def things(value: Text, grammar: Grammar, excluded: str) -> list[Text]:
             not is_thing or grammar.mentions(excluded, item) or grammar.finds("of_kin", item)
         ):
             break
-        found.append(item.strip(QUOTES))
+        found.append(item.strip(_QUOTES))
     return [item for item in found if any(map(str.isalpha, item.plain))]

@@ -11,7 +11,7 @@ Array = NDArray[Any]
 
 
 def find(ordered: Array, wanted: Array) -> tuple[Array, Array]:
-    """Where each wanted value is in an ascending array, and whether it is there at all."""
+    """Return where each wanted value is in an ascending array, and whether it is there at all."""
     if not len(ordered):
         return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
     places = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
@@ -19,30 +19,33 @@ def find(ordered: Array, wanted: Array) -> tuple[Array, Array]:
 
 
 def ranges(starts: Array, lengths: Array) -> Array:
-    """All the numbers of several ranges."""
-    ends = lengths.cumsum()
-    places: Array = np.repeat(starts - ends + lengths, lengths)
+    """Return all the numbers of several ranges, in one array."""
+    places: Array = np.repeat(starts - lengths.cumsum() + lengths, lengths)
     return places + np.arange(len(places))
 
 
 def firsts(ordered: Array) -> Array:
-    """Which values differ from the one before."""
+    """Return a mask of the values that differ from the one before."""
     is_first = np.ones(len(ordered), bool)
     is_first[1:] = ordered[1:] != ordered[:-1]
     return is_first
 
 
 def distinct(values: Array) -> Array:
+    """Return the values in ascending order, each once."""
     values = np.sort(values)
     kept: Array = values[firsts(values)]
     return kept
 
 
 def extended(array: Array, more: Array) -> Array:
-    """Use it in place of `array`. It is the start of a longer one, so that adding a row seldom copies all rows."""
-    size, roomy = len(array) + len(more), array.base
-    if not isinstance(roomy, np.ndarray) or len(roomy) < size:
-        roomy = np.empty(size + size // 4, array.dtype)
-        roomy[: len(array)] = array
-    roomy[len(array) : size] = more
-    return roomy[:size]
+    """Return `array` with `more` after it, to be used in place of `array`.
+
+    The result is the start of a longer buffer, so that adding a row seldom copies all rows.
+    """
+    size, buffer = len(array) + len(more), array.base
+    if not isinstance(buffer, np.ndarray) or len(buffer) < size:
+        buffer = np.empty(size + size // 4, array.dtype)
+        buffer[: len(array)] = array
+    buffer[len(array) : size] = more
+    return buffer[:size]

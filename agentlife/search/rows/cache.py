@@ -14,7 +14,7 @@ from agentlife.store.files import write
 
 
 def load(path: Path, made_for: str) -> dict[str, Array] | None:
-    """None unless the file is whole and was saved with the same `made_for`."""
+    """Return the arrays of a file, or None unless it is whole and was saved with the same `made_for`."""
     # Damage can surface as almost any error of zipfile, zlib or numpy's header parser.
     with suppress(Exception), path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         if str(arrays["made_for"]) == made_for and len(arrays) == arrays["count"] + 2:
@@ -23,7 +23,7 @@ def load(path: Path, made_for: str) -> dict[str, Array] | None:
 
 
 def save(path: Path, made_for: str, arrays: Mapping[str, Array]) -> None:
-    """A cache that cannot be written costs only time."""
+    """Write the arrays to a file. A failure is ignored, since a missing cache costs only time."""
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, made_for=made_for, count=len(arrays), **arrays)
     with suppress(OSError):

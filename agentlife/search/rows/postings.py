@@ -12,12 +12,16 @@ _SMALL_TAIL = 50_000
 
 
 class Postings:
-    """Rows are only ever added. Those added since the last `invert` form a tail that a search reads through."""
+    """The terms of each row, and the rows of each term.
+
+    Rows are only ever added. Those added since the last `invert` form a tail, which a search reads through.
+    """
 
     def __init__(self, saved: Mapping[str, Array] | None = None) -> None:
         def restore(name: str, dtype: type, size: int = 0) -> Array:
             return saved[name] if saved else np.zeros(size, dtype)
 
+        # All codes in ascending order, and the number of each one's term.
         self._ordered, self._numbers = restore("ordered", np.int64), restore("numbers", np.int32)
         self.codes = restore("codes", np.int64)
         """The code of each term."""
@@ -25,27 +29,35 @@ class Postings:
         """In how many live rows each term is."""
         # Each row's terms in order, doubled, plus one for a term in a question or heading.
         self._entries, self._offsets = restore("entries", np.int32), restore("offsets", np.int64, 1)
+        # Each term's rows in order. It covers the first `_inverted` rows.
         self._rows, self._starts = restore("rows", np.int32), restore("starts", np.int64, 1)
         self._inverted = len(self._offsets) - 1
         self._scratch = np.zeros(0, np.uint16)
 
     def saved(self) -> dict[str, Array]:
+        """Return the arrays from which the constructor restores it."""
         self.invert()
         return {
-            "ordered": self._ordered, "numbers": self._numbers, "codes": self.codes, "counts": self.counts,
-            "entries": self._entries, "offsets": self._offsets,
-            "rows": self._rows, "starts": self._starts,
-        }  # fmt: skip
+            "ordered": self._ordered,
+            "numbers": self._numbers,
+            "codes": self.codes,
+            "counts": self.counts,
+            "entries": self._entries,
+            "offsets": self._offsets,
+            "rows": self._rows,
+            "starts": self._starts,
+        }
 
     def terms(self, codes: Array) -> Array:
-        """The number of each code, or -1 if no live row has it."""
+        """Return the number of each code, or -1 if no live row has it."""
         places, is_known = find(self._ordered, codes)
         terms = np.full(len(codes), -1)
         terms[is_known] = self._numbers[places[is_known]]
         terms[is_known] = np.where(self.counts[terms[is_known]] > 0, terms[is_known], -1)
         return terms
 
-    def _learn(self, codes: Array) -> Array:
+    def _number_codes(self, codes: Array) -> Array:
+        """Return the number of each code, and give numbers to those that are new."""
         codes, inverse = np.unique(codes, return_inverse=True)
         new = codes[~find(self._ordered, codes)[1]]
         if len(new):
@@ -57,10 +69,10 @@ class Postings:
         terms: Array = self._numbers[self._ordered.searchsorted(codes)][inverse]
         return terms
 
-    def add(self, codes: Array, is_weak: Array, lengths: Array) -> None:
-        """New rows, of these lengths."""
+    def add(self, codes: Array, is_unstated: Array, lengths: Array) -> None:
+        """Add rows of these lengths, whose terms are `codes`, one row after another."""
         first = len(self._offsets) - 1
-        self._entries = extended(self._entries, self._learn(codes) * 2 + is_weak)
+        self._entries = extended(self._entries, self._number_codes(codes) * 2 + is_unstated)
         self._offsets = extended(self._offsets, self._offsets[-1] + lengths.cumsum())
         self._count(np.arange(first, first + len(lengths)), 1)
 
@@ -69,22 +81,23 @@ class Postings:
         self._count(rows, -1)
 
     def _count(self, rows: Array, step: int) -> None:
+        """Add `step` to the count of each term, once for each of these rows that has it."""
         owners, entries = self.entries(rows)
         np.add.at(self.counts, distinct(owners << 32 | entries >> 1) & 0xFFFFFFFF, np.int32(step))
 
     def entries(self, rows: Array) -> tuple[Array, Array]:
-        """The entries of these rows, each with the place of its row in `rows`."""
+        """Return, for all entries of these rows, the place of the entry's row in `rows`, and the entry."""
         starts = self._offsets[rows]
         lengths = self._offsets[rows + 1] - starts
-        return np.arange(len(rows)).repeat(lengths), self._entries.take(ranges(starts, lengths)).astype(
-            np.intp
-        )
+        entries = self._entries.take(ranges(starts, lengths)).astype(np.intp)
+        return np.arange(len(rows)).repeat(lengths), entries
 
     def sums(self, terms: Array, weights: Array) -> tuple[Array, Array]:
-        """The rows that have one of these distinct terms, in order, and the summed weights of those they have."""
+        """Return the rows that have one of these distinct terms, in order, and each one's sum of their weights."""
         last = len(self._starts) - 1
         starts, ends = self._starts[np.minimum(terms, last)], self._starts[np.minimum(terms + 1, last)]
         found = (self._rows[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True))
+        # A key is a row, with the place of its term in the low 16 bits.
         keys = np.concatenate([terms[:0], *found]) << 16 | np.arange(len(terms)).repeat(ends - starts)
         first = self._offsets[self._inverted]
         hits, places = self.among(terms, self._entries[first:] >> 1)
@@ -96,7 +109,7 @@ class Postings:
         return keys[starts] >> 16, np.add.reduceat(weights.take(keys & 0xFFFF), starts)
 
     def among(self, wanted: Array, terms: Array) -> tuple[Array, Array]:
-        """Where in `terms` a wanted one is, and its place in `wanted`."""
+        """Return where in `terms` a wanted one is, and its place in `wanted`."""
         if len(self._scratch) < len(self.codes):
             self._scratch = np.zeros(2 * len(self.codes), np.uint16)
         self._scratch[wanted] = np.arange(1, len(wanted) + 1)
@@ -113,6 +126,7 @@ class Postings:
     def invert(self) -> None:
         """Move the tail's rows into the lists by term."""
         rows = np.arange(self._inverted, len(self._offsets) - 1)
+        # A pair is a term, with a row in the low 32 bits. It is built in place, to spare memory.
         pairs = self._entries[self._offsets[self._inverted] :].astype(np.int64)
         pairs >>= 1
         pairs <<= 32

@@ -24,6 +24,7 @@ FIRST_PAIR, FIRST_WORD = 1 << 21, 1 << 50
 LOOSE = 128
 """The mark of a pair with a stop character in it, which is seldom a word."""
 
+# What `_fold` makes of the characters that are no letters.
 _END, _QUESTION, _SPACE = 1, 2, 32
 _SIGNS = {"?": _QUESTION, "'": ord("'"), "’": ord("'")} | dict.fromkeys(".!。\n", _END)
 # From here on letters are written without spaces, or take endings that no stemmer here knows.
@@ -31,9 +32,10 @@ _FIRST_IDEOGRAPH, _FIRST_WIDE_LETTER = 0x3040, 0xFF00
 _LONGEST_WORD = 64
 _REMEMBERED_WORDS = 200_000
 _folded = np.zeros(0x110000, np.uint32)
+"""The folded form of each code point, or 0 until it has first been met."""
 
 
-class Tokens(NamedTuple):
+class TokenArrays(NamedTuple):
     """One entry for each occurrence of a term, stop words included, in the order of the texts."""
 
     code: Array
@@ -44,15 +46,16 @@ class Tokens(NamedTuple):
     """Its place in the texts, joined by line breaks."""
     sentence: Array
     asked: Array
-    """It stands in a question."""
+    """Whether it stands in a question."""
 
 
 def word_code(stem: str) -> int:
+    """Return the code of a stem."""
     return FIRST_WORD | int.from_bytes(blake2b(stem.encode(), digest_size=6).digest())
 
 
 def span(text: str, start: int, code: int) -> tuple[int, int]:
-    """Where a term stands in a text."""
+    """Return the start and end of a term in a text."""
     if code < FIRST_WORD or not (word := WORD.search(text, start)):
         return start, start + 1 + (code >= FIRST_PAIR)
     ideographs = (at for at in range(*word.span()) if _FIRST_IDEOGRAPH <= ord(text[at]) < _FIRST_WIDE_LETTER)
@@ -60,6 +63,7 @@ def span(text: str, start: int, code: int) -> tuple[int, int]:
 
 
 def written(text: str, start: int, code: int) -> str:
+    """Return a term as the text wrote it."""
     return text[slice(*span(text, start, code))]
 
 
@@ -72,7 +76,7 @@ def _fold_character(point: int) -> int:
 
 
 def _fold(text: str) -> Array:
-    """Character for character, so that a place in the result is a place in the text."""
+    """Return a text's folded code points, one for each character, so that places stay the same."""
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     folded = _folded.take(points)
     if not folded.all():
@@ -83,12 +87,16 @@ def _fold(text: str) -> Array:
 
 
 class Tokenizer(dict[str, int]):
-    """As a mapping, it remembers the code and marks of each word as written."""
+    """Turns texts into terms when it is called.
+
+    It is a dict of the words that it has met, each with its code and marks in one number, because a dict's own
+    lookup is the quickest way through millions of words.
+    """
 
     def __init__(self, language: Language) -> None:
         self.words = words_of(language)
         self.spellings: set[str] = set()
-        """Plain spellings and stems, collected for whoever takes them away."""
+        """The plain spellings and stems of the words read. The table empties it when it has taken them."""
         listed: dict[int, int] = {}
         for word, marks in self.words.listed.items():
             points = [point for point in map(ord, word) if point >= _FIRST_IDEOGRAPH]
@@ -105,12 +113,12 @@ class Tokenizer(dict[str, int]):
         return packed
 
     def code(self, word: str) -> int:
-        """Of a word in the language data. A longer Chinese word is known by its last two characters."""
+        """Return the code of a word of the language data. A longer Chinese word has that of its last pair."""
         if ord(word[-1]) < _FIRST_IDEOGRAPH:
             return word_code(self.words.read(word)[1])
         return ord(word[-1]) + (ord(word[-2]) * FIRST_PAIR if len(word) > 1 else 0)
 
-    def __call__(self, texts: Sequence[str]) -> Tokens:
+    def __call__(self, texts: Sequence[str]) -> TokenArrays:
         if len(self) > _REMEMBERED_WORDS:
             self.clear()
         points = _fold("\n".join(texts) + "\n\n")
@@ -127,9 +135,10 @@ class Tokenizer(dict[str, int]):
         ends = is_end.nonzero()[0]
         sentence = ends.searchsorted(start)
         asked = points[ends][sentence] == _QUESTION
-        return Tokens(code[order], marks[order], bounds.searchsorted(start), start, sentence, asked)
+        return TokenArrays(code[order], marks[order], bounds.searchsorted(start), start, sentence, asked)
 
     def _words(self, points: Array, is_letter: Array) -> tuple[Array, Array, Array]:
+        """Return the starts, codes and marks of the words that are written with spaces between them."""
         words = np.where(is_letter, points, _SPACE).astype("<u4").tobytes().decode("utf-32-le").split()
         packed = np.fromiter(map(self.__getitem__, words), np.int64, len(words))
         is_first = is_letter.copy()
@@ -142,6 +151,7 @@ class Tokenizer(dict[str, int]):
         return start, packed >> 8, marks
 
     def _ideographs(self, points: Array, is_ideograph: Array) -> list[tuple[Array, Array, Array]]:
+        """Return the starts, codes and marks of the Chinese characters, and then those of their pairs."""
         start = is_ideograph.nonzero()[0]
         if not len(start):
             return []

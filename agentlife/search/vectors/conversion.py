@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentlife.search.vectors.hub import first_line
+from agentlife.system.background import start_module
 from agentlife.system.folders import make_private
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ _RETRY_SECONDS = 3600
 
 
 class Conversion:
+    """The conversion of the model in one folder to a lexicon in another."""
+
     def __init__(self, model: Path, target: Path) -> None:
         self.model, self.target = model, target
         self._note = target / "unfinished.txt"
@@ -42,23 +45,22 @@ class Conversion:
 
     def start(self) -> None:
         """Start the converter, unless it is done, is running or has just failed."""
-        from agentlife.system.background import start_module
-
         if self.is_done or (self._waiter and self._waiter.is_alive()):
             return
         if self._is_locked() or self.failure() is not None:
             return
         process = start_module("agentlife.search.vectors.convert", self.model, self.target)
 
-        def reap() -> None:
+        def note_failure() -> None:
             if process.wait():  # It may have died before it could leave its note.
                 with suppress(OSError):
                     self._note.touch()
 
-        self._waiter = threading.Thread(target=reap, daemon=True)
+        self._waiter = threading.Thread(target=note_failure, daemon=True)
         self._waiter.start()
 
     def wait(self) -> None:
+        """Wait until no converter is running, whichever process started it."""
         if self._waiter:
             self._waiter.join()
         while not self.is_done and self._is_locked():
@@ -69,6 +71,7 @@ class Conversion:
             self._note.unlink(missing_ok=True)
 
     def discard(self) -> None:
+        """Mark the result as unusable, so that the next `start` converts again."""
         self._last_file.unlink(missing_ok=True)
         self.forget_failure()
 

@@ -55,7 +55,7 @@ def _pieces(file: Path) -> list[str]:
 
 
 def _whole_words(pieces: list[str]) -> dict[int, str]:
-    """By their place in the vocabulary. Endings such as ##ing are left out."""
+    """Return the pieces that are words, by their place in the vocabulary. Endings such as ##ing are left out."""
     is_marked = sum(piece[:1] in _WORD_STARTS for piece in pieces) > len(pieces) / 10
     return {
         at: word
@@ -66,7 +66,7 @@ def _whole_words(pieces: list[str]) -> dict[int, str]:
 
 
 def _terms(words: list[str]) -> tuple[Array, Array]:
-    """Each term's code, in order, with the place of a word that gives it meaning."""
+    """Return the codes of the words' terms, in order, and for each the place of the word that gives it meaning."""
     tokens = Tokenizer(Language("en"))(words)
     lengths = np.array([len(word) for word in words])[tokens.text]
     is_single = tokens.code < FIRST_PAIR
@@ -79,6 +79,7 @@ def _terms(words: list[str]) -> tuple[Array, Array]:
 
 
 def _unit(vectors: Array) -> Array:
+    """Return the vectors at unit length."""
     unit: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     return unit
 
@@ -142,6 +143,7 @@ def _projection(vectors: Array, random: np.random.Generator) -> tuple[Array, Arr
 
 
 def convert(source: Path, target: Path) -> None:
+    """Write the files of a `Lexicon` into `target`, from the model in `source`."""
     codes, vectors = _term_vectors(source)
     random = np.random.default_rng(0)
     centre, matrix = _projection(vectors, random)
@@ -152,10 +154,9 @@ def convert(source: Path, target: Path) -> None:
     signs, rounded = np.empty((len(codes), BITS // 8), np.uint8), np.empty((len(codes), BITS), np.int8)
     for batch in _batches(len(codes)):
         part = projected(batch)
-        signs[batch], rounded[batch] = (
-            np.packbits(part > 0, axis=1),
-            np.clip(np.rint(part * SCALE), -127, 127),
-        )
+        signs[batch] = np.packbits(part > 0, axis=1)
+        rounded[batch] = np.clip(np.rint(part * SCALE), -127, 127)
+    # The cosine that random pairs of words hardly ever reach.
     some, others = (projected(random.integers(len(codes), size=1000)) for _ in range(2))
     floor = np.clip(np.quantile(some @ others.T, [0.995]), 0.2, 0.3)
     arrays = {"codes": codes, "sketches": signs.view("<u8"), "vectors": rounded, "floor": floor}

@@ -16,9 +16,9 @@ from agentlife.search.vectors.hub import (
     DEFAULT_MODEL,
     HUB_NAME,
     first_line,
-    identity,
     is_encoder,
     locate,
+    model_id,
 )
 from agentlife.settings import Settings
 from agentlife.store.home import Home
@@ -35,6 +35,7 @@ _LEXICON_FORMAT = 2
 
 
 def chosen_model(settings: Settings) -> str | None:
+    """Return the name of the model that the environment or the settings choose, or None if it is off."""
     name = (os.environ.get("AGENTLIFE_EMBEDDINGS") or settings.search.embeddings).strip()
     return None if name.lower() in ("", "off") else name
 
@@ -50,12 +51,15 @@ class EmbeddingChoice:
     def current(self) -> Embeddings | None:
         """Return the model, opened anew if the setting has changed. None if embeddings are off."""
         settings = self._home.settings
-        if (chosen := (settings.search, name := chosen_model(settings))) != self._chosen:
-            self._chosen, self._embeddings = chosen, Embeddings(name) if name else None
+        name = chosen_model(settings)
+        if self._chosen != (settings.search, name):
+            self._chosen = settings.search, name
+            self._embeddings = Embeddings(name) if name else None
         return self._embeddings
 
 
 def status(embeddings: Embeddings | None, language: Language) -> SearchStatus:
+    """Return how search works at present, with a message for the user."""
     name, state = (embeddings.name, embeddings.state) if embeddings else (None, "off")
     fault = embeddings.fault() if embeddings else None
     message = language.explain(fault) if fault else language.say(f"search.model.{state}", name=name)
@@ -63,12 +67,16 @@ def status(embeddings: Embeddings | None, language: Language) -> SearchStatus:
 
 
 class Embeddings:
-    """One per process. It never touches the network."""
+    """One embedding model, shared by the whole process. It never touches the network.
+
+    A table of vectors (model2vec) becomes a `Lexicon`, and a transformer an `Encoder`. Both are made in the
+    background.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
         self._folder: Path | None = None
-        self._looked = -float("inf")
+        self._looked_at = -float("inf")
         self._lexicon: Lexicon | None = None
         self._encoder: Encoder | None = None
         self._conversion: Conversion | None = None
@@ -77,7 +85,7 @@ class Embeddings:
 
     @property
     def state(self) -> State:
-        """It opens nothing, so that `status` stays quick, but it starts a conversion that is due."""
+        """How far the model is. It opens nothing, to keep `status` quick, but starts a conversion that is due."""
         if not self._find():
             return "missing"
         is_converted = self._conversion and self._conversion.is_done
@@ -88,7 +96,7 @@ class Embeddings:
         return "ready" if self._lexicon or self._encoder or is_converted else "loading"
 
     def fault(self) -> AgentlifeError | None:
-        """Why search goes without it, if that will not pass by itself."""
+        """Return why search goes without the model, if that will not pass by itself."""
         if self.state != "missing":
             return self._fault
         if self.name == DEFAULT_MODEL:
@@ -106,8 +114,11 @@ class Embeddings:
         return self._encoder
 
     def wait(self, *, retry: bool = False) -> bool:
-        """Until it is ready, or known not to be coming. With `retry`, a conversion that failed is made again."""
-        self._looked = -float("inf")
+        """Wait until the model is ready or known not to be coming, and return whether it is ready.
+
+        With `retry`, a conversion that failed is made again.
+        """
+        self._looked_at = -float("inf")
         if self._find() and self._conversion and retry:
             self._conversion.forget_failure()
         self._start()
@@ -119,21 +130,23 @@ class Embeddings:
         return self.state == "ready"
 
     def similarity(self, a: str, b: str) -> float | None:
-        """The cosine of two texts. None while there is no model, or if it knows no word of one."""
+        """Return the cosine of two texts. None while there is no model, or if it knows no word of one."""
         model = self.lexicon() or self.encoder()
         first, second = (model.vector(a), model.vector(b)) if model else (None, None)
         return None if first is None or second is None else float(first @ second)
 
     def _find(self) -> Path | None:
-        """Another process may fetch the model at any moment."""
-        if not self._folder and time.monotonic() - self._looked >= _LOOK_AGAIN_SECONDS:
-            self._looked, self._folder = time.monotonic(), locate(self.name)
+        """Return the model's folder. A missing one is looked for again, since another process may fetch it."""
+        if not self._folder and time.monotonic() - self._looked_at >= _LOOK_AGAIN_SECONDS:
+            self._looked_at = time.monotonic()
+            self._folder = locate(self.name)
             if self._folder and not is_encoder(self._folder):
-                target = cache_folder() / "models" / f"{identity(self._folder)}-{_LEXICON_FORMAT}"
+                target = cache_folder() / "models" / f"{model_id(self._folder)}-{_LEXICON_FORMAT}"
                 self._conversion = Conversion(self._folder, target)
         return self._folder
 
     def _start(self) -> None:
+        """Start loading or converting the model, unless that is done or under way."""
         if self._lexicon or self._loading or not (folder := self._find()):
             return
         if not self._conversion:
@@ -146,6 +159,7 @@ class Embeddings:
             self._fault = self._unusable(first_line(error))
 
     def _open_or_convert(self, conversion: Conversion) -> AgentlifeError | None:
+        """Open the lexicon, or else start its conversion. Return the error if the last attempt failed."""
         from agentlife.search.vectors.lexicon import Lexicon
 
         if conversion.is_done:
@@ -163,7 +177,7 @@ class Embeddings:
         from agentlife.search.vectors.sentences import Encoder
 
         try:
-            self._encoder = Encoder(folder, identity(folder))
+            self._encoder = Encoder(folder, model_id(folder))
         except ModuleNotFoundError:
             self._fault = AgentlifeError("search.model.no_extra", name=self.name)
         except Exception as error:  # A folder can hold anything.

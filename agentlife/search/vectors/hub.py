@@ -16,7 +16,7 @@ DEFAULT_MODEL, DEFAULT_MEGABYTES = "minishlab/potion-multilingual-128M", 531
 
 
 def locate(name: str) -> Path | None:
-    """The model's folder, if it is on this machine."""
+    """Return the model's folder, if it is on this machine."""
     folder = Path(os.path.expanduser(name))
     if folder.is_dir():
         return folder
@@ -40,7 +40,7 @@ def _weights(folder: Path) -> list[Path]:
 
 
 def is_encoder(folder: Path) -> bool:
-    """Whether it is a transformer rather than a table of vectors."""
+    """Return whether the model is a transformer rather than a table of vectors."""
     config = folder / "config.json"
     return config.exists() and re.search(rb'"(num_hidden_|n_|num_)layers"', config.read_bytes()) is not None
 
@@ -49,7 +49,7 @@ def download_megabytes(name: str) -> int | None:
     """Return the size of a model's download, if the hub tells it. For the default model, nobody is asked."""
     if name == DEFAULT_MODEL:
         return DEFAULT_MEGABYTES
-    with _asking_the_hub(name):
+    with _hub_errors(name):
         size = sum(_needed_files(name).values())
     return max(1, round(size / 1e6)) if size else None
 
@@ -61,7 +61,7 @@ def fetch_model(name: str) -> Path:
     if os.environ.get("HF_ENDPOINT"):
         # Xet fetches large files from Hugging Face's own servers, whatever the mirror.
         constants.HF_HUB_DISABLE_XET = True
-    with _asking_the_hub(name):
+    with _hub_errors(name):
         return Path(snapshot_download(name, allow_patterns=list(_needed_files(name))))
 
 
@@ -81,7 +81,8 @@ def _needed_files(name: str) -> dict[str, int]:
 
 
 @contextmanager
-def _asking_the_hub(name: str) -> Iterator[None]:
+def _hub_errors(name: str) -> Iterator[None]:
+    """Refuse a name that the hub cannot have, and turn any failure to reach the hub into an `AgentlifeError`."""
     if not HUB_NAME.fullmatch(name):
         raise AgentlifeError("search.model.no_folder", name=name)
     try:
@@ -92,9 +93,11 @@ def _asking_the_hub(name: str) -> Iterator[None]:
 
 
 def first_line(error: BaseException) -> str:
+    """Return the start of an error's message, or its type if it has none."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:160]
 
 
-def identity(folder: Path) -> str:
+def model_id(folder: Path) -> str:
+    """Return an id that changes when the model's folder or its weights do."""
     stats = [(file.stat().st_size, file.stat().st_mtime_ns) for file in _weights(folder)]
     return derived_id(folder.resolve(), stats)

@@ -18,12 +18,17 @@ SCALE = 127 * 3
 # Sketches of unrelated words differ in 128 ± 8 bits.
 _MOST_DIFFERING_BITS = 112
 _SPAN = 1.4
-"""Models differ in scale. Words that mean the same lie about this many floors above the floor."""
+"""Models differ in scale. WordLists that mean the same lie about this many floors above the floor."""
 
 
 class Lexicon:
+    """The files that `convert` wrote.
+
+    Each entry has a term's code, its vector, and that vector's signs as a sketch.
+    """
+
     def __init__(self, folder: Path) -> None:
-        """Raises OSError or ValueError if the files are missing or cut."""
+        """Open the files. Raises OSError or ValueError if they are missing or cut."""
         self.codes, self.sketches, self.vectors, floor = (
             np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
             for name in ("codes", "sketches", "vectors", "floor")
@@ -36,35 +41,38 @@ class Lexicon:
         return Tokenizer(Language("en"))
 
     def vector(self, text: str) -> Array | None:
+        """Return the unit vector of a text, or None if it has no known term."""
         entries, is_known = find(self.codes, self._tokenizer([text]).code)
         total: Array = self.vectors[entries[is_known]].sum(axis=0)
         return total / np.linalg.norm(total) if total.any() else None
 
 
-class Thesaurus:
+class RelatedTerms:
     """Finds the terms of one home that mean about the same as a term of the query."""
 
     def __init__(self, lexicon: Lexicon, postings: Postings) -> None:
         self.lexicon, self._postings = lexicon, postings
-        self._read = 0
+        self._codes_seen = 0
         self._found: dict[int, tuple[int, Array, Array]] = {}
+        """For each entry asked about: how many terms it was compared with, the close ones, and how close."""
+        # The home's terms that the lexicon has, and their entries there.
         self._terms, self._entries = np.zeros(0, np.intp), np.zeros(0, np.intp)
         self._sketches = np.zeros((BITS // 64, 0), np.uint64)
 
-    def _catch_up(self) -> None:
-        entries, is_known = find(self.lexicon.codes, self._postings.codes[self._read :])
+    def _add_new_terms(self) -> None:
+        entries, is_known = find(self.lexicon.codes, self._postings.codes[self._codes_seen :])
         if is_known.any():
-            self._terms = np.concatenate((self._terms, self._read + is_known.nonzero()[0]))
+            self._terms = np.concatenate((self._terms, self._codes_seen + is_known.nonzero()[0]))
             self._entries = np.concatenate((self._entries, entries[is_known]))
             self._sketches = np.ascontiguousarray(
                 np.hstack((self._sketches, self.lexicon.sketches[entries[is_known]].T))
             )
-        self._read = len(self._postings.codes)
+        self._codes_seen = len(self._postings.codes)
 
     def related(self, entry: int, most: int) -> tuple[Array, Array]:
-        """The closest live terms to an entry of the lexicon, with closeness from 0 to 1."""
-        if self._read < len(self._postings.codes):
-            self._catch_up()
+        """Return the live terms that are closest to an entry of the lexicon, and their closeness from 0 to 1."""
+        if self._codes_seen < len(self._postings.codes):
+            self._add_new_terms()
         compared, places, closeness = self._found.get(entry) or (0, self._terms[:0], np.zeros(0))
         if compared < len(self._terms):
             more, their_closeness = self._compare(entry, compared)
@@ -76,6 +84,7 @@ class Thesaurus:
         return self._terms[places[best]], np.minimum(1, closeness[best])
 
     def _compare(self, entry: int, first: int) -> tuple[Array, Array]:
+        """Return the places and the closeness of the terms from `first` on that are close to an entry."""
         lexicon = self.lexicon
         # Counting differing signs rules out nearly all words, ten times faster than cosines would.
         differing = np.bitwise_count(self._sketches[:, first:] ^ lexicon.sketches[entry][:, None])

@@ -7,10 +7,14 @@ import re
 from agentlife.text.masking.patterns import pattern
 from agentlife.text.masking.values import Need
 
+# "password (staging)", 密码（测试）
 _REMARK = r"(?: \([^\n(),]{1,30}\)| ?（[^\n（）]{1,30}）|\([一-鿿]{1,30}\))"
+# What may close a label: `"]`, `**`, a remark, or git's "for 'https://host'"
 _CLOSER = rf"""(?:\\?["'`]]?\)?|\*\*|]|{_REMARK}| for '\S{{1,80}})?"""
+# A declared type: `: str `, ` as String`, `[32]`
 _TYPE = r"(?:: ?[&\w\[\]|.? ]{1,30}? | (?:as )?(?:string|text)|\[\d*])??"
 _SPACE = r"[ \t\xa0\u3000]{0,40}"
+# " for the guest wifi"
 _OF = r" (?:for|to|of|on|at|in) (?:(?! is )[^\n,;:=]){1,40}?"
 _IS = r"(?:is|was|are|will be|should be|(?:has been |is |was )?(?:changed|set|reset) to|to|as)"
 _ADVERBS = "[我也就还還都已经經现現在应應该該默认認分别別修重统一]{0,4}"
@@ -18,33 +22,69 @@ _IS_IN_CHINESE = r"(?:[是为為係]|[改换換设設置][置定]?[成为為]|[�
 # The first that fits is taken. Each ends where the value starts.
 _JOINS = {
     # `name: DB_PASSWORD` and then `value: …`, in YAML, JSON, XML or Terraform
-    "entry": r"""\\?["']?(?:</\w+>|[\s,{]){1,60}?(?:type ?= ?"?\w+"?\s+)?"""
-    r"""(?:\\?["']?(?:\w{0,9}value|default)\\?["']? *[:=] *|<(?:value|string)>)""",
-    "element": r"""(?:["']?| [\w:]+="[^"\n]{0,200}")>(?=[^\n]{1,500}?</|\s{1,40}\S{1,500}\s{1,40}</)\s*""",
+    "entry": (
+        r"""\\?["']?(?:</\w+>|[\s,{]){1,60}?"""  # The end of the name
+        r"""(?:type ?= ?"?\w+"?\s+)?"""  # type = string
+        r"""(?:\\?["']?(?:\w{0,9}value|default)\\?["']? *[:=] *|<(?:value|string)>)"""  # "value": or <value>
+    ),
+    # <password>…</password>
+    "element": (
+        r"""(?:["']?| [\w:]+="[^"\n]{0,200}")>"""  # The end of the tag, perhaps after an attribute
+        r"(?=[^\n]{1,500}?</|\s{1,40}\S{1,500}\s{1,40}</)\s*"  # An end tag follows.
+    ),
+    # password: |
     "block": r": [|>][+-]?\r?\n",
-    "equals": rf"{_CLOSER}{_TYPE}{_SPACE}"
-    rf"(?:(?:[:?]|!(?==+ ?['\"])|\|\||\?\?)?=(?:(?:==?|>)(?=[ '\"]))?|＝|<- ){_SPACE}",
+    # password = …
+    "equals": (
+        rf"{_CLOSER}{_TYPE}{_SPACE}"
+        r"(?:(?:[:?]|!(?==+ ?['\"])|\|\||\?\?)?="  # =, :=, ?=, ||=, ??=, or != before a string
+        r"(?:(?:==?|>)(?=[ '\"]))?"  # ==, ===, =>
+        rf"|＝|<- ){_SPACE}"
+    ),
+    # "password:", and the value alone on the next line
     "below": r"""["']?[:：]\r?\n[ \t]*(?=(?:\S*[^\s:]|".*",?)[ \r]*(?:\n|$))(?!```)""",
-    "colon": rf"{_CLOSER}{_SPACE}(?:(?::(?!:\w)(?!(?<=\" :)\w+=)|：)(?:\*\*(?=\s))?|】[:：]?){_SPACE}",
+    # password: …
+    "colon": (
+        rf"{_CLOSER}{_SPACE}"
+        r"(?:(?::(?!:\w)(?!(?<=\" :)\w+=)|：)"  # But neither `a::b` nor Vue's `"password" :rules=`
+        r"(?:\*\*(?=\s))?"  # **Password:** …
+        rf"|】[:：]?){_SPACE}"  # 【密码】…
+    ),
     # A router's `secret 0 …`, where the digit says how it is encoded
     "encoded": r" [057] (?=\S{4,200}[ \r]*(?:\n|$))",
-    "argument": r"""["'], ?(?=["'][^\n]{1,200}?["'] ?[)\]])|\( ?(?=["'])""",
-    "introduced": rf"(?:(?: is [a-z]+ed)?{_OF}| you(?: [a-z]+){{1,3}}):(?: ?\r?\n[ \t]*(?=\S+[ \r]*(?:\n|$))| ?)",
-    "said": rf"(?:{_OF})?(?:['’]s| {_IS})(?: (?:now|still|just|actually))?(?: ?[:：]\s{{0,3}}| )"
-    rf"| ?{_ADVERBS}{_IS_IN_CHINESE}(?:[:：]\s{{0,12}}| ?)(?![一-鿿])"
-    rf"|\*{{0,2}} {{1,20}}(?:[-–—→]|\|(?!.{{0,200}}\n[ |:]*--)|->|\.{{3,40}}) {{1,20}}",
-    # Any few words, and then one that leads to a value. Or a Chinese comma, if the value is all of its clause.
-    "near": r"(?: [\w'@.-]{1,30}){1,7}?(?: (?:is|was|be|as|to|from)|:) "
-    r"|[一-鿿，]{0,12}?[是为為成:：]\s?(?![一-鿿])| --(?:body|value)[ =]"
-    r"|(?:，|(?<![ -~]),) ?(?=[!-~]{6,200}(?:[\r\n，。]|$))",
+    "argument": (
+        r"""["'], ?(?=["'][^\n]{1,200}?["'] ?[)\]])"""  # set("password", "…")
+        r"""|\( ?(?=["'])"""  # setPassword("…")
+    ),
+    # "the password for the wifi: …", "the password you asked for: …"
+    "introduced": (
+        rf"(?:(?: is [a-z]+ed)?{_OF}| you(?: [a-z]+){{1,3}}):"
+        r"(?: ?\r?\n[ \t]*(?=\S+[ \r]*(?:\n|$))| ?)"  # The value may be alone on the next line.
+    ),
+    "said": (
+        rf"(?:{_OF})?(?:['’]s| {_IS})(?: (?:now|still|just|actually))?(?: ?[:：]\s{{0,3}}| )"  # password is now …
+        rf"| ?{_ADVERBS}{_IS_IN_CHINESE}(?:[:：]\s{{0,12}}| ?)(?![一-鿿])"  # 密码已经改成了…
+        # "password -> …", or `password | …` unless that is the heading of a table
+        r"|\*{0,2} {1,20}(?:[-–—→]|\|(?!.{0,200}\n[ |:]*--)|->|\.{3,40}) {1,20}"
+    ),
+    "near": (
+        r"(?: [\w'@.-]{1,30}){1,7}?(?: (?:is|was|be|as|to|from)|:) "  # The password that I chose is …
+        r"|[一-鿿，]{0,12}?[是为為成:：]\s?(?![一-鿿])"  # 密码我记得是…
+        r"| --(?:body|value)[ =]"  # gh secret set TOKEN --body …
+        r"|(?:，|(?<![ -~]),) ?(?=[!-~]{6,200}(?:[\r\n，。]|$))"  # 密码，…, if the value is all of its clause
+    ),
+    # Only a space, or nothing at all after a Chinese label
     "beside": r"[ \t]{1,40}|(?<![ -~])",
 }
 _CHANGE = r"(?i)chang|set|updat|switch"
 _JOIN = "(?i)" + "|".join(f"(?P<{name}>{source})" for name, source in _JOINS.items())
-# What code and YAML put before a literal: a tag, a bracket, a conversion, or a lookup that it stands in for.
+# What code and YAML put before a literal.
 _WRAPPER = (
-    r"(?:!!\w+|&\w+) (?=\S)|(?:[(\[]\s*|[\w.\[\]'\"()]{1,80} (?:\|\||\?\?|\?:|or) "
-    r"|(?:new )?(?:\[]byte|[sS]tr(?:ing)?(?:::from)?|Secret\w*|Some|bytes)\()(?=[bu]?[\"'])"
+    r"(?:!!\w+|&\w+) (?=\S)"  # A tag or an anchor: !!str
+    r"|(?:[(\[]\s*"  # A bracket
+    r"|[\w.\[\]'\"()]{1,80} (?:\|\||\?\?|\?:|or) "  # A lookup that it stands in for: env.PASSWORD || "…"
+    r"|(?:new )?(?:\[]byte|[sS]tr(?:ing)?(?:::from)?|Secret\w*|Some|bytes)\()"  # A conversion: SecretStr("…")
+    r"(?=[bu]?[\"'])"
 )
 
 
@@ -54,6 +94,7 @@ def join_at(text: str, position: int) -> re.Match[str] | None:
 
 
 def value_start(text: str, join: re.Match[str]) -> int:
+    """Return where the value after a join starts, past any bracket or conversion around it."""
     wrapper = pattern(_WRAPPER).match(text, join.end()) if join.lastgroup in ("equals", "colon") else None
     return (wrapper or join).end()
 
@@ -91,7 +132,7 @@ def join_need(join: re.Match[str], name: str, before: str, kind: str) -> Need:
 
 
 def _beside_need(value: str, name: str, before: str, in_prose: Need) -> Need:
-    """Only a space joins them: an option, a line of `redis.conf` or a Dockerfile, SQL, or a sentence."""
+    """Return how explicit a mere space is: in an option, `redis.conf`, a Dockerfile, SQL or a sentence."""
     starts_directive = not before.strip() or before.isupper() or "set" in before
     is_directive = starts_directive and pattern(r"\w[_.-]\w|require|master|\wpw$").search(name)
     if name.startswith("-"):

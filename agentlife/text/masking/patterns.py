@@ -1,4 +1,8 @@
-"""What the finders of secrets share. Every repeat in a pattern is bounded or anchored, so time is linear."""
+"""What the finders of secrets share.
+
+Every repeat in a pattern is bounded or anchored, so time is linear. Spaces matter in most patterns, so a long one is
+not verbose, but joined from strings: one for each alternative, with an example beside it.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +11,13 @@ from functools import cache, lru_cache
 
 from agentlife.text.language import Language
 
-Span = tuple[int, int, str]
+Secret = tuple[int, int, str]
 """Start, end and kind of a secret."""
 
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """Compile on first use, since most runs need few of them."""
+    """Return a pattern in ASCII mode, compiled on first use, since most runs need few of them."""
     return re.compile(source, re.ASCII)
 
 

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from agentlife.text.masking.patterns import line_before, pattern
 
+# A line of plain words and separators: name,email,password
 _HEADINGS = r"(?m)^[\w \t|,一-鿿\"-]{1,200}\r?\n"
+# The rest of an INSERT's columns, up to its first row: `, role) VALUES `
 _VALUES = r"(?i)[\w, `\"]{0,400}\)\s*values\s*(?=\()"
-_SQL_CELL = r"\s*(?:'((?:\\.|''|[^'\\\n]){0,500}+)'|\w+\([^()\n]{0,200}\)|[^,()'\n]{1,100})\s*"
+_SQL_CELL = (
+    r"(,|\(|\),\s*\()"  # Group 1: the comma before a cell, or the start of a row
+    r"\s*(?:'((?:\\.|''|[^'\\\n]){0,500}+)'"  # Group 2: the text of a string
+    r"|\w+\([^()\n]{0,200}\)"  # now()
+    r"|[^,()'\n]{1,100})\s*"  # 42, NULL
+)
 
 
 def column(text: str, offset: int, start: int, end: int) -> list[tuple[int, int]]:
@@ -15,36 +22,43 @@ def column(text: str, offset: int, start: int, end: int) -> list[tuple[int, int]
         return []
     before = text[start - offset : start]
     if values := pattern(_VALUES).match(text, end):
-        return _in_rows(text, values.end(), before.rpartition("(")[2].count(","))
+        return _cells_in_sql(text, values.end(), before.rpartition("(")[2].count(","))
     if headings := pattern(_HEADINGS).match(text, start - offset):
         # Only a table's first row names columns. Prose has spaces after its commas, and code starts with tabs.
         line, above = headings[0].strip(), line_before(text, max(0, start - offset - 1))
-        for sign in "|\t,":
+        for separator in "|\t,":
             if (
-                sign in line
-                and above.strip().count(sign) != line.count(sign)
+                separator in line
+                and above.strip().count(separator) != line.count(separator)
                 and not pattern(r", |,$").search(line)
             ):
-                return _in_lines(text, headings.end(), sign, line.count(sign), before.lstrip().count(sign))
+                return _cells_in_lines(
+                    text, headings.end(), separator, line.count(separator), before.lstrip().count(separator)
+                )
     return []
 
 
-def _in_lines(text: str, position: int, sign: str, signs: int, index: int) -> list[tuple[int, int]]:
+def _cells_in_lines(
+    text: str, position: int, separator: str, count: int, index: int
+) -> list[tuple[int, int]]:
+    """Return where the cell at `index` is in each line from here on that has `count` separators."""
     cells = []
-    while (row := pattern(r"[ ]*([^\r\n]+)\r?\n?").match(text, position)) and row[1].count(sign) == signs:
-        parts = row[1].split(sign)
+    while (row := pattern(r"[ ]*([^\r\n]+)\r?\n?").match(text, position)) and row[1].count(
+        separator
+    ) == count:
+        parts = row[1].split(separator)
         start = row.start(1) + sum(len(part) + 1 for part in parts[:index])
-        if parts[index].strip(" -:"):
-            cells.append(
-                (start + len(parts[index]) - len(parts[index].lstrip()), start + len(parts[index].rstrip()))
-            )
+        cell = parts[index]
+        if cell.strip(" -:"):
+            cells.append((start + len(cell) - len(cell.lstrip()), start + len(cell.rstrip())))
         position = row.end()
     return cells
 
 
-def _in_rows(text: str, position: int, index: int) -> list[tuple[int, int]]:
+def _cells_in_sql(text: str, position: int, index: int) -> list[tuple[int, int]]:
+    """Return where the string at `index` is in each row of an SQL `VALUES` list."""
     cells, at = [], 0
-    while cell := pattern(rf"(,|\(|\),\s*\(){_SQL_CELL}").match(text, position):
+    while cell := pattern(_SQL_CELL).match(text, position):
         at = at + 1 if cell[1] == "," else 0
         if at == index and cell[2]:
             cells.append(cell.span(2))

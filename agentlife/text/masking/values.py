@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import IntEnum
 
-from agentlife.text.masking.patterns import Span, name_parts, pattern, words
+from agentlife.text.masking.patterns import Secret, name_parts, pattern, words
 
 
 class Need(IntEnum):
@@ -29,67 +29,99 @@ class Need(IntEnum):
 _LONGEST = 200
 # Any character but a space, Chinese, an emoji or a typographic sign.
 _LETTER = r"[^\s\xa0\u2010-\u206f\u2190-\U0010ffff]"
+# The last group that matches is the text between the marks.
 _QUOTED = (
-    r'''[bfruLN@]?(?:"""\s*((?s:.){1,500}?)\s*"""|\'\'\'\s*((?s:.){1,500}?)\s*\'\'\'|\\"(.{0,500}?)\\"'''
-    r"""|(["'`])((?:\\.|\4\4|(?!\4).){0,500}+|.{1,500}?)\4(?!\w)"""
-    r"|[“‘「『【]([^\n“‘「『【”’」』】]{1,200})[”’」』】]|<!\[CDATA\[(.{1,500}?)]]>|\*\*([^\s*]{1,200})\*\*(?!\w))"
+    r"[bfruLN@]?(?:"  # A string's prefix: b"…", @"…"
+    r'"""\s*((?s:.){1,500}?)\s*"""'
+    r"|\'\'\'\s*((?s:.){1,500}?)\s*\'\'\'"
+    r'|\\"(.{0,500}?)\\"'  # \"…\", inside another string
+    r"""|(["'`])((?:\\.|\4\4|(?!\4).){0,500}+|.{1,500}?)\4(?!\w)"""  # "…", perhaps with marks escaped or doubled
+    r"|[“‘「『【]([^\n“‘「『【”’」』】]{1,200})[”’」』】]"
+    r"|<!\[CDATA\[(.{1,500}?)]]>"
+    r"|\*\*([^\s*]{1,200})\*\*(?!\w))"  # **…**
 )
+# An unquoted value. It may start with a few Chinese characters, as 小猫abc123 does.
 _BARE = rf"{_LETTER}{{1,{_LONGEST}}}|(?<=[:：= ])[一-鿿]{{2,8}}[!-~]{{3,40}}+(?![一-鿿])"
 _STRING_END = r"""["'`](?:[),;+.\]}\s]|$)"""
+# What is left of a secret that is longer than `_LONGEST`
 _REST = r"""[^\s"'`<&,;\x80-\U0010ffff]+"""
-# The default in `${DB_PASSWORD:-…}`.
+# The default in `${DB_PASSWORD:-…}`
 _DEFAULT = r"""["']?\$\{[\w.]{1,80}:[-=]?(?!\?)([^\s{}]{1,200})}"""
 _END_TAG = r"</[\w:.-]{1,40}>|<br/?>"
+# `;Database=`, `&user=`, `,host:`
 _NEXT_FIELD = r"[;&][A-Za-z][a-z_]{2}\w{0,30}=|,[a-z_]{3}[\w.]{0,30}[=:]"
+# "correct horse battery staple": up to 24 words, and perhaps a number
 _PHRASE = r"[A-Za-z]{2,12}(?: (?!(?:and|but|so|if|now|please) )[a-z]{2,12}){1,23}(?: ?\d{1,4})?(?![\w'-])"
 _LINE_END = r"[ \t]*(?:$|[\r\n])| +#"
+# "expired", "case-sensitive", "isn't"
 _ADJECTIVE = r"(?:[a-z]{2,5}-)?[a-z]{2,10}(?:ed|less|[ai]ble|[st]ive|n't)"
 _CLAUSE_END = (
-    r"""[.,;!?)"'`]*(?:[ \t]*(?:$|[\r\n#|(，。；！、<&])| ?[^ -~])|[.,;`]|\s+\w+[:=]"""
-    r"| (?:and|but|so|if|by|btw|for|now|please|on|in case|too|lol|today|earlier|yesterday|again|because)\b| [-–—]"
+    r"""[.,;!?)"'`]*(?:[ \t]*(?:$|[\r\n#|(，。；！、<&])| ?[^ -~])"""  # The line ends, or goes on in Chinese.
+    r"|[.,;`]"
+    r"|\s+\w+[:=]"  # Another field
+    r"| (?:and|but|so|if|by|btw|for|now|please|on|in case|too|lol|today|earlier|yesterday|again|because)\b"
+    r"| [-–—]"
 )
 _PLACEHOLDER = (
-    r"\S*\[masked.*|\W{1,3}|[你您]的.*|PASSWORD|SECRET|TOKEN|!(?:Ref|Sub|vault|secret)"
-    # A validator's rules
-    r"|(?:required|nullable|sometimes)\|[a-z].*"
-    # Templates and variables
-    r"|\$?\{\{(?:.*}}.*|[\w.-]*)|[$#%]?\{(?:[\w.:!\[\]'\"() -]*}|[a-z_.]*|[A-Z_]*)"
-    r"|\$\{\w+:?[?-].*|\$\([a-z][a-z\d_-]*(?: .*|\)?)|<%(?:=|.*%>)"
-    r"|\$(?:[A-Z_][A-Z_\d]*|\d|[a-z_]+|env:\w+)|%[A-Za-z_]+%|%(?:\(\w+\))?s"
-    # Examples
-    r"|<(?:[\w /|一-鿿-]+(?:>:<\w+)?>|[a-z]+|[A-Z][a-z]+)"
-    r"|(?i:(?:\w{2,8}[-_]){0,2}(?:x{3,}|\.\.\.|…|[*•]{3,})|[a-z_ -]+[_ -]here"
-    r"|(?:\w{2,4}[-_])?(?:your|insert|replace)[_ -].*|\[?(?:redacted|filtered|hidden)]?)"
+    r"\S*\[masked.*|\W{1,3}|[你您]的.*|PASSWORD|SECRET|TOKEN"
+    r"|!(?:Ref|Sub|vault|secret)"  # A tag of YAML
+    r"|(?:required|nullable|sometimes)\|[a-z].*"  # A validator's rules
+    r"|\$?\{\{(?:.*}}.*|[\w.-]*)"  # ${{ secrets.KEY }}
+    r"|[$#%]?\{(?:[\w.:!\[\]'\"() -]*}|[a-z_.]*|[A-Z_]*)"  # ${KEY}, {key}
+    r"|\$\{\w+:?[?-].*"  # ${KEY:?is missing}
+    r"|\$\([a-z][a-z\d_-]*(?: .*|\)?)"  # $(cat file)
+    r"|<%(?:=|.*%>)"  # <%= key %>
+    r"|\$(?:[A-Z_][A-Z_\d]*|\d|[a-z_]+|env:\w+)"  # $KEY, $1, $env:KEY
+    r"|%[A-Za-z_]+%|%(?:\(\w+\))?s"  # %KEY%, %(key)s
+    r"|<(?:[\w /|一-鿿-]+(?:>:<\w+)?>|[a-z]+|[A-Z][a-z]+)"  # <your key>
+    r"|(?i:(?:\w{2,8}[-_]){0,2}(?:x{3,}|\.\.\.|…|[*•]{3,})"  # sk-xxxx, ****
+    r"|[a-z_ -]+[_ -]here"  # key_goes_here
+    r"|(?:\w{2,4}[-_])?(?:your|insert|replace)[_ -].*"  # sk-your-key
+    r"|\[?(?:redacted|filtered|hidden)]?)"
 )
+# Where a secret is kept, rather than the secret
 _LOCATION = (
-    r"(?:~|\.{1,2})?(?:/[a-z_.][\w.-]*){2,}/?|\.{1,2}/[\w.-]+|[A-Z]:\\[\w\\. -]+|[a-z]{2,12}://.*|arn:aws.*"
+    r"(?:~|\.{1,2})?(?:/[a-z_.][\w.-]*){2,}/?"  # /run/secrets/db
+    r"|\.{1,2}/[\w.-]+"  # ./secret
+    r"|[A-Z]:\\[\w\\. -]+"  # C:\keys\db
+    r"|[a-z]{2,12}://.*|arn:aws.*"
     r"|[\w/.-]+\.(?:pem|key|p12|json|txt)"
 )
+# A variable: `password`, `$this->key`, `config?.token`
 _NAME = r"[$@:&*]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*"
+# A call or a subscript
 _CALL = (
-    rf"(?:\(\w+\))?(?P<name>{_NAME})!?[(\[<]"
-    r"""(?:(?P<plain>(?:\w+=|\w)?["']|(?<=\()\)(?!\w))|[\w$.:*-]*[)\]>](?![^\s,;.:!?)\]}|])"""
-    r"""|[\[{\r\n]|[A-Za-z_$][\w.]*[,(\[= ])"""
+    rf"(?:\(\w+\))?(?P<name>{_NAME})!?[(\[<]"  # Perhaps a cast, then a name and a bracket
+    r"""(?:(?P<plain>(?:\w+=|\w)?["']|(?<=\()\)(?!\w))"""  # Plainly code: get("key"), read()
+    r"|[\w$.:*-]*[)\]>](?![^\s,;.:!?)\]}|])"  # One short argument: keys[0]
+    r"|[\[{\r\n]|[A-Za-z_$][\w.]*[,(\[= ])"  # The start of longer ones: hash(text, …
 )
 # `Summer(2024)` and `Blue[sky]` have a call's form, but are how people make passwords.
 _WORD_AND_BRACKET = r"(?:[A-Z][a-z]+[(\[][a-z\d]+|[A-Za-z]+[(\[<]\d{3,})[)\]>]\W?"
+# The numbers that are part of a word: base64, sha256
 _BITS = r"(?<=[a-z])(?:64|32|256|25519)"
+# The start of an expression: `(await`, `["`, `=>`
 _EXPRESSION = r"""[(\[{!]+(?:[a-z_.]+\b[(\[.,)\]]?$|["'])|[-=>]+$"""
+# What shows that a line is code, before its label and after its value
 _CODE_BEFORE = r"^\s*(?:const|let|var|def|fn|func|return|if)\b|\b[a-z_]\w*\(|\$$|^\s*\w+, $"
 _CODE_AFTER = r"[,;]\r?(?:\n|$)|;| (?:=|\||or|if|\?|\+|as)"
 _MEASURE = (
-    r"(?i)\d{1,3}(?:-\d\d)?(?:[+%]|-[a-z]{2,10}|chars?|bits?)?|v?\d{1,2}(?:\.\d{1,2}){1,2}|\d{4}-\d\d-\d\d.*"
-    r"|[$€£¥]\d{1,3}(?:,\d{3})?(?:\.\d\d)?(?:/[a-z]{2,6})?"
+    r"(?i)\d{1,3}(?:-\d\d)?(?:[+%]|-[a-z]{2,10}|chars?|bits?)?"  # 8-16, 12+, 6-digit
+    r"|v?\d{1,2}(?:\.\d{1,2}){1,2}"  # v1.2.3
+    r"|\d{4}-\d\d-\d\d.*"  # 2026-11-03
+    r"|[$€£¥]\d{1,3}(?:,\d{3})?(?:\.\d\d)?(?:/[a-z]{2,6})?"  # $9.99/month
 )
-# A form's caption or a message about a password, rather than one.
+# A form's caption or a message about a password, rather than one
 _CAPTION = (
-    r"(?![!-~]+$|.*\d{3}).*(?:(?i:\b(?:password|token|key|must|required)\b)|密[码碼钥鑰]|请)"
+    r"(?![!-~]+$|.*\d{3})"  # It has a space or Chinese, and no long number.
+    r".*(?:(?i:\b(?:password|token|key|must|required)\b)|密[码碼钥鑰]|请)"
     r"|Password:?$"
 )
+# It has a digit, a symbol, an inner capital or stop, or two hyphens, and is not just a short number.
 _NOT_A_WORD = r"(?!\d{1,5}$).*(?:\d|[a-z][A-Z]|[@#$%^&*+=~_]|[!.?(\[<].|-.*-)"
 
 
-def secret_at(text: str, start: int, before: str, kind: str, need: Need) -> Iterator[Span]:
+def secret_at(text: str, start: int, before: str, kind: str, need: Need) -> Iterator[Secret]:
     """Yield the value that starts here, if it is a secret. `before` is its line, up to its label."""
     if pattern(_STRING_END).match(text, start) and text[start] == _open_quote(before):
         return  # The label ends a string, as in `input("Password: ")`.
@@ -105,12 +137,12 @@ def secret_at(text: str, start: int, before: str, kind: str, need: Need) -> Iter
 
 
 def is_placeholder(value: str) -> bool:
-    """Say whether it only stands for a secret, as `${TOKEN}`, `<password>` and `****` do."""
+    """Return whether a value only stands for a secret, as `${TOKEN}`, `<password>` and `****` do."""
     return not value or bool(pattern(_PLACEHOLDER).fullmatch(value)) or value.lower() in words("technical")
 
 
 def _is_ordinary(word: str) -> bool:
-    """Say whether a word goes on with a sentence, as in "the password is expired"."""
+    """Return whether a word goes on with a sentence, as in "the password is expired"."""
     word = word.lower().strip("!*")
     return word in words("ordinary") or bool(pattern(_ADJECTIVE).fullmatch(word))
 
@@ -122,10 +154,12 @@ def _open_quote(before: str) -> str:
 
 
 def _starts_line(before: str) -> bool:
+    """Return whether nothing but a bullet or a word such as `export` stands before the label."""
     return before.strip(" \t-*+#>") in ("", "export", "set", "ENV")
 
 
 def _is_quoted_secret(value: str, need: Need) -> bool:
+    """Return whether a value in quotation marks is a secret."""
     if is_placeholder(value) or pattern(_CAPTION).match(value) or value in words("ordinary"):
         return False
     if pattern(rf"{_LOCATION}|[A-Z]+(?:_[A-Z]+)+").fullmatch(value):
@@ -186,6 +220,7 @@ def _without_punctuation(value: str, before: str) -> str:
 
 
 def _is_bare_secret(value: str, before: str, after: str, need: Need) -> bool:
+    """Return whether an unquoted value is a secret. `after` is the text that follows it."""
     if len(value) < 3 or is_placeholder(value) or pattern(_LOCATION).fullmatch(value):
         return False
     method, _, participle = value.lower().rpartition("-")  # As in "base64-encoded"
@@ -202,7 +237,7 @@ def _is_bare_secret(value: str, before: str, after: str, need: Need) -> bool:
 
 
 def _is_code(value: str, before: str, after: str, need: Need) -> bool:
-    """Say whether an unquoted value fetches a secret, rather than being one."""
+    """Return whether an unquoted value fetches a secret, rather than being one."""
     if call := pattern(_CALL).match(value + after):
         # One short word and a bracket may as well start a generated password.
         reads_as_code = pattern(r"\w+[._:]\w|[\w.,=*:|()\[\]<>]+$").match(value) and len(call["name"]) > 1
@@ -227,23 +262,26 @@ def _is_code(value: str, before: str, after: str, need: Need) -> bool:
 
 
 def _is_in_code(before: str, after: str) -> bool:
+    """Return whether the text around a label and its value looks like source code."""
     return bool(pattern(_CODE_BEFORE).search(before) or pattern(_CODE_AFTER).match(after))
 
 
 def _names_a_secret(name: str) -> bool:
+    """Return whether a name is one that a variable with a secret would have, such as `db_password`."""
     has_digit = pattern(r"\d").search(pattern(_BITS).sub("", name))
     return not has_digit and not words("variables").isdisjoint(name_parts(name))
 
 
 def _is_made_of_words(name: str) -> bool:
-    """Tell `b64decode` and `getPassword` from `x7Kq2` and `Garden2024`."""
+    """Return whether a name is made of words: `b64decode` and `getPassword`, not `x7Kq2` or `Garden2024`."""
     name = pattern(_BITS).sub("", name)
     pieces = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[\d+=]").findall(name)
-    seams = len(pieces) - len(pattern(r"[A-Za-z\d+=]+").findall(name))
-    return seams <= len(name) / 5 and not pattern(r"\d\d|\d\w{1,4}\d").search(name)
+    inner_breaks = len(pieces) - len(pattern(r"[A-Za-z\d+=]+").findall(name))
+    return inner_breaks <= len(name) / 5 and not pattern(r"\d\d|\d\w{1,4}\d").search(name)
 
 
 def _has_shape(value: str, need: Need) -> bool:
+    """Return whether a value is as long and as mixed as `need` asks."""
     if need < Need.MIXED:
         return True
     if need == Need.MIXED:
