@@ -31,7 +31,7 @@ class LiveIndex:
 
     def current(self) -> Index:
         """Return the index, with every page that the store has read."""
-        from agentlife.search.index import Index
+        from agentlife.search.index import Index  # noqa: PLC0415 (it loads numpy)
 
         made_for = self._store.home.language, self.embeddings
         if not self._index or self._made_for != made_for:

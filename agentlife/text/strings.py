@@ -42,7 +42,7 @@ def split_scripts(text: str) -> list[str]:
 
 @cache
 def _simplifier() -> Callable[[str], str]:
-    import opencc
+    import opencc  # noqa: PLC0415 (slow to load, and English never needs it)
 
     convert: Callable[[str], str] = opencc.OpenCC("t2s").convert
     return convert

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from agentlife.search.index import Index, Query
+from agentlife.search.index import Index
+from agentlife.search.query import Query
 from agentlife.search.rows import postings
 from agentlife.search.vectors.embeddings import Embeddings
 from agentlife.store.records import Page, Record

@@ -3,14 +3,15 @@
 import sys
 from datetime import UTC, datetime
 
-from agentlife.search.index import Index, Query
+from agentlife.search.index import Index
+from agentlife.search.query import Query
 from agentlife.search.vectors.embeddings import Embeddings
 from agentlife.store.records import Page, Record
 from agentlife.text.language import Language
 
 
 class StaticEncoder(Embeddings):
-    identity = "tiny"
+    model_id = "tiny"
 
     def __init__(self, folder):
         from model2vec import StaticModel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from agentlife.errors import Problem
 from agentlife.text.language import CODES, Code, Language, phrases, with_word_lists
@@ -71,19 +71,16 @@ class Grammar:
         self.language, self.code = language, code
         self.data = language.data("rules", code)
         self._sources: dict[str, str] = self.data["patterns"]
-        self._compiled: dict[str, re.Pattern[str]] = {}
-        self._words: dict[str, frozenset[str]] = {}
+        self.compile, self.words = cache(self._compile), cache(self._words)
 
-    def compile(self, source: str) -> re.Pattern[str]:
+    def _compile(self, source: str) -> re.Pattern[str]:
         """Compile a pattern that may name word lists. A faulty one is reported, and matches nothing."""
-        if source not in self._compiled:
-            try:
-                self._compiled[source] = re.compile(with_word_lists(source, self.data["words"]))
-            except (re.error, KeyError) as error:
-                path = f"lang/{self.code}/rules.toml"
-                self.language.problems.append(Problem.of("store.bad_override", path, cause=error))
-                self._compiled[source] = re.compile("(?!)")
-        return self._compiled[source]
+        try:
+            return re.compile(with_word_lists(source, self.data["words"]))
+        except (re.error, KeyError) as error:
+            path = f"lang/{self.code}/rules.toml"
+            self.language.problems.append(Problem.of("store.bad_override", path, cause=error))
+            return re.compile("(?!)")
 
     def pattern(self, name: str) -> re.Pattern[str]:
         return self.compile(self._sources[name])
@@ -117,12 +114,10 @@ class Grammar:
                 if found := self.compile(source).fullmatch(text.plain):
                     yield found, template
 
-    def words(self, name: str) -> frozenset[str]:
+    def _words(self, name: str) -> frozenset[str]:
         """Return a word list in both languages, since people mix them."""
-        if name not in self._words:
-            lists = (self.language.data("rules", code)["words"][name] for code in CODES)
-            self._words[name] = frozenset(phrases(" ".join(lists)))
-        return self._words[name]
+        lists = (self.language.data("rules", code)["words"][name] for code in CODES)
+        return frozenset(phrases(" ".join(lists)))
 
     def mentions(self, name: str, text: Text) -> bool:
         """Return whether the text has a word of a list."""

@@ -13,8 +13,8 @@ import numpy as np
 
 from agentlife.search.rows.arrays import Array, extended, firsts
 from agentlife.search.rows.postings import Postings
+from agentlife.search.rows.spelling import Spellings
 from agentlife.search.rows.tokens import FIRST_PAIR, FIRST_WORD, LOOSE, Tokenizer
-from agentlife.search.spelling import Spellings
 from agentlife.search.terms import FIRST_PERSON, LIGHT, NAME, SECOND_PERSON, STOP, TIME
 from agentlife.store.layout import role
 from agentlife.store.records import Page, Record

@@ -89,7 +89,7 @@ class Conversion:
             self._note.unlink()
 
     def _lock(self) -> BaseFileLock:
-        from filelock import FileLock
+        from filelock import FileLock  # noqa: PLC0415 (slow to load)
 
         return FileLock(make_private(self.target) / "convert.lock")
 

@@ -160,7 +160,7 @@ class Embeddings:
 
     def _open_or_convert(self, conversion: Conversion) -> AgentlifeError | None:
         """Open the lexicon, or else start its conversion. Return the error if the last attempt failed."""
-        from agentlife.search.vectors.lexicon import Lexicon
+        from agentlife.search.vectors.lexicon import Lexicon  # noqa: PLC0415 (it loads numpy)
 
         if conversion.is_done:
             try:
@@ -174,7 +174,7 @@ class Embeddings:
         return self._unusable(cause) if cause else AgentlifeError("search.model.killed", name=self.name)
 
     def _load_encoder(self, folder: Path) -> None:
-        from agentlife.search.vectors.sentences import Encoder
+        from agentlife.search.vectors.sentences import Encoder  # noqa: PLC0415 (it loads numpy)
 
         try:
             self._encoder = Encoder(folder, model_id(folder))

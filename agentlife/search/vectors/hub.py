@@ -22,7 +22,7 @@ def locate(name: str) -> Path | None:
         return folder
     if not HUB_NAME.fullmatch(name):
         return None
-    from huggingface_hub.constants import HF_HUB_CACHE
+    from huggingface_hub.constants import HF_HUB_CACHE  # noqa: PLC0415 (slow to load)
 
     cached = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
     with suppress(OSError):
@@ -56,7 +56,7 @@ def download_megabytes(name: str) -> int | None:
 
 def fetch_model(name: str) -> Path:
     """Download a model from Hugging Face, or from the mirror in $HF_ENDPOINT, with a progress bar."""
-    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub import constants, snapshot_download  # noqa: PLC0415 (slow to load)
 
     if os.environ.get("HF_ENDPOINT"):
         # Xet fetches large files from Hugging Face's own servers, whatever the mirror.
@@ -67,7 +67,7 @@ def fetch_model(name: str) -> Path:
 
 def _needed_files(name: str) -> dict[str, int]:
     """Return the size of each file of the model, without its copies in other formats."""
-    from huggingface_hub import HfApi
+    from huggingface_hub import HfApi  # noqa: PLC0415 (slow to load)
 
     # Where the hub is blocked, connections hang, and the download would try for minutes.
     files = HfApi().model_info(name, timeout=5, files_metadata=True).siblings or []

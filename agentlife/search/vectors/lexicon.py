@@ -18,7 +18,7 @@ SCALE = 127 * 3
 # Sketches of unrelated words differ in 128 ± 8 bits.
 _MOST_DIFFERING_BITS = 112
 _SPAN = 1.4
-"""Models differ in scale. WordLists that mean the same lie about this many floors above the floor."""
+"""Models differ in scale. Words that mean the same lie about this many floors above the floor."""
 
 
 class Lexicon:

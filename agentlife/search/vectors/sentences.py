@@ -23,8 +23,8 @@ class Encoder:
 
     def __init__(self, folder: Path, model_id: str) -> None:
         # These are an optional extra, and take seconds to load.
-        from sentence_transformers import SentenceTransformer
-        from transformers.utils import logging  # type: ignore[import-not-found, unused-ignore]
+        from sentence_transformers import SentenceTransformer  # noqa: PLC0415
+        from transformers.utils import logging  # type: ignore[import-not-found, unused-ignore]  # noqa: PLC0415
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()

@@ -16,8 +16,6 @@ from agentlife.text.language import Language
 __all__ = ["Prefer", "Span", "find_dates", "read_number"]
 
 _date_words = lru_cache(maxsize=4)(DateWords)
-_NEEDED_LETTERS = "DWMYZAPQmhy0123456:o"
-"""A date has at least one of these. Most texts have none, and are spared the grammar."""
 
 
 def read_number(word: str, language: Language) -> int | None:
@@ -38,7 +36,5 @@ def find_dates(text: str, now: datetime, language: Language, *, prefer: Prefer) 
         else token.letter
         for at, token in enumerate(tokens)
     )
-    if not any(letter in letters for letter in _NEEDED_LETTERS):
-        return []
     spans = (Phrase(found, tokens, now, prefer).span() for found in grammar().finditer(letters))
     return [span for span in spans if span]

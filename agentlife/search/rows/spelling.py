@@ -49,7 +49,7 @@ class Spellings:
         choices = self.ordered if any_start else self._starting(word[0]) + self._starting(word[1:2] + word[0])
         if len(word) < _SHORTEST_TYPO or not choices:
             return []
-        from rapidfuzz import distance, process
+        from rapidfuzz import distance, process  # noqa: PLC0415 (slow to load, and most queries have no typo)
 
         slips = 1 if len(word) < _TWO_SLIPS_FROM else 2
         found = process.extract(word, choices, scorer=distance.OSA.distance, score_cutoff=slips, limit=None)
