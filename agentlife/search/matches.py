@@ -114,23 +114,29 @@ class _BatchMatches:
 
     def _terms_found(self, place: int) -> dict[int, int]:
         """Return the query's terms that a row has, each with the best way in which it has it, best ways first."""
-        places, variants = self._sure_hits
-        found = variants[places == place]
-        pairs = zip(
-            self._variants.way[found].tolist(), self._variants.stands_for[found].tolist(), strict=True
-        )
+        starts, hits = self._hits
         ways: dict[int, int] = {}
-        for way, term in sorted(pairs):
-            if self._variants.makes_match[term]:
-                ways.setdefault(term, way)
+        for way, term in sorted(hits[starts[place] : starts[place + 1]]):
+            ways.setdefault(term, way)
         return ways
 
-    def _name_terms(self, reason: str, places: list[int]) -> str:
+    @cached_property
+    def _hits(self) -> tuple[list[int], list[tuple[int, int]]]:
+        """Where each place's hits start, and the way and the term of each hit that can make a match."""
+        places, variants = self._sure_hits
+        terms = self._variants.stands_for[variants]
+        counts = self._variants.makes_match[terms] > 0
+        starts = places[counts].searchsorted(np.arange(len(self._batch.matched) + 1))
+        ways = self._variants.way[variants[counts]]
+        return starts.tolist(), list(zip(ways.tolist(), terms[counts].tolist(), strict=True))
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        return [span(self._intent.text, term.start, term.code) for term in self._variants.terms]
+
+    def _name_terms(self, reason: str, terms: list[int]) -> str:
         """Return a reason that lists these terms, as the query wrote them."""
-        text, terms = self._intent.text, self._variants.terms
-        return self._say(
-            reason, _words_at(text, [span(text, terms[at].start, terms[at].code) for at in places])
-        )
+        return self._say(reason, _words_at(self._intent.text, [self._spans[term] for term in terms]))
 
     def _say(self, reason: str, words: list[str]) -> str:
         listed = self._wording["comma"].join(words[:_MOST_WORDS_SHOWN])
