@@ -1,1 +1,1 @@
-"""Learn, correct, fade, forget, summarise."""
+"""What the agent knows: the read model (`view`), and learning, correcting, fading and forgetting."""

@@ -1,15 +1,15 @@
-"""The shelves of `archive/`, where faded, corrected and forgotten lines wait."""
+"""The parts of `archive/` that hold faded, corrected and forgotten lines."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, repeat
 from typing import Unpack
 
 from msgspec.structs import replace
 
-from agentlife.store.layout import INBOX
+from agentlife.store.layout import INBOX, role
 from agentlife.store.records import Record, Shelf
 from agentlife.store.stamp import Stamp
 from agentlife.store.store import Store
@@ -17,8 +17,8 @@ from agentlife.store.store import Store
 _FILE_LINES = 200
 
 
-def shelve(store: Store, records: Sequence[Record], shelf: Shelf, **values: Unpack[Stamp]) -> None:
-    """Copy records to a shelf, in place of earlier copies there. Remove the lines afterwards."""
+def shelve(store: Store, records: Sequence[Record], part: Shelf, **values: Unpack[Stamp]) -> None:
+    """Copy records to a part of the archive, in place of earlier copies there. The caller then removes the lines."""
     by_path: dict[str, list[Record]] = defaultdict(list)
     places: dict[str, Iterator[str]] = {}
     for record in records:
@@ -27,10 +27,10 @@ def shelve(store: Store, records: Sequence[Record], shelf: Shelf, **values: Unpa
             if record.shelf
             else record.stamped(archived_from=record.path, archived_under=record.context)
         )
-        earlier = next((old.path for old in store.find(record.id) if old.shelf == shelf), "")
+        earlier = next((old.path for old in store.find(record.id) if old.shelf == part), "")
         month = record.day[:7] or "undated"
-        path = earlier or next(places.setdefault(month, _free_places(store, f"archive/{shelf}/{month}")))
-        by_path[path].append(replace(copy.stamped(**values), shelf=shelf, path=path))
+        path = earlier or next(places.setdefault(month, _free_places(store, f"archive/{part}/{month}")))
+        by_path[path].append(replace(copy.stamped(**values), shelf=part, path=path))
     with store.home.locked():
         for path, copies in by_path.items():
             store.change((old, new) for new in copies for old in store.find(new.id) if old.path == path)
@@ -38,14 +38,29 @@ def shelve(store: Store, records: Sequence[Record], shelf: Shelf, **values: Unpa
 
 
 def _free_places(store: Store, stem: str) -> Iterator[str]:
-    """A path for each line to come, in files small enough to be rewritten quickly."""
-    for part in count(1):
-        path = f"{stem}-part{part}.md" if part > 1 else f"{stem}.md"
+    """Yield a path for each line to come, so that the files stay small enough to be rewritten quickly."""
+    for number in count(1):
+        path = f"{stem}-part{number}.md" if number > 1 else f"{stem}.md"
         page = store.pages.get(path)
-        yield from [path] * (_FILE_LINES - (page.count if page else 0))
+        yield from repeat(path, _FILE_LINES - (page.count if page else 0))
 
 
-def unshelved(record: Record) -> tuple[str, Record]:
-    """The file that a shelved record came from, and the record as it was there."""
+def original_line(record: Record) -> tuple[str, Record]:
+    """Return the file that an archived record came from, and the record as it was there."""
     line = record.stamped(archived_from="", archived_under="", forgotten_at="", raw_lines="", cut_place="")
     return record.archived_from or INBOX, replace(line, shelf="")
+
+
+def archived_records(store: Store, part: Shelf) -> Iterator[Record]:
+    """Yield the records in one part of the archive."""
+    return (
+        record for page in store.area("archive") if role(page.path).shelf == part for record in page.records
+    )
+
+
+def joined(text: str, more: str) -> str:
+    """Return two versions of a file as one, byte for byte. If the first holds the second already, it stays as it is."""
+    if not text:
+        return more
+    addition = more.removeprefix("\ufeff")
+    return text if addition in text else f"{text}\n{addition}"

@@ -9,6 +9,7 @@ from agentlife.store.records import Record
 
 
 def path_from_home(view: MemoryView, path: str) -> str:
+    """Return a path inside the view's space as it reads from the root of the home."""
     return f"spaces/{view.store.space}/{path}" if view.store.space else path
 
 

@@ -8,8 +8,9 @@ from datetime import date, datetime
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from agentlife.memory.archive import archived_records
 from agentlife.memory.display import as_memory
-from agentlife.memory.fade import ladder
+from agentlife.memory.fade import stages
 from agentlife.memory.fade.fading import Fading
 from agentlife.memory.view import MemoryView
 from agentlife.results.memory import Change, ChangeKind, Erased, Excerpt, Why
@@ -17,7 +18,7 @@ from agentlife.store.layout import role
 from agentlife.store.records import Record
 from agentlife.store.tombstones import RESTORED
 
-_LISTED = 20
+_MOST_LISTED = 20
 
 
 class Event(Struct, frozen=True, gc=False):
@@ -32,31 +33,38 @@ class Event(Struct, frozen=True, gc=False):
 
 
 class History:
+    """Answers `why` and `changes` for one space."""
+
     def __init__(self, view: MemoryView, fading: Fading, *, reveal: bool = False) -> None:
-        """`reveal` shows the wording of what is in the trash. It is for the user's eyes, never the agent's."""
+        """With `reveal`, the wording of what is in the trash is shown.
+
+        That is for the user's eyes, never the agent's.
+        """
         self.view, self.store, self.fading, self._reveal = view, view.store, fading, reveal
 
     def why(self, record: Record) -> Why:
         """Return a record with its sources, what came of it, and each change to it."""
         sources = record.rests_on
-        mentions = [turn for turn in self._mentions(record) if turn.id not in sources]
+        mentions = [turn for turn in self.store.turns_for(record.id) if turn.id not in sources]
+        mentions.sort(key=lambda turn: (turn.day, turn.path, turn.line))
         events = [*self._events(record), *self._replaced_by(record), *self._forgettings(record.id)]
         return Why(
             **asdict(self.excerpt(record)),
             full_text=self._text(self.view.full(record)),
-            typed=ladder.is_persons(record),
+            typed=stages.is_by_person(record),
             by=record.author,
             importance=record.importance if record.is_memory else None,
             sources=[self.excerpt(r) if (r := self.view.get(name)) else Erased(name) for name in sources],
-            mentions=list(map(self.excerpt, mentions[-_LISTED:])),
-            gave_rise_to=list(map(self.excerpt, self._made_from(record)[:_LISTED])),
-            history=list(map(self.change, sorted(events, key=_order))),
+            mentions=list(map(self.excerpt, mentions[-_MOST_LISTED:])),
+            gave_rise_to=list(map(self.excerpt, self._made_from(record)[:_MOST_LISTED])),
+            history=list(map(self.change, sorted(events, key=_sort_key))),
             **asdict(self.fading.outlook(record)),
         )
 
     def events(self, since: date, project: str | None) -> list[Event]:
         """Return the changes since a day or time, oldest first. One without a time counts for its whole day."""
-        day, found = since.isoformat()[:10], list[Event]()
+        day = since.isoformat()[:10]
+        found: list[Event] = []
         for path, page in self.store.pages.items():
             has_news = role(path).kind in ("memory", "reading") and page.last_day >= day
             for record in page.records if has_news else ():
@@ -73,23 +81,23 @@ class History:
                 and not (event.change == "learned" and event.id in told)
                 and (project is None or not event.record or event.record.project in ("", project))
             ),
-            key=_order,
+            key=_sort_key,
         )
 
     def change(self, event: Event) -> Change:
         """Put an event into words."""
-        path, stage = (event.record.path, event.record.stage) if event.record else ("", "")
         return Change(
             event.change,
             event.id,
             event.when,
-            self._text(event.record),
-            self._text(event.before),
-            path,
-            stage,
+            text=self._text(event.record),
+            before=self._text(event.before),
+            path=event.record.path if event.record else "",
+            stage=event.record.stage if event.record else "",
         )
 
     def excerpt(self, record: Record) -> Excerpt:
+        """Return a record as `why` shows it. A forgotten one has no words, unless they are revealed."""
         memory = as_memory(self.view, record)
         if not self._text(record):
             memory = replace(memory, text="", context="")
@@ -98,11 +106,13 @@ class History:
         )
 
     def _text(self, record: Record | None) -> str:
+        """Return a record's masked text, or nothing if it is forgotten and not revealed."""
         if not record or (not self._reveal and self.view.status(record) == "forgotten"):
             return ""
         return self.view.home.mask(record.text).text
 
     def _events(self, record: Record) -> Iterator[Event]:
+        """Yield the changes that a record's own stamp tells of."""
         name, full = record.id, self.view.full(record)
         if record.is_memory and record.day and record.author != "hand":
             yield Event("learned", name, record.time or record.day, full)
@@ -116,7 +126,7 @@ class History:
             yield Event("faded", name, record.faded_on, record, full)
         elif record.revived_on:
             yield Event("revived", name, record.revived_on, record)
-        elif record.faded_on and ladder.mentioned_since_fading(record):  # By `restore` or `remember`.
+        elif record.faded_on and stages.mentioned_since_fading(record):  # By `restore` or `remember`.
             yield Event("revived", name, record.last_seen, record)
 
     def _correction(self, old: Record) -> Event:
@@ -125,12 +135,12 @@ class History:
         return Event("corrected", old.id, when, new and self.view.full(new), old)
 
     def _replaced_by(self, record: Record) -> list[Event]:
-        pages = (page for path, page in self.store.pages.items() if role(path).shelf == "corrected")
-        return [
-            self._correction(old) for page in pages for old in page.records if old.replaced_by == record.id
-        ]
+        """Return the corrections in which this record was the new wording."""
+        corrected = archived_records(self.store, "corrected")
+        return [self._correction(old) for old in corrected if old.replaced_by == record.id]
 
     def _forgettings(self, only: str = "") -> Iterator[Event]:
+        """Yield each forgetting and restoring, deletions by hand included, of all ids or `only` of one."""
         pages = (page for path, page in self.store.pages.items() if role(path).kind == "tombstone")
         entries = (
             entry for page in pages for entry in page.records if entry.hides and not entry.with_subject
@@ -143,21 +153,16 @@ class History:
         for record in self.view.missing:
             if only in ("", record.id):
                 noticed = self.store.edits.pending.left[record.id].noticed
-                when = datetime.fromtimestamp(noticed, self.view.home.now().tzinfo).isoformat(
-                    timespec="minutes"
-                )
-                yield Event("forgotten", record.id, when, record)
-
-    def _mentions(self, record: Record) -> list[Record]:
-        return sorted(self.store.turns_for(record.id), key=lambda turn: (turn.day, turn.path, turn.line))
+                when = datetime.fromtimestamp(noticed, self.view.home.now().tzinfo)
+                yield Event("forgotten", record.id, when.isoformat(timespec="minutes"), record)
 
     def _made_from(self, record: Record) -> list[Record]:
         names = dict.fromkeys([*record.taught, *(r.id for r in self.store.citing(record.id))])
         return list(filter(None, map(self.view.get, names)))
 
 
-def _order(event: Event) -> str:
-    """What has no time of day comes last on its day."""
+def _sort_key(event: Event) -> str:
+    """Return a key that sorts by time. What has no time of day comes last on its day."""
     return event.when.ljust(11, "~")[:19]
 
 

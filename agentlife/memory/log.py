@@ -1,4 +1,4 @@
-"""Turning what was said and done into log records."""
+"""Making the records of the log, and finding turns in it."""
 
 from __future__ import annotations
 
@@ -15,40 +15,46 @@ from agentlife.text.ids import derived_id
 
 MESSAGE_LIMIT = 64 * 1024
 _CODE_LINES = 30
+_CODE_HEAD = 16
+_CODE_TAIL = 8
+_MASKING_MARGIN = 16 * 1024
 _REPLY_WITHIN = 8
+"""A reply stands within this many records of its message."""
 _INJECTED = re.compile(r"<memory note=[^\n]{0,400}\n(?:(?!<memory ).*\n)*?</memory>\s*")
 
 
-def _ends(text: str, size: int) -> str:
-    """Its start and its end, within this many bytes."""
-    data = text.encode(errors="surrogatepass") if len(text) * 4 > size else b""
+def _without_middle(text: str, size: int) -> str:
+    """Return the text, or only its start and its end if it has more than this many bytes."""
+    data = text.encode(errors="surrogatepass")
     if len(data) <= size:
         return text
-    half = size // 2 - 4
+    half = size // 2 - 4  # The ellipsis needs some bytes too.
     return f"{data[:half].decode(errors='ignore')}\n…\n{data[-half:].decode(errors='ignore')}"
 
 
-def _short_code(text: str) -> str:
+def _shorten_code(text: str) -> str:
+    """Return the text with the middle of each long code block left out."""
     parts = text.split("```")
     for at in range(1, len(parts) - 1, 2):
         if len(lines := parts[at].split("\n")) > _CODE_LINES:
-            parts[at] = "\n".join([*lines[:16], "…", *lines[-8:]])
+            parts[at] = "\n".join([*lines[:_CODE_HEAD], "…", *lines[-_CODE_TAIL:]])
     return "```".join(parts)
 
 
 def loggable(home: Home, text: str) -> str:
+    """Return a message as the log keeps it: masked, shortened, and without any block of memory that it quotes."""
     # Masked with a margin, so that the final cut cannot leave half of a secret unrecognised.
-    text = _INJECTED.sub("", _ends(text, MESSAGE_LIMIT + 16 * 1024))
-    return _ends(_short_code(home.mask(text).text), MESSAGE_LIMIT).strip()
+    text = _INJECTED.sub("", _without_middle(text, MESSAGE_LIMIT + _MASKING_MARGIN))
+    return _without_middle(_shorten_code(home.mask(text).text), MESSAGE_LIMIT).strip()
 
 
 def new_turn(
     home: Home, speaker: str, text: str, *, source: str, at: datetime, session: str = "", project: str = ""
 ) -> Record:
     """Make a turn for `Store.log`. Its id follows from `source` and the speaker, so that nothing is logged twice."""
-    time, name = at.isoformat(timespec="seconds"), derived_id(source, speaker)
+    time = at.isoformat(timespec="seconds")
     return Record(
-        name,
+        derived_id(source, speaker),
         "turn",
         loggable(home, text),
         day=time[:10],
@@ -68,12 +74,12 @@ def new_action(
 
 
 def unlogged(store: Store, record: Record) -> bool:
-    """Whether it is new: neither in the log nor purged from it."""
+    """Return whether a record has a text, and is neither in the log nor purged from it."""
     return bool(record.text) and not store.find(record.id) and record.id not in store.tombstones.dead
 
 
 def reply_to(store: Store, said: Record) -> Record | None:
-    """It stands within a few lines of the message."""
+    """Return the turn that answers this message, if there is one."""
     records = store.records(said.path) if said.kind == "turn" and said.path else []
     at = bisect_right(records, said.line, key=lambda record: record.line)
     return next(
@@ -81,10 +87,10 @@ def reply_to(store: Store, said: Record) -> Record | None:
     )
 
 
-def said_lately(
+def recent_messages(
     store: Store, project: str, session: str | None, until: datetime | None = None
 ) -> list[Record]:
-    """The user's messages of the past day in one conversation, in order. None means the latest conversation."""
+    """Return the user's messages of today and yesterday in one conversation, in order. None means the latest one."""
     end = until or store.home.now()
     days = (store.day(str((end - timedelta(back)).date())) for back in (1, 0))
     said = [
@@ -93,17 +99,19 @@ def said_lately(
         for r in log
         if r.speaker == "user" and r.project == project and r.at and r.at <= end
     ]
-    session = said[-1].session if said and session is None else session
+    if said and session is None:
+        session = said[-1].session
     return [turn for turn in said if turn.session == session]
 
 
 def latest_user_turn(store: Store, *, live: bool = False) -> Record | None:
-    """`live` leaves out imported turns."""
+    """Return the user's latest turn. `live` leaves out imported turns."""
     latest: Record | None = None
     for page in reversed(store.area("log")):
         said = page.live_turns if live else [record for record in page.records if record.speaker == "user"]
         if said := [record for record in said if record.time]:
             if latest and latest.day != said[0].day:
                 break
+            # Reversed, so that of turns with the same time the last one wins.
             latest = max([*reversed(said), *filter(None, [latest])], key=lambda r: r.at or datetime.min)
     return latest

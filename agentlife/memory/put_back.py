@@ -13,6 +13,8 @@ _RECENT_LOGS = 30
 
 
 class PutBack:
+    """Tells a line that a person has put back from one that only lingers, as in a file that a sync brought late."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
 

@@ -20,7 +20,9 @@ from agentlife.store.records import Kind, Record, Status
 from agentlife.text.ids import text_id
 from agentlife.text.strings import clip, fold
 
-_LISTED, _NEAREST = 8, 5
+_MOST_LISTED = 8
+_MOST_NEAREST = 5
+_HITS_COMPARED = 200
 _MEMORIES = frozenset[Kind](["memory", "instruction"])
 _START_OF_ID = re.compile(r"\[[0-9a-f]{4,}\]|[0-9a-f]{7,}")
 
@@ -30,22 +32,24 @@ class NoMatch(AgentlifeError):
 
 
 def only_quotes(record: Record) -> bool:
-    """Put together by rule from other lines, which a search finds by themselves."""
+    """Return whether a record was put together by rule from other lines, which a search finds by themselves."""
     is_derived = record.kind in ("summary", "diary", "goal") and bool(record.sources)
     return is_derived and not (record.typed or record.author)
 
 
 def recall(view: MemoryView, query: Query, k: int, project: str | None) -> list[Hit]:
-    """A project's memories stay in it; outside any project, talk from all of them is found. None: everything."""
+    """Return the best `k` hits for a query. With `project` None, everything is searched.
+
+    A project's memories stay in it. Outside any project, talk from all of them is found.
+    """
     hits: list[Hit] = []
     for match, status in view.search(replace(query, project=project or None)) if k > 0 else ():
         record = view.full(match.record)
-        if (project == "" and record.is_memory and record.project) or (
-            only_quotes(record) and not query.kinds
-        ):
+        is_out_of_reach = project == "" and record.is_memory and record.project
+        if is_out_of_reach or (only_quotes(record) and not query.kinds):
             continue
         status = view.status(record) if record is not match.record else status
-        why = "; ".join([*_notes(view, status), match.why])
+        why = "; ".join([*_status_notes(view, status), match.why])
         hits.append(
             Hit(**asdict(as_memory(view, record)), score=float(match.score), why=why, standing=status)
         )
@@ -55,14 +59,17 @@ def recall(view: MemoryView, query: Query, k: int, project: str | None) -> list[
 
 
 def has_phrase(text: str, words: str) -> bool:
-    """As whole words: "44" must not mean the memory about port 8443."""
+    """Return whether the text has these words, whole: "44" must not mean the memory about port 8443."""
     edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
     return bool(re.search(edge + re.escape(fold(words)) + edge, fold(text)))
 
 
-def holding(view: MemoryView, words: str, project: str | None, kinds: Collection[str]) -> list[Record]:
+def records_with_words(
+    view: MemoryView, words: str, project: str | None, kinds: Collection[str]
+) -> list[Record]:
     """Return every record that is not forgotten and has these words, as they stand or in any form and order."""
-    terms = content_terms(words, language := view.home.language)
+    language = view.home.language
+    terms = content_terms(words, language)
     # The index leaves out words such as "The Who".
     pages = (
         page for path, page in view.store.pages.items() if "turn" in kinds or role(path).kind == "memory"
@@ -79,45 +86,53 @@ def holding(view: MemoryView, words: str, project: str | None, kinds: Collection
 
 
 def _memories_with(view: MemoryView, words: str, project: str) -> list[Record]:
-    keys = {
-        words,
-        text_id(words),
-        text_id(words, project),
-    }  # An id may be that of equal lines under several headings.
+    """Return the current memories with exactly this text, or else all that hold these words."""
+    # The words themselves may be the id of equal lines under several headings.
+    keys = {words, text_id(words), text_id(words, project)}
     exact = view.current(r for key in sorted(keys) for r in view.store.by_text(key) if r.is_memory)
     ours = [record for record in exact if record.project == project] or exact
-    return list({record.key: record for record in ours}.values()) or holding(view, words, project, _MEMORIES)
+    return list({record.key: record for record in ours}.values()) or records_with_words(
+        view, words, project, _MEMORIES
+    )
 
 
 def _nearest(view: MemoryView, words: str, project: str) -> list[Record]:
-    """Memories, or else talk, that has some of the words."""
-    terms = content_terms(words, language := view.home.language)
+    """Return the memories, or else the turns, that have most of the words."""
+    language = view.home.language
+    terms = content_terms(words, language)
     for kinds in (_MEMORIES, frozenset[Kind](["turn"])):
-        hits = islice(view.search(Query(words, view.home.now(), kinds=kinds, project=project)), 200)
+        hits = islice(
+            view.search(Query(words, view.home.now(), kinds=kinds, project=project)), _HITS_COMPARED
+        )
         near = [
             (len(terms & content_terms(m.record.text, language)), m.record) for m, _ in hits if not m.through
         ]
         if near:
-            return [record for _, record in sorted(near, key=lambda pair: -pair[0])[:_NEAREST]]
+            return [record for _, record in sorted(near, key=lambda pair: -pair[0])[:_MOST_NEAREST]]
     return []
 
 
-def _listed(view: MemoryView, record: Record) -> str:
-    note = "".join(f"({note}) " for note in _notes(view, view.status(record)))
+def _as_listed(view: MemoryView, record: Record) -> str:
+    """Return a record as an error lists it: its id, its status unless it is current, and the start of its text."""
+    note = "".join(f"({note}) " for note in _status_notes(view, view.status(record)))
     heading = heading_of(record) if record.is_memory else ""
     text = f"{heading}: {record.text}" if heading else record.text
     return f"{record.id} {note}{clip(view.home.mask(text).text, 60 + len(heading))}"
 
 
-def _notes(view: MemoryView, status: Status) -> list[str]:
+def _status_notes(view: MemoryView, status: Status) -> list[str]:
     return [] if status == "current" else [view.home.language.say(f"agent.standing.{status}")]
 
 
 def resolve(
     view: MemoryView, target: str, project: str, among: list[Record] | None = None, *, to_read: bool = False
 ) -> Record:
-    """The record with this id, or the one memory that holds these words. Several are listed, never guessed at,
-    but for reading a current one goes before its earlier versions. `among` is the trash; the archive comes next."""
+    """Return the record with this id, or the one memory that holds these words. Several are listed, never guessed
+    at.
+
+    With `to_read`, a current memory goes before its earlier versions. With `among`, which is the trash, words are
+    looked for there and then in the archive.
+    """
     target = target.strip()
     name = target.strip("[]").removeprefix("m:")
     if not any(map(str.isalnum, name)) and name.isascii():
@@ -136,11 +151,12 @@ def resolve(
     if not found and _START_OF_ID.fullmatch(target):
         found = [r for r in (view.memories(project) if among is None else among) if r.id.startswith(name)]
     if not found:
-        near = "; ".join(_listed(view, r) for r in _nearest(view, target, project)) if among is None else ""
+        near = (
+            "; ".join(_as_listed(view, r) for r in _nearest(view, target, project)) if among is None else ""
+        )
         raise NoMatch("agent.only_near" if near else "agent.no_match", target=clip(target, 60), listed=near)
     if len(found) > 1:
-        listed = "; ".join(_listed(view, record) for record in found[:_LISTED])
-        raise AgentlifeError(
-            "agent.several_match", count=len(found), listed=listed + " …" * (len(found) > _LISTED)
-        )
+        listed = "; ".join(_as_listed(view, record) for record in found[:_MOST_LISTED])
+        more = " …" if len(found) > _MOST_LISTED else ""
+        raise AgentlifeError("agent.several_match", count=len(found), listed=listed + more)
     return view.get(found[0].id) or found[0]

@@ -1,4 +1,4 @@
-"""A person's edits made through the page, which must lose no more than an editor's would."""
+"""A person's edits made through the web page, which must lose no more than an editor's would."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ from agentlife.text.masking.edits import mask_edit
 
 
 def reword(view: MemoryView, record: Record, text: str, expected: str | None) -> tuple[Record, list[str]]:
-    """Return the line, which is the person's from then on, and the kinds of new secret that were masked."""
+    """Give a line a new text, which makes it the person's.
+
+    Return it, and the kinds of new secret that were masked.
+    """
     is_line = record.is_memory and not record.shelf and view.status(record) != "forgotten"
     if not is_line or expected not in (None, view.home.mask(record.text).text):
         raise AgentlifeError("agent.changed_meanwhile")
@@ -46,22 +49,26 @@ def _check_shape(store: Store, old: Record, new: Record) -> None:
 
 
 def read_file(store: Store, path: str) -> File:
+    """Return a file's text with plain line ends, and the digest that `save_file` takes as `based_on`."""
     text = "\n".join(Text(store.read(path) or "").lines)
     return File(text, digest(text.encode()))
 
 
 def save_file(store: Store, path: str, text: str, based_on: str) -> File:
-    """The file keeps its BOM and line ends. Only secrets that are new to it are masked. If it changed
-    meanwhile, that version goes to the archive."""
+    """Save a file's new text. If it has changed since `based_on`, that version goes to the archive.
+
+    The file keeps its BOM and line ends. Only secrets that are new to it are masked.
+    """
     kept = ""
 
     def change(old: str) -> str:
         nonlocal kept
         page = Text(old)
-        if (found := digest("\n".join(page.lines).encode())) != based_on and old:
+        present = "\n".join(page.lines)
+        if (found := digest(present.encode())) != based_on and old:
             kept = f"archive/conflicts/{path.removesuffix('.md')}.{store.home.now():%Y-%m-%d}-{found[:6]}.md"
             store.create(kept, old)
-        masked = mask_edit("\n".join(page.lines), "\n".join(Text(text).lines), store.home.mask).text
+        masked = mask_edit(present, "\n".join(Text(text).lines), store.home.mask).text
         return page.bom + masked.replace("\n", page.usual_ending)
 
     store.edit(path, change)

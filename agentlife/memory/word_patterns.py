@@ -10,9 +10,14 @@ from agentlife.search.terms import content_terms
 from agentlife.text.language import Language
 from agentlife.text.strings import fold
 
+_CHARACTERS_READ = 2000
+
 
 class WordPattern:
-    """English words match whole, or by their start if they end in `*`. Chinese ones match anywhere."""
+    """A list of words to find in a text.
+
+    English words match whole, or by their start if they end in `*`. Chinese ones match anywhere.
+    """
 
     def __init__(self, words: list[str]) -> None:
         def choice(chosen: list[str]) -> str:
@@ -27,31 +32,35 @@ class WordPattern:
         return self._pattern.findall(fold(text).replace("’", "'"))
 
     def without(self, text: str) -> str:
-        """Folded, with a space for each of the words."""
+        """Return the folded text with a space in place of each of the words."""
         return self._pattern.sub(" ", fold(text).replace("’", "'"))
 
 
 @lru_cache(maxsize=128)
 def word_pattern(language: Language, key: str) -> WordPattern:
+    """Return the pattern for the word list with this key in the language files."""
     return WordPattern(language.words(key))
 
 
 @lru_cache(maxsize=4)
 def everyday_terms(language: Language) -> frozenset[str]:
-    """The Chinese words are terms as they stand, which spares an English home the loading of OpenCC."""
+    """Return the terms that are too common to tell one fact from another.
+
+    The Chinese words are taken as terms as they stand, which spares an English home the loading of OpenCC.
+    """
     words = language.words("forgetting.general_words") + language.words("forgetting.everyday_words")
     english = content_terms(" ".join(filter(str.isascii, words)), language)
     return frozenset(english.union(word for word in words if not word.isascii()))
 
 
 def unusual(terms: Set[str], language: Language) -> frozenset[str]:
-    """Without everyday words and small numbers."""
+    """Return the terms without everyday words and small numbers."""
     return frozenset(t for t in terms - everyday_terms(language) if len(t) > 3 or not t.isdecimal())
 
 
 def sentences(text: str) -> list[str]:
-    """Those at the start of a message, without its code blocks and quoted lines."""
-    prose = "\n".join(text.split("```")[::2])[:2000]
+    """Return the sentences at the start of a message, without its code blocks and quoted lines."""
+    prose = "\n".join(text.split("```")[::2])[:_CHARACTERS_READ]
     lines = (line for line in prose.split("\n") if not line.startswith((">", "    ", "\t")))
     parts = (part.strip() for line in lines for part in re.split(r"(?<=[。！？])|(?<=\w\w\w[.!?])\s", line))
     return [part for part in parts if part]

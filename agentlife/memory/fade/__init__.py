@@ -1,1 +1,1 @@
-"""Moving memories down the clarity ladder, and back up when they are mentioned."""
+"""Making memories vaguer as time passes, and vivid again when they are mentioned."""

@@ -11,18 +11,25 @@ from agentlife.text.language import Code, Language
 from agentlife.text.strings import HAN, fold, has_chinese
 
 _CLEAR, _HAZY, _IMPRESSION = 1, 2, 3
+_PARTS_OF_DAY = ((5, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
+"""Each with the hour at which it ends."""
+_NEARBY = 24
+"""Characters on each side of a figure that are searched for a word such as "until"."""
 _VERBATIM = r"""(`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」|《[^》]*》|\[[^\]]*\](?:\([^)]*\))?|\w+://\S+)"""
 _ISO_DAY = r"(?<![0-9A-Za-z_/.:#=-])(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?![0-9A-Za-z_/-]|\.\w)"
 _AMOUNT = r"(?<![0-9A-Za-z.,/:~–-])(?P<sign>[$€£¥￥]?)(?P<number>\d{1,3}(?:,\d{3})+|\d{1,9}(?:\.\d{1,4})?)"
 
 
 def can_blur(text: str, language: Language) -> bool:
-    """Under a negation, a condition or an "only", less detail claims more: "not on Monday" is not "not"."""
+    """Return whether a text stays true with less detail.
+
+    Under a negation, a condition or an "only", less detail claims more: "not on Monday" is not "not".
+    """
     return "\n" not in text and not word_pattern(language, "fading.guards").found_in(text)
 
 
 def blur(text: str, stage: Stage, language: Language) -> str:
-    """The full wording as it reads at this stage."""
+    """Return a full wording as it reads at this stage."""
     level = STAGES.index(stage)
     has_detail = level >= _IMPRESSION or re.search(r"[\d(（点點]", text)
     if not (level and has_detail and can_blur(text, language)):
@@ -31,6 +38,8 @@ def blur(text: str, stage: Stage, language: Language) -> str:
 
 
 class _Blurring:
+    """The rules for one language and stage. Quotations, code and links are left as they are."""
+
     def __init__(self, language: Language, code: Code, level: int) -> None:
         self._language, self._code, self._level = language, code, level
 
@@ -42,6 +51,7 @@ class _Blurring:
         return self._without_afterthought(text) if self._level >= _IMPRESSION else text
 
     def _any(self, name: str) -> str:
+        """Return a pattern for any word of this list."""
         words = sorted(self._language.get(f"fading.{name}", self._code), key=len, reverse=True)
         return "(?:" + ("|".join(map(re.escape, words)) or "(?!)") + ")"
 
@@ -52,12 +62,11 @@ class _Blurring:
         """Replace what stands alone. An end of a range, or a limit, has to stay exact."""
 
         def replacement(found: re.Match[str]) -> str:
-            before, after = text[max(0, found.start() - 24) : found.start()], text[found.end() :][:24]
-            if re.search(rf"(?i)(?<![a-z]){self._any('bound_before')}\s*$|[~–—<>≤≥]\s*$", before) or re.match(
-                rf"(?i)\s*(?:{self._any('bound_after')}(?![a-z])|[~–—+/-]|[,、]\s*\d)", after
-            ):
-                return found[0]
-            said = vaguer(found)
+            before = text[max(0, found.start() - _NEARBY) : found.start()]
+            after = text[found.end() : found.end() + _NEARBY]
+            bound_before = rf"(?i)(?<![a-z]){self._any('bound_before')}\s*$|[~–—<>≤≥]\s*$"
+            bound_after = rf"(?i)\s*(?:{self._any('bound_after')}(?![a-z])|[~–—+/-]|[,、]\s*\d)"
+            said = None if re.search(bound_before, before) or re.match(bound_after, after) else vaguer(found)
             if not said:
                 return found[0]
             return said[0].upper() + said[1:] if found[0][0].isupper() else said
@@ -65,14 +74,14 @@ class _Blurring:
         return re.sub(pattern, replacement, text, flags=re.IGNORECASE)
 
     def _without_afterthought(self, text: str) -> str:
-        """A statement holds without its reason or a last remark, unless someone only thinks or wants it."""
+        """Drop a closing reason or remark. A statement holds without it, unless someone only thinks or wants it."""
         found = re.fullmatch(rf"(.{{6,}}?){self._any('afterthoughts')}[^.。;；,，]+([.。]?)", text)
         if not found or re.search(r"""[`"“「《(（\[]|所以|\b(?:is|was|and)$|是$|,.*,""", found[1]):
             return text
         return text if word_pattern(self._language, "fading.stances").found_in(text) else found[1] + found[2]
 
     def _asides(self, text: str) -> str:
-        """Brackets with a figure or an example in them. Others may qualify the whole: "(as a joke)"."""
+        """Drop brackets with a figure or an example in them. Others may qualify the whole: "(as a joke)"."""
 
         def kept(found: re.Match[str]) -> str:
             is_detail = re.search(rf"\d|^{self._any('examples')}", found[1])
@@ -84,6 +93,8 @@ class _Blurring:
         return re.sub(rf"(?:(?<=\S) \(|(?<=[{HAN}])\(|(?<=.)（)([^()（）]{{1,80}})[)）]", kept, text)
 
     def _times(self, text: str) -> str:
+        """Turn clock times into parts of the day."""
+
         def part_of_day(found: re.Match[str]) -> str | None:
             if self._code == "zh":
                 return found["part"]
@@ -92,8 +103,7 @@ class _Blurring:
                 hour = hour % 12 + (12 if found["half"].lower() == "p" else 0)
             elif hour <= 12 and not found["hour"].startswith("0"):
                 return None
-            return self._say("morning" if 5 <= hour < 12 else "afternoon" if 12 <= hour < 18 else
-                             "evening" if 18 <= hour < 22 else "night") if hour < 24 else None  # fmt: skip
+            return next((self._say(name) for end, name in _PARTS_OF_DAY if hour < end), None)
 
         if self._code == "zh":
             hour = r"[\d一二两兩三四五六七八九十]{1,3}"
@@ -107,6 +117,7 @@ class _Blurring:
         return self._replace(pattern, text, part_of_day)
 
     def _days(self, text: str) -> str:
+        """Turn days into a part of their month, the month or the year."""
         months: list[str] = self._language.get("fading.months", self._code)
 
         def period(found: re.Match[str]) -> str | None:
@@ -143,6 +154,8 @@ class _Blurring:
         return text
 
     def _amounts(self, text: str) -> str:
+        """Round amounts that have a currency or a unit."""
+
         def rounded(found: re.Match[str]) -> str | None:
             exact = float(found["number"].replace(",", ""))
             if not (found["sign"] or found["unit"]) or (exact <= 12 and exact.is_integer()):
@@ -161,7 +174,7 @@ class _Blurring:
 
 
 def is_faithful(full: str, rewrite: str, language: Language) -> bool:
-    """Whether a model's rewrite only leaves detail out: it keeps the order, the subject and the stance."""
+    """Return whether a model's rewrite only leaves detail out: it keeps the order, the subject and the stance."""
     if len(rewrite) >= len(full) or not can_blur(full, language) or not can_blur(rewrite, language):
         return False
     stances = word_pattern(language, "fading.stances")

@@ -15,45 +15,57 @@ from agentlife.system.fair_lock import FairLock
 
 Item = TypeVar("Item")
 NEVER = "9999"
-_SLICE = 0.015
+_BETWEEN_PAUSES = 0.015
+"""Seconds."""
 _WORTH_CACHING = 2000
+"""Lines read."""
 
 
-class _Entry(Struct, array_like=True):
+class _DueDay(Struct, array_like=True):
     digest: str
     day: str
 
 
-class _Saved(Struct):
+class _SavedDueDays(Struct):
     rules: str = ""
-    entries: dict[str, _Entry] = {}
+    entries: dict[str, _DueDay] = {}
 
 
-def in_slices(items: Iterable[Item], thread_lock: FairLock) -> Iterator[Item]:
-    """Let other threads in now and then, so that a backlog holds up no prompt. Files may change meanwhile."""
+def with_pauses(items: Iterable[Item], thread_lock: FairLock) -> Iterator[Item]:
+    """Yield the items, and let other threads in now and then, so that a backlog holds up no prompt.
+
+    Files may change meanwhile.
+    """
     since = time.monotonic()
     for item in list(items):
-        if time.monotonic() - since > _SLICE:
+        if time.monotonic() - since > _BETWEEN_PAUSES:
             with thread_lock.released():
                 pass
             since = time.monotonic()
         yield item
 
 
-class Agenda:
+class DuePages:
+    """The day on which each file is next due, kept in the cache folder for as long as the file is unchanged."""
+
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        self._saved: _Saved | None = None
+        self._saved: _SavedDueDays | None = None
         self._last_read: dict[str, tuple[int, Record]] = {}
+        """For each file, how many records it had and the last of them, so that only added lines are read."""
 
     def due(
         self, pages: Iterable[Page], today: str, rules: str, day_of: Callable[[Record, Page], str]
     ) -> list[Page]:
-        """`day_of` gives the ISO day on which a record next changes. `rules` names all else that it depends on."""
-        saved = self._saved = self._saved or load_cache(self._cache, _Saved) or _Saved()
+        """Return the pages in which something is due today.
+
+        `day_of` gives the ISO day on which a record next changes. `rules` names all else that this depends on.
+        """
+        saved = self._saved = self._saved or load_cache(self._cache, _SavedDueDays) or _SavedDueDays()
         if saved.rules != rules:
             saved.rules, saved.entries = rules, {}
-        found, read = [], 0
+        found = []
+        read = 0
         for page in pages:
             entry = saved.entries.get(page.path)
             if not entry or entry.digest != page.digest:
@@ -62,7 +74,7 @@ class Agenda:
                 only_added = entry and 0 < count < len(page.records) and page.records[count - 1] is last
                 start, day = (count, entry.day) if entry and only_added else (0, NEVER)
                 day = min([day, *(day_of(record, page) for record in page.records[start:])])
-                entry = saved.entries[page.path] = _Entry(page.digest, day)
+                entry = saved.entries[page.path] = _DueDay(page.digest, day)
                 read += len(page.records) - start
                 if page.records:
                     self._last_read[page.path] = len(page.records), page.records[-1]
@@ -73,6 +85,6 @@ class Agenda:
         return found
 
     def postpone(self, page: Page, day: str) -> None:
-        """What is due in it has to wait. Any change to the file brings it up again."""
+        """Leave what is due in a page until this day. Any change to the file brings it up again."""
         if self._saved:
-            self._saved.entries[page.path] = _Entry(page.digest, day)
+            self._saved.entries[page.path] = _DueDay(page.digest, day)

@@ -19,7 +19,9 @@ _LEAST_STRENGTH = 0.2
 
 
 def mentioned(view: MemoryView, turn: Record) -> list[Record]:
-    language, said = view.home.language, sentences(turn.text)[:_SENTENCES]
+    """Return the faded memories that a turn brings up."""
+    language = view.home.language
+    said = sentences(turn.text)[:_SENTENCES]
     # Taking a thing back is not bringing it up. 是不是 and 有没有 only ask.
     stated = re.sub(r"(.)[不没沒]\1", r"\1", " ".join(said))
     if not said or word_pattern(language, "fading.denials").found_in(stated):
@@ -32,13 +34,13 @@ def mentioned(view: MemoryView, turn: Record) -> list[Record]:
         record
         for record in filter(None, map(view.get, names))
         if record.stage != "vivid"
-        and any(brings_up(sentence, view.full(record).text, language) for sentence in said)
+        and any(_brings_up(sentence, view.full(record).text, language) for sentence in said)
         and view.status(record) in ("current", "archived")
     ]
 
 
-def brings_up(sentence: str, memory: str, language: Language) -> bool:
-    """It shares a good part of the memory's subject, or points at one thing in it: "my kayak"."""
+def _brings_up(sentence: str, memory: str, language: Language) -> bool:
+    """Return whether a sentence has a good part of a memory's subject, or points at one thing in it: "my kayak"."""
     subject = _subject(memory, language)
     shared = subject & content_terms(sentence, language)
     if shared and len(shared) >= max(min(2, len(subject)), min(4, len(subject) / 3)):
@@ -49,6 +51,7 @@ def brings_up(sentence: str, memory: str, language: Language) -> bool:
 
 
 def _subject(memory: str, language: Language) -> set[str]:
+    """Return a memory's terms without figures and general words."""
     terms = content_terms(re.sub(r"\b\d+\b|\d+[年月日号]", " ", memory), language)
     return terms - _general_terms(language) or terms
 

@@ -7,7 +7,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.fade.fading import Fading, Step
+from agentlife.memory.fade.fading import FadeStep, Fading
 from agentlife.memory.fade.mentions import mentioned
 from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Exchange, Record
@@ -18,6 +18,8 @@ _MOST_WAITING = 100
 
 
 class Reviving:
+    """Gives faded lines their full wording back."""
+
     def __init__(self, fading: Fading) -> None:
         self.view, self.store, self.home, self._fading = fading.view, fading.store, fading.home, fading
         self._waiting = JsonFile(self.store.local / "mentions.json", list[str])
@@ -39,10 +41,10 @@ class Reviving:
             self._waiting.write([])
         return self.view.current(filter(None, map(self.view.get, names)))
 
-    def revive_mentioned(self, turn: Record) -> list[Step]:
+    def revive_mentioned(self, turn: Record) -> list[FadeStep]:
         return self._revive_all(mentioned(self.view, turn), turn)
 
-    def _revive_all(self, records: list[Record], turn: Record) -> list[Step]:
+    def _revive_all(self, records: list[Record], turn: Record) -> list[FadeStep]:
         day = date.fromisoformat(turn.day)
         steps = [step for r in records if r.stage != "vivid" and (step := self._fading.revival(r, day))]
         return self._fading.apply(steps) if steps else []

@@ -6,17 +6,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from agentlife.memory.forget.sentences import sentence_name
+from agentlife.memory.forget.sentences import sentence_name, split_sentences
 from agentlife.memory.log import reply_to
 from agentlife.memory.view import MemoryView
 from agentlife.store.markdown.cuts import sub_items
 from agentlife.store.records import Record
-from agentlife.store.stamp import Stamp
 from agentlife.store.tombstones import ASKED, FORGOTTEN, PART, SEARCH, conversation_mark
 
 
 @dataclass
 class Decision:
+    """What one forgetting covers. It grows as the rules and the model find more."""
+
     subject: Record
     """What the user named: a memory, a passage, or a line that stands for some talk."""
     parts: list[Record] = field(default_factory=list)
@@ -29,12 +30,18 @@ class Decision:
     """The conversation in which it was asked for."""
 
     def add(self, record: Record, sentences: Iterable[int] = ()) -> None:
+        """Propose a record. `sentences` has the numbers of those of its sentences that state the fact."""
         self.proposed[record.id] = record
         self.sentences.update(sentence_name(record.id, number) for number in sentences)
 
+    def add_whole(self, record: Record) -> None:
+        """Propose a record, with all its sentences marked as stating the fact."""
+        self.add(record, range(len(split_sentences(record.text))))
 
-def conversation_of(turn: Record) -> str:
-    return conversation_mark(turn.session, turn.day)
+
+def entries_about(view: MemoryView, subjects: Iterable[str]) -> list[Record]:
+    """Return the tombstone entries in force that have one of these subjects."""
+    return [entry for subject in subjects for entry in view.store.tombstones.by_subject.get(subject, ())]
 
 
 def with_derived(view: MemoryView, records: Iterable[Record]) -> list[Record]:
@@ -54,72 +61,92 @@ def provenance(view: MemoryView, memory: Record) -> list[str]:
     store = view.store
     sources = [r for name in memory.sources for r in store.find(name) if not r.is_memory]
     turns = sources + store.turns_for(memory.id)
-    names = [record.id for record in with_derived(view, [memory, *turns])]
+    derived = [record.id for record in with_derived(view, [memory, *turns])]
     # A source that has not arrived on this machine yet is hidden once it does.
-    names = [memory.id, memory.key, view.full(memory).key, *memory.sources, *names]
+    names = [memory.id, memory.key, view.full(memory).key, *memory.sources, *derived]
     return [
         name for name in dict.fromkeys(names) if name == memory.id or not store.tombstones.is_purged(name)
     ]
 
 
 def entries_for(view: MemoryView, decision: Decision, now: datetime) -> list[Record]:
-    """Make an entry for each memory that goes, and one for the passages. Nothing is written."""
-    subject, tombstones, entries = decision.subject, view.store.tombstones, []
-    is_new = subject.id not in tombstones.asked or not view.is_dead(subject.id)
+    """Make the entries that a decision adds to those in force. Nothing is written.
+
+    The subject gets one, each other memory gets one, and the proposed passages share one.
+    """
+    subject, tombstones = decision.subject, view.store.tombstones
     proposed = list(decision.proposed.values())
-    parts = (
-        _with_sub_items(view, [subject, *_equal_lines(view, subject), *decision.parts])
-        if is_new
-        else decision.parts
-    )
+    passages = [record for record in proposed if not record.is_memory]
+    if subject.id in tombstones.asked and view.is_dead(subject.id):  # This adds to an earlier decision.
+        entries, parts = [], decision.parts
+        listed = {name for entry in tombstones.by_subject[subject.id] for name in entry.hides}
+        passages = [r for r in passages if not (r.id in listed and view.is_dead(r.id))]
+    else:
+        entries = [_subject_entry(view, decision, now)]
+        parts = _with_sub_items(view, [subject, *_equal_lines(view, subject), *decision.parts])
+
     memories = {memory.id: (memory, SEARCH) for memory in _with_sub_items(view, proposed)}
     memories |= {memory.id: (memory, PART) for memory in parts}
-    if is_new:
-        own = (
-            provenance(view, subject) if subject.is_memory else [r.id for r in with_derived(view, [subject])]
+    entries += [
+        tombstones.entry(
+            FORGOTTEN,
+            provenance(view, memory),
+            now,
+            chosen_by=chosen_by,
+            along_subject=subject.id,
+            stating_sentences=_sentences_of(decision, [memory]),
         )
-        talk = [turn for turn in map(view.get, own) if turn and turn.kind == "turn"]
-        sessions = [*map(conversation_of, talk), conversation_mark(decision.session, str(now.date()))]
-        fields: Stamp = {
-            "chosen_by": ASKED,
-            "machine": view.home.machine,
-            "conversations": dict.fromkeys(sessions),
-        }
-        entries.append(tombstones.entry(FORGOTTEN, own, now, **fields))
-    for memory, by in memories.values():
-        if memory.id != subject.id and not view.is_dead(memory.id):
-            fields = {
-                "chosen_by": by,
-                "along_subject": subject.id,
-                "stating_sentences": _sentences_of(decision, [memory]),
-            }
-            entries.append(tombstones.entry(FORGOTTEN, provenance(view, memory), now, **fields))
-    listed = set() if is_new else {n for entry in tombstones.by_subject[subject.id] for n in entry.hides}
-    if passages := [r for r in proposed if not r.is_memory and not (r.id in listed and view.is_dead(r.id))]:
-        fields = {
-            "chosen_by": SEARCH,
-            "with_subject": subject.id,
-            "stating_sentences": _sentences_of(decision, passages),
-        }
-        fields["conversations"] = dict.fromkeys(conversation_of(r) for r in passages if r.kind == "turn")
+        for memory, chosen_by in memories.values()
+        if memory.id != subject.id and not view.is_dead(memory.id)
+    ]
+    if passages:
+        conversations = (conversation_mark(r.session, r.day) for r in passages if r.kind == "turn")
         entries.append(
-            tombstones.entry(FORGOTTEN, (r.id for r in with_derived(view, passages)), now, **fields)
+            tombstones.entry(
+                FORGOTTEN,
+                (record.id for record in with_derived(view, passages)),
+                now,
+                chosen_by=SEARCH,
+                with_subject=subject.id,
+                stating_sentences=_sentences_of(decision, passages),
+                conversations=dict.fromkeys(conversations),
+            )
         )
     return entries
 
 
+def _subject_entry(view: MemoryView, decision: Decision, now: datetime) -> Record:
+    """Make the entry that records the user's request, with the conversations that had the subject."""
+    subject = decision.subject
+    ids = provenance(view, subject) if subject.is_memory else [r.id for r in with_derived(view, [subject])]
+    conversations = [
+        conversation_mark(r.session, r.day) for r in map(view.get, ids) if r and r.kind == "turn"
+    ]
+    conversations.append(conversation_mark(decision.session, str(now.date())))
+    return view.store.tombstones.entry(
+        FORGOTTEN,
+        ids,
+        now,
+        chosen_by=ASKED,
+        machine=view.home.machine,
+        conversations=dict.fromkeys(conversations),
+    )
+
+
 def _sentences_of(decision: Decision, records: list[Record]) -> list[str]:
+    """Return the names of these records' sentences that state the fact."""
     names = {record.id for record in records}
     return sorted(name for name in decision.sentences if name.rpartition(".")[0] in names)
 
 
 def _equal_lines(view: MemoryView, record: Record) -> list[Record]:
-    """The same words under the same heading, which readers already take for one memory."""
+    """Return the lines with the same words under the same heading, which readers already take for one memory."""
     keys = {record.key, view.full(record).key} if record.is_memory else set()
     return [other for key in keys for other in view.store.by_text(key) if other.is_memory]
 
 
 def _with_sub_items(view: MemoryView, records: list[Record]) -> list[Record]:
+    """Return the memories among these records, and the list items that stand under them."""
     store, memories = view.store, [record for record in records if record.is_memory]
     lines = [
         line for name in {memory.id for memory in memories} for line in store.find(name) if not line.shelf

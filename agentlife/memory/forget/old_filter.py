@@ -1,5 +1,8 @@
-"""What release 0.2.0 hid by comparing words at every read. It runs once for each tombstone of that release, so that
-the result can be written down as ids. It must go on giving that release's answers: do not improve it."""
+"""The migration of release 0.2.0's tombstones, which hid passages by comparing words at every read.
+
+The comparison runs once for each such tombstone, so that its result can be written down as ids. It must go on
+giving that release's answers: do not improve it.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,7 @@ from functools import cache, lru_cache
 from typing import Literal
 
 from agentlife.memory.claims import parse_field
+from agentlife.memory.forget.decisions import with_derived
 from agentlife.memory.forget.facts import TALK
 from agentlife.memory.forget.proposals import unindexed
 from agentlife.memory.rules.grammar import Text, grammar_for
@@ -19,6 +23,7 @@ from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import everyday_terms, unusual, word_pattern
 from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
+from agentlife.store.tombstones import FORGOTTEN, UPGRADE, subject_of
 from agentlife.text.language import Language
 from agentlife.text.strings import fold, has_chinese, split_scripts
 
@@ -26,7 +31,9 @@ _SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=\w\w[.!?;])\s")
 _NAME_OR_CODE = re.compile(
     r"(?<=[a-z,:] )[A-Z][A-Za-z]{3,}(?: [A-Z][a-z]+)*|(?<![\d-])(?!(?:19|20)\d\d\D)[A-Za-z]*\d{4,}"
 )
-_MOST_USES, _MOST_USES_IF_OWNED = 8, 20
+_MOST_USES = 8
+_MOST_USES_IF_OWNED = 20
+_MOST_WORD_CLUES = 40
 
 
 @dataclass(frozen=True)
@@ -36,16 +43,35 @@ class _Clue:
     part: Literal["subject", "someone", "word"]
     text: str
     terms: frozenset[str]
-    saying: frozenset[str] = frozenset()
+    predicate: frozenset[str] = frozenset()
     """The terms that say something of it: "plays" of "oboe"."""
     relations: tuple[str, ...] = ()
 
     def is_among(self, terms: frozenset[str]) -> bool:
+        """Return whether these terms hold enough of the clue: all of a single word, or else most of it."""
         needed = len(_units(self.terms)) * (1 if self.part == "word" else 0.6)
         return len(_units(self.terms & terms)) >= needed
 
 
-def hidden_by_words(view: MemoryView, entries: list[Record]) -> Iterator[tuple[Record, Record]]:
+def upgrade_entries(view: MemoryView, old: list[Record]) -> list[Record]:
+    """Make an entry for each old one, with the ids of all that its words hid. Any machine makes the same."""
+    hidden: dict[str, list[Record]] = defaultdict(list)
+    for entry, passage in _hidden_by_words(view, old):
+        hidden[entry.id].append(passage)
+    return [
+        view.store.tombstones.entry(
+            FORGOTTEN,
+            sorted(record.id for record in with_derived(view, hidden[entry.id])),
+            entry.at or view.home.now(),
+            chosen_by=UPGRADE,
+            with_subject=subject_of(entry),
+            upgraded_entry=entry.id,
+        )
+        for entry in old
+    ]
+
+
+def _hidden_by_words(view: MemoryView, entries: list[Record]) -> Iterator[tuple[Record, Record]]:
     """Yield each tombstone entry with each passage that it hid."""
     language, store = view.home.language, view.store
     by_term: dict[str, list[tuple[Record, Record, _Clue]]] = defaultdict(list)
@@ -58,7 +84,10 @@ def hidden_by_words(view: MemoryView, entries: list[Record]) -> Iterator[tuple[R
 
     @cache
     def uses(word: str, last_day: str) -> float:
-        """How many turns had it by that day. A word that a current memory has counts as endlessly common."""
+        """Return how many turns had the word by that day.
+
+        One that a current memory has counts as infinitely common.
+        """
         having = [r for r in view.index.having(word) if _terms(word, language) <= _terms(r.text, language)]
         is_common = any(r.is_memory and view.status(r) == "current" for r in having)
         return float("inf") if is_common else sum(r.kind == "turn" and r.day <= last_day for r in having)
@@ -66,14 +95,17 @@ def hidden_by_words(view: MemoryView, entries: list[Record]) -> Iterator[tuple[R
     records = [record for page in store.pages.values() for record in page.records] + unindexed(view)
     for passage in (r for r in records if not (r.is_memory or r.shelf or r.kind == "tombstone")):
         terms = _all_terms(passage.text, language)
-        for entry, memory, clue in {
-            (id(f[1]), f[2]): f for t in terms & by_term.keys() for f in by_term[t]
-        }.values():
+        candidates = {
+            (id(memory), clue): (entry, memory, clue)
+            for term in terms & by_term.keys()
+            for entry, memory, clue in by_term[term]
+        }
+        for entry, memory, clue in candidates.values():
             for text in _stretches(passage, memory, language) if clue.is_among(terms) else ():
-                mention = _Mention(text, passage, clue, memory, entry, view)
-                if clue.is_among(_all_terms(text, language)) and mention.gives_it_away():
-                    most = _MOST_USES_IF_OWNED if mention.is_owned() else _MOST_USES
-                    if clue.part != "word" or (mention.is_in_time() and uses(clue.text, entry.day) <= most):
+                stretch = _Stretch(text, passage, clue, memory, entry, view)
+                if clue.is_among(_all_terms(text, language)) and stretch.gives_it_away():
+                    most = _MOST_USES_IF_OWNED if stretch.is_owned() else _MOST_USES
+                    if clue.part != "word" or (stretch.is_in_time() and uses(clue.text, entry.day) <= most):
                         yield entry, passage
 
 
@@ -83,36 +115,39 @@ def _terms(text: str, language: Language) -> frozenset[str]:
 
 
 def _all_terms(text: str, language: Language) -> frozenset[str]:
+    """Return a text's terms, and each of its characters that is not ASCII."""
     return _terms(text, language) | {character for character in fold(text) if not character.isascii()}
 
 
 def _units(terms: Iterable[str]) -> set[str]:
-    """Words, and Chinese characters."""
+    """Return the terms with each Chinese one split into its characters."""
     return {unit for term in terms for unit in (term if has_chinese(term) else [term])}
 
 
 def _clues(memory: Record, language: Language) -> list[_Clue]:
+    """Return a memory's subject, the values and names in it, and its unusual words."""
     text, verbs = memory.text, word_pattern(language, "forgetting.general_words")
     general, stated = verbs.found_in(text), parse_field(memory.claims)
-    saying = _terms(" ".join(general), language)
-    if not (subject := _terms(verbs.without(text), language) - saying):
-        return [_Clue("subject", text, saying)]
+    predicate = _terms(" ".join(general), language)
+    if not (subject := _terms(verbs.without(text), language) - predicate):
+        return [_Clue("subject", text, predicate)]
     relations = tuple(
         name
         for name in language.get("old_filter.relations")
         if any(claim.family == name for claim in stated)
         or not set(general).isdisjoint(language.words(f"old_filter.relations.{name}.verbs"))
     )
-    found = [_Clue("subject", text, subject, saying, relations)]
+    found = [_Clue("subject", text, subject, predicate, relations)]
     names = [name for name in _NAME_OR_CODE.findall(text) if unusual(_terms(name, language), language)]
     parts = dict.fromkeys(names, "") | {claim.value.partition(" (")[0]: claim.family for claim in stated}
     for value, family in parts.items():
         if terms := _terms(value, language):
             is_someone = family in ("person", "pet") and any(" (" in claim.value for claim in stated)
-            others = (subject if is_someone else subject | saying) - terms
+            others = (subject if is_someone else subject | predicate) - terms
             found.append(_Clue("someone" if is_someone else "subject", value, terms, others, relations))
-    words, covered = list(_unusual_words(verbs.without(text), language)), {clue.terms for clue in found}
-    if len(words) > 40:
+    words = list(_unusual_words(verbs.without(text), language))
+    covered = {clue.terms for clue in found}
+    if len(words) > _MOST_WORD_CLUES:
         return found
     return found + [replace(word, relations=relations) for word in words if word.terms not in covered]
 
@@ -128,7 +163,10 @@ def _unusual_words(text: str, language: Language) -> Iterator[_Clue]:
 
 
 def _stretches(passage: Record, memory: Record, language: Language) -> Iterable[str]:
-    """Runs of as many sentences as the memory has. A word alone goes with the sentence after it."""
+    """Return a passage's runs of as many sentences as the memory has.
+
+    A word alone goes with the sentence after it.
+    """
     sentences, start = [], ""
     for part in filter(None, map(str.strip, _SENTENCE_END.split(passage.text))):
         if not start and len(_units(_terms(part, language))) <= (1 if part.isascii() else 3):
@@ -143,7 +181,7 @@ def _stretches(passage: Record, memory: Record, language: Language) -> Iterable[
     )
 
 
-class _Mention:
+class _Stretch:
     """A stretch of a passage that holds a clue."""
 
     def __init__(
@@ -169,13 +207,16 @@ class _Mention:
         return self.is_owned() if self.is_at_work else self._alludes()
 
     def is_in_time(self) -> bool:
+        """Return whether the passage dates from between the memory and a week after it was forgotten."""
         last_day = str(date.fromisoformat(self.entry.day or "9000-01-01") + timedelta(7))
         return not self.passage.day or self.memory.day <= self.passage.day <= last_day
 
     def is_owned(self) -> bool:
+        """Return whether it speaks of the clue as the user's own."""
         return not self.clue.relations and self._has("owned", self._marked()) and self._is_of_user()
 
     def _alludes(self) -> bool:
+        """Return whether it hints at the memory without stating it."""
         clue, had = self.clue, self.clue.terms & self.terms or self.clue.terms
         if all(len(term) < 4 and term.isdecimal() for term in had):
             return False
@@ -194,13 +235,15 @@ class _Mention:
         return is_personal or not self._is_prompted()
 
     def _names_them(self) -> bool:
+        """Return whether it uses the clue as the name of a person or pet, not as a word of code."""
         name = self.clue.text.split()[0]
         as_name = rf"(?<![A-Za-z_`.]){re.escape(name[0].upper() + name[1:])}(?![A-Za-z_`(])"
-        if self.clue.saying & self.terms or not name.isascii() or re.search(as_name, self.text):
+        if self.clue.predicate & self.terms or not name.isascii() or re.search(as_name, self.text):
             return True
         return self.text.islower() and not self.is_at_work
 
     def _says_it(self) -> bool:
+        """Return whether it states what the memory says of the clue."""
         clue, language = self.clue, self.language
         had = clue.terms & _all_terms(self.text, language)
         if self.terms <= _terms(self.memory.text, language) and had == clue.terms and not self._is_prompted():
@@ -210,10 +253,10 @@ class _Mention:
             return True
         if clue.relations:
             return any(self._has(f"relations.{name}.cues", self._marked()) for name in clue.relations)
-        return bool(clue.saying & self.terms)
+        return bool(clue.predicate & self.terms)
 
     def _marked(self) -> str:
-        """With `_` in place of the subject."""
+        """Return the text with `_` in place of the subject."""
         shared = _units(self.clue.terms)
 
         def mark(found: re.Match[str]) -> str:
@@ -223,6 +266,7 @@ class _Mention:
         return re.sub(r"_(?:[ -]?_)+", "_", marked)
 
     def _has(self, words: str, text: str) -> bool:
+        """Return whether the text has a word of this list, outside any request."""
         plain = word_pattern(self.language, "old_filter.requests").without(text)
         return bool(word_pattern(self.language, f"old_filter.{words}").found_in(plain))
 
@@ -242,7 +286,7 @@ class _Mention:
         return not self._has("first_person" if self.is_persons else "second_person", rest)
 
     def _is_prompted(self) -> bool:
-        """The talk that it follows brought the subject up."""
+        """Return whether the talk that it follows brought the subject up."""
         sources = map(self.view.get, self.passage.rests_on)
         said = "\n".join(record.text for record in sources if record and record.kind == "turn")
         return not self.clue.terms.isdisjoint(_all_terms(said, self.language))

@@ -18,17 +18,18 @@ _LONGEST_BARE_REQUEST = 80
 
 
 def is_request(text: str, language: Language) -> bool:
+    """Return whether the text asks to forget something."""
     return cue(language, "forgetting.request").search(_plain(text)) is not None
 
 
 def is_bare_request(text: str, language: Language) -> bool:
-    """Whether it says "forget that" and nothing more."""
+    """Return whether the text says "forget that" and nothing more."""
     is_short = len(text) <= _LONGEST_BARE_REQUEST
     return is_short and cue(language, "forgetting.bare_request").fullmatch(_plain(text)) is not None
 
 
 def points_back(target: str, language: Language) -> bool:
-    """Whether the target of a command or tool is "that", or the whole request."""
+    """Return whether the target of a command or tool is only "that", or the whole of "forget that"."""
     return any(is_bare_request(verb + target, language) for verb in ("", *language.words("forgetting.verbs")))
 
 
@@ -55,6 +56,7 @@ def latest_episode(view: MemoryView, said: list[Record]) -> list[Record]:
 
 
 def _topic(view: MemoryView, turn: Record) -> set[str]:
+    """Return the terms that tell what a message and its reply are about."""
     language, reply = view.home.language, reply_to(view.store, turn)
     terms = content_terms(f"{turn.text[:500]}\n{reply.text[:200] if reply else ''}", language)
     marks = words_of(language).marks_of
@@ -62,7 +64,10 @@ def _topic(view: MemoryView, turn: Record) -> set[str]:
 
 
 def _may_lead_to(view: MemoryView, earlier: Record, later: Record) -> bool:
-    """A question was answered, a task done, and a message that states a fact of its own needs none before it."""
+    """Return whether a message may be the start of the next, although they have no word in common.
+
+    A question was answered, a task was done, and a message that states a fact of its own needs none before it.
+    """
     if earlier.project or earlier.text.rstrip().endswith(("?", "？")) or later.taught:
         return False
     speaker = word_pattern(view.home.language, "forgetting.first_person")

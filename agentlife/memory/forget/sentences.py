@@ -24,5 +24,5 @@ def split_clauses(sentence: str) -> list[str]:
 
 
 def sentence_name(record_id: str, number: int) -> str:
-    """How a tombstone's `says` names a sentence."""
+    """Return the name that a sentence has in a tombstone's `stating_sentences`."""
     return f"{record_id}.{number}"

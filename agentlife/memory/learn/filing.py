@@ -10,10 +10,19 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from agentlife.memory import claims as claiming
 from agentlife.memory.archive import shelve
-from agentlife.memory.claims import Slot, claims_of
-from agentlife.memory.edits import anchored, new_record
+from agentlife.memory.claims import (
+    Slot,
+    age_of,
+    claims_of,
+    overrules,
+    repeats,
+    slots,
+    stamp_field,
+    takes_back,
+)
+from agentlife.memory.edits import new_record
+from agentlife.memory.line_checks import anchored_ids
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.view import MemoryView
@@ -24,22 +33,39 @@ from agentlife.text.language import Language
 from agentlife.text.strings import words_and_signs
 
 _IMPORTANCE = {
-    "allergy": 100, "name": 95, "birthday": 90, "rule": 90, "uses": 90, "diet": 85, "city": 80, "job": 80,
-    "pet": 80, "person": 75, "age": 70, "hometown": 70, "likes": 55, "dislikes": 55, "plan": 50,
-}  # fmt: skip
+    "allergy": 100,
+    "name": 95,
+    "birthday": 90,
+    "rule": 90,
+    "uses": 90,
+    "diet": 85,
+    "city": 80,
+    "job": 80,
+    "pet": 80,
+    "person": 75,
+    "age": 70,
+    "hometown": 70,
+    "likes": 55,
+    "dislikes": 55,
+    "plan": 50,
+}
 _USUAL_IMPORTANCE = 60
 _NEARBY = 200
 """How many of a file's last lines are searched for the same thing in other words."""
 
 
 def importance_of(finding: Finding) -> int:
+    """Return a finding's importance from 1 to 100: its own or that of its claims, whichever is higher."""
     by_claim = (_IMPORTANCE.get(claim.family, 0) for claim in finding.claims)
     return max([finding.importance, *by_claim]) or _USUAL_IMPORTANCE
 
 
 @lru_cache(maxsize=4096)
 def _wording(text: str, language: Language) -> str:
-    """Without "the user" and the like. Order, negations, numbers and signs stay, so near misses stay apart."""
+    """Return a text as it is compared, without "the user" and the like.
+
+    Order, negations, numbers and signs stay, so near misses stay apart.
+    """
     words = Text(text)
     plain = words.replace(grammar_for(words, language).pattern("filler"), " ").plain
     singular = " ".join(re.sub(r"(?<=[a-z]{2})s$", "", word) for word in words_and_signs(plain))
@@ -47,7 +73,7 @@ def _wording(text: str, language: Language) -> str:
 
 
 def _says_only(text: str, claims: tuple[Claim, ...], language: Language) -> bool:
-    """Whether a line holds nothing but its claims and the words that state them."""
+    """Return whether a line holds nothing but its claims and the words that state them."""
     grammar = grammar_for(Text(text), language)
     for value in (part for claim in claims for part in claim.value.rstrip(")").split(" (")):
         text = text.replace(value, " ")
@@ -55,103 +81,125 @@ def _says_only(text: str, claims: tuple[Claim, ...], language: Language) -> bool
     return not words_and_signs(rest.plain)
 
 
-class Gate:
-    """Collects changes, so that a whole import costs a few writes. Use it under the home's lock."""
+class FilingBatch:
+    """Collects new memories and what they correct, so that a whole import costs a few writes.
+
+    Use it under the home's lock, and end with `commit`.
+    """
 
     def __init__(self, view: MemoryView) -> None:
         self.view, self.store, self.language = view, view.store, view.home.language
         self._slots: dict[Slot, dict[str, Record]] = {}
-        self._written: dict[str, Record] = {}
+        """The memories in each slot that has been looked at, this batch's included."""
+        self._before: dict[str, Record] = {}
         """What the lines that change looked like before."""
         self._latest: dict[str, Record] = {}
+        """The new and the changed lines, as they will be written."""
         self._by_key: dict[str, str] = {}
+        """Their ids, by the ids of their texts."""
         self._replaced: dict[str, Record] = {}
+        """The ids that go to the archive as corrected, each with its successor."""
         self.overruled: list[Record] = []
         """What the new memories have replaced or overruled."""
         self.restated: set[str] = set()
         """The ids of the memories that said it already."""
 
-    def admit(self, finding: Finding, turn: Record, by: str) -> Record | None:
-        """What the user's turn taught, if it is worth keeping."""
+    def add_learned(self, finding: Finding, turn: Record, author: str) -> Record | None:
+        """Add what a user's turn taught, and return the memory.
+
+        Return None if it is unimportant or holds a secret.
+        """
         home = self.view.home
         if importance_of(finding) < home.settings.learning.threshold:
             return None
         if home.mask(finding.text).kinds or "[masked" in finding.text:
             return None
         path = project_path(turn.project) if finding.about_work and turn.project else INBOX
-        return self.file(finding, path, by, turn)
+        return self.add(finding, path, author, turn)
 
-    def file(self, finding: Finding, path: str, by: str, turn: Record | None = None) -> Record | None:
-        """The memory that now says it. None if a rule's finding takes back what was never known."""
+    def add(self, finding: Finding, path: str, author: str, turn: Record | None = None) -> Record | None:
+        """Add a finding, and return the memory that now says it, which may be one that said it already.
+
+        Return None if a rule's finding takes back what was never known.
+        """
         draft = new_record(self.store, finding.text, finding.kind, project=role(path).project, source=turn)
-        claims = claiming.stamp_field(finding.claims)
         new = replace(draft, path=path).stamped(
-            importance=importance_of(finding), author=by, claims=claims, due=finding.due
+            importance=importance_of(finding),
+            author=author,
+            claims=stamp_field(finding.claims),
+            due=finding.due,
         )
         new = new.stamped(feeling=finding.feel) if finding.feel else new
         rivals = self._rivals([*finding.claims, *finding.ends], new)
-        twin = self._twin(new, finding.claims, rivals, is_verbatim=by != "rule" or finding.importance > 0)
-        beaten = [rival for rival in rivals if rival is not twin and self._beats(finding, new, rival)]
+        duplicate = self._find_duplicate(
+            new, finding.claims, rivals, is_verbatim=author != "rule" or finding.importance > 0
+        )
+        beaten = [rival for rival in rivals if rival is not duplicate and self._beats(finding, new, rival)]
         # Only an import or the model's late reading can be older than what is known. A live turn is the
         # latest word even if the clock went back.
-        is_late = turn is not None and (by == "model" or not turn.machine)
+        is_late = turn is not None and (author == "model" or not turn.machine)
         newer = next((rival for rival in beaten if is_late and self._is_newer(rival, new)), None)
-        if not twin and by == "rule" and self._is_idle_denial(finding, beaten):
+        if not duplicate and author == "rule" and self._is_empty_denial(finding, beaten):
             return None
-        if twin and newer:
-            return twin
-        memory = self._restated(twin, new) if twin else new
+        if duplicate and newer:
+            return duplicate
+        memory = self._restated(duplicate, new) if duplicate else new
         if newer:
             self._replaced[new.id] = newer
         else:
-            memory = self._replace(beaten, memory)
+            memory = self._replace_beaten(beaten, memory)
             self.overruled += beaten
-        if twin:
-            self.restated.add(twin.id)
-        if memory != twin:
-            self._note(memory, twin, finding.claims)
+        if duplicate:
+            self.restated.add(duplicate.id)
+        if memory != duplicate:
+            self._keep(memory, duplicate, finding.claims)
         return memory
 
-    def retire(self, winners: dict[str, Record]) -> None:
-        """Archive these ids, each as corrected by its winner."""
+    def add_corrections(self, winners: dict[str, Record]) -> None:
+        """Have these ids archived, each as corrected by its winner."""
         self._replaced |= winners
 
     def commit(self) -> None:
-        """New lines first, then the archive, then the old lines: a crash leaves the old fact or the new."""
-        store, gone = self.store, self._replaced
+        """Write the batch.
+
+        New lines go first, then the archive, and the old lines are removed last: a crash leaves the old fact or the
+        new.
+        """
+        store, replaced = self.store, self._replaced
         added: dict[str, list[Record]] = defaultdict(list)
         for record in self._latest.values():
-            if record.id not in self._written and record.id not in gone:
+            if record.id not in self._before and record.id not in replaced:
                 added[record.path].append(record)
         for path, records in added.items():
             store.add(path, records)
-        store.change((old, self._latest[name]) for name, old in self._written.items() if name not in gone)
-        shelved = []
-        for name, successor in gone.items():
-            known = self._latest.get(name) or self.view.get(name)
-            if known:
+        store.change((old, self._latest[name]) for name, old in self._before.items() if name not in replaced)
+        corrected = []
+        for name, successor in replaced.items():
+            if known := self._latest.get(name) or self.view.get(name):
                 until = max(successor.day, successor.last_seen, known.day)
                 full = replace(self.view.full(known), stage="vivid")
-                shelved.append(full.stamped(until=until, replaced_by=successor.id))
-        if shelved:
-            shelve(self.store, shelved, "corrected")
-            old = [copy for name in gone for copy in store.find(name) if copy.shelf in ("", "faded")]
+                corrected.append(full.stamped(until=until, replaced_by=successor.id))
+        if corrected:
+            shelve(self.store, corrected, "corrected")
+            old = [copy for name in replaced for copy in store.find(name) if copy.shelf in ("", "faded")]
             # With a person's sub-items under it, a line stays. Its copy in the archive marks it as outdated.
             staying = {
-                name for path in {r.path for r in old if not r.shelf} for name in anchored(store, path)
+                name for path in {r.path for r in old if not r.shelf} for name in anchored_ids(store, path)
             }
             store.remove(copy for copy in old if copy.id not in staying)
 
     def _slots_of(self, claims: Iterable[Claim], project: str) -> list[dict[str, Record]]:
-        slots = [slot for claim in claims for slot in claiming.slots(claim, project, self.language)]
-        for slot in slots:
+        """Return the memories, by id, in each slot of these claims."""
+        wanted = [slot for claim in claims for slot in slots(claim, project, self.language)]
+        for slot in wanted:
             if slot not in self._slots:
                 # Archived ones too, or a mention could bring back what has since been contradicted.
                 known = self.view.claims_in(slot)
                 self._slots[slot] = {record.id: record for _, record in known}
-        return [self._slots[slot] for slot in slots]
+        return [self._slots[slot] for slot in wanted]
 
     def _rivals(self, claims: list[Claim], new: Record) -> list[Record]:
+        """Return the memories that these claims could repeat or contradict."""
         found: dict[str, Record] = {}
         for slot in self._slots_of(claims, new.project):
             # A plan whose day has passed is neither repeated, moved nor called off.
@@ -160,16 +208,19 @@ class Gate:
             found |= slot
         return [self._latest.get(name, record) for name, record in found.items()]
 
-    def _twin(
+    def _find_duplicate(
         self, new: Record, claims: tuple[Claim, ...], rivals: list[Record], *, is_verbatim: bool
     ) -> Record | None:
-        """The memory that says this already. Words that were chosen, not made by rule, may say more than
-        their claim, and only the same words repeat them."""
+        """Return the memory that says this already, if there is one.
+
+        `is_verbatim` marks words that were chosen, not made by rule. They may say more than their claim, and then
+        only the same words repeat them.
+        """
         if claims and (not is_verbatim or _says_only(new.text, claims, self.language)):
             for rival in rivals:
                 known = claims_of(rival, self.language)
                 if rival.due == new.due and all(
-                    any(claiming.repeats(claim, other, self.language) for other in known) for claim in claims
+                    any(repeats(claim, other, self.language) for other in known) for claim in claims
                 ):
                     return rival
         if (name := self._by_key.get(new.key)) and name not in self._replaced:
@@ -191,38 +242,53 @@ class Gate:
         return None
 
     def _beats(self, finding: Finding, new: Record, rival: Record) -> bool:
+        """Return whether a finding overrules, takes back or moves one of a rival's claims."""
         same_turn = bool(new.sources) and rival.sources == new.sources
         for old in claims_of(rival, self.language):
-            if any(claiming.overrules(claim, old, self.language) for claim in finding.claims):
+            if any(overrules(claim, old, self.language) for claim in finding.claims):
                 return True
             ends = (end for end in finding.ends if end.value or not same_turn)
-            if old.holds and any(claiming.takes_back(end, old, self.language) for end in ends):
+            if old.holds and any(takes_back(end, old, self.language) for end in ends):
                 return True
-            if finding.due and any(claiming.repeats(claim, old, self.language) for claim in finding.claims):
+            if finding.due and any(repeats(claim, old, self.language) for claim in finding.claims):
                 return True  # The plan has moved to another day.
         return False
 
     def _is_newer(self, rival: Record, new: Record) -> bool:
+        """Return whether a rival was said after the new memory.
+
+        A typed line has no date, and counts as newer than what was said more than a day ago.
+        """
         if rival.typed:
             return new.at is not None and self.view.home.now() - new.at > timedelta(days=1)
-        return claiming.age_of(rival)[:2] > claiming.age_of(new)[:2]
+        return age_of(rival)[:2] > age_of(new)[:2]
 
-    def _is_idle_denial(self, finding: Finding, beaten: list[Record]) -> bool:
-        """A denial teaches nothing unless it was believed, and "my dog died" does not say which of two."""
+    def _is_empty_denial(self, finding: Finding, beaten: list[Record]) -> bool:
+        """Return whether a finding only denies what was never believed, or is unclear about what it denies.
+
+        "My dog died" does not say which of two.
+        """
         if finding.kind == "instruction" or finding.holds or not finding.claims:
             return False
         believed = [rival for rival in beaten if rival.id not in self.view.superseded]
         return not believed or (finding.family == "pet" and len(believed) > 1)
 
     @staticmethod
-    def _restated(twin: Record, new: Record) -> Record:
-        if twin.typed or (new.sources and new.sources == twin.sources):
-            return twin
-        seen = max(twin.last_seen, twin.day, new.day)
-        return twin.stamped(last_seen=seen, mentions=twin.mentions + 1)
+    def _restated(duplicate: Record, new: Record) -> Record:
+        """Return a memory with one more mention counted.
 
-    def _replace(self, beaten: list[Record], memory: Record) -> Record:
-        """A person's line stays where it is, and so does one that states other things too."""
+        A person's line, or one from the same turn, stays as it is.
+        """
+        if duplicate.typed or (new.sources and new.sources == duplicate.sources):
+            return duplicate
+        seen = max(duplicate.last_seen, duplicate.day, new.day)
+        return duplicate.stamped(last_seen=seen, mentions=duplicate.mentions + 1)
+
+    def _replace_beaten(self, beaten: list[Record], memory: Record) -> Record:
+        """Have the beaten memories archived, and return the winner stamped with those that stay in their files.
+
+        A person's line stays where it is, and so does one that states other things too.
+        """
         beats = memory.overrules
         for old in beaten:
             if old.typed or len(claims_of(old, self.language)) > 1:
@@ -234,9 +300,10 @@ class Gate:
             return memory
         return memory.stamped(overrules=dict.fromkeys(beats))
 
-    def _note(self, memory: Record, before: Record | None, claims: tuple[Claim, ...]) -> None:
+    def _keep(self, memory: Record, before: Record | None, claims: tuple[Claim, ...]) -> None:
+        """Put a new or changed memory into the batch, where later findings are compared with it."""
         if before and memory.id not in self._latest:
-            self._written[memory.id] = before
+            self._before[memory.id] = before
         self._latest[memory.id] = memory
         if memory.id not in self._replaced:
             self._by_key[memory.key] = memory.id

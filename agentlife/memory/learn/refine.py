@@ -28,6 +28,8 @@ _MOST_IMPORTANCE = 85
 
 
 class Proposal(Struct):
+    """One fact as the model gives it."""
+
     fact: str
     importance: float = 55
     feeling: float = 0
@@ -39,7 +41,7 @@ class Proposals(Struct):
 
 
 def statements(message: str, language: Language) -> list[Text]:
-    """What the user stated in earnest: no question, supposition, quoted material or request to forget."""
+    """Return what the user stated in earnest: no question, supposition, quoted material or request to forget."""
     found = []
     for text, grammar, is_question in own_sentences(message, language):
         parts = clauses(text, grammar)
@@ -57,7 +59,7 @@ def statements(message: str, language: Language) -> list[Text]:
 
 
 def excerpt(message: str, language: Language) -> str:
-    """What the model is shown of a turn; empty if the user says nothing of themselves in it."""
+    """Return what the model is shown of a turn. It is empty if the user says nothing of themselves in it."""
     said = statements(message, language)
     telling = [
         text
@@ -74,13 +76,17 @@ def _terms(text: Text, language: Language) -> set[str]:
 
 
 def _share(terms: set[str], text: Text, language: Language) -> float:
-    """A Chinese pair counts if both characters were said, since a rewording cuts the pairs differently."""
+    """Return the share of the terms that the text has.
+
+    A Chinese pair counts if both characters were said, since a rewording cuts the pairs differently.
+    """
     said = content_terms(text.raw, language)
     found = sum(term in said or (not term.isascii() and all(c in text.plain for c in term)) for term in terms)
     return found / len(terms) if terms else 0
 
 
 def is_supported(fact: Text, said: Sequence[Text], language: Language) -> bool:
+    """Return whether one statement, or two in a row, has the fact's names, figures, sense and most of its words."""
     terms, grammar = _terms(fact, language), grammar_for(fact, language)
     pairs = (first + Text(", ") + second for first, second in pairwise(said))
     for source in (*said, *pairs):
@@ -98,7 +104,10 @@ def is_supported(fact: Text, said: Sequence[Text], language: Language) -> bool:
 
 
 def _keeps_sense(fact: Text, terms: set[str], source: Text, grammar: Grammar) -> bool:
-    """The words may all be there and the "not", "used to" or "my sister" be missing, or be made up."""
+    """Return whether the fact has the sense of its source.
+
+    The words may all be there and the "not", "used to" or "my sister" be missing, or be made up.
+    """
     language, parts = grammar.language, clauses(source, grammar)
     shares = [_share(terms, part, language) for part in parts]
     used = [at for at, share in enumerate(shares) if share and share >= max(shares) / 2]
@@ -123,6 +132,7 @@ def _keeps_sense(fact: Text, terms: set[str], source: Text, grammar: Grammar) ->
 
 
 def checked(proposal: Proposal, said: Sequence[Text], at: datetime, language: Language) -> Finding | None:
+    """Return the model's proposal as a finding, or None if the user's words do not bear it out."""
     fact = Text(one_line(proposal.fact).lstrip("-* "))
     grammar = grammar_for(fact, language)
     if (
@@ -149,6 +159,6 @@ def checked(proposal: Proposal, said: Sequence[Text], at: datetime, language: La
 
 
 def adds_to(finding: Finding, known: Sequence[str], language: Language) -> bool:
-    """Whether it says more than the memories that its turn has given already."""
+    """Return whether a finding says more than the memories that its turn has given already."""
     terms = _terms(Text(finding.text), language)
     return not known or _share(terms, Text(" ".join(known)), language) < _SUPPORT

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from agentlife.memory.forget.requests import is_bare_request
 from agentlife.memory.off_record.host_text import without_host_text
 from agentlife.memory.off_record.opt_out import reach_of_request
 from agentlife.results.home import Privacy
@@ -18,15 +19,15 @@ COMMAND = "/private"
 _TAG = re.compile(r"(?<!`)[<＜]\s*(/?)\s*private\s*[>＞]|[<＜](/?)private[>＞](?!`)", re.IGNORECASE)
 
 
-def hear(message: str, before: Privacy, language: Language) -> tuple[str, Privacy]:
-    """Return what may be kept of a message as the user's words, and how things stand after it."""
+def _kept_part(message: str, before: Privacy, language: Language) -> tuple[str, Privacy]:
+    """Return what may be kept of a message as the user's words, and the conversation's privacy after it."""
     if not (message := without_host_text(message)):
         return "", before
     if before.rest or message.split(maxsplit=1)[0] == COMMAND:
         return "", Privacy(latest=True, rest=True)
     reach = reach_of_request(message, language)
-    if reach in ("", "message") and (reach or before.latest) and _points_back(message, language):
-        # It makes the agent forget the talk before it, unless that was never kept.
+    if reach in ("", "message") and (reach or before.latest) and is_bare_request(message, language):
+        # "Forget that" makes the agent forget the talk before it, unless that was never kept.
         return ("", Privacy(latest=True)) if before.latest else (message, Privacy())
     if reach:
         return "", Privacy(latest=True, next=reach == "next", rest=reach == "rest")
@@ -36,23 +37,19 @@ def hear(message: str, before: Privacy, language: Language) -> tuple[str, Privac
     return public.strip(), Privacy(latest=public != message)
 
 
-def _points_back(message: str, language: Language) -> bool:
-    from agentlife.memory.forget.requests import is_bare_request
-
-    return is_bare_request(message, language)
-
-
 def outside_tags(message: str) -> str:
     """Return the text without its private parts.
 
     Tags may be nested. One that is never closed holds to the end, and one never opened from the start.
     """
-    public, start, depth = "", 0, 0
+    public = ""
+    start = depth = 0
     for tag in _TAG.finditer(message):
         closes = bool(tag[1] or tag[2])
         if not depth:
             public = "" if closes else public + message[start : tag.start()]
-        start, depth = tag.end(), max(0, depth - 1) if closes else depth + 1
+        start = tag.end()
+        depth = max(0, depth - 1) if closes else depth + 1
     return public if depth else public + message[start:]
 
 
@@ -67,17 +64,20 @@ class OffRecord:
 
     def hear(self, session: str, message: str, language: Language) -> tuple[str, bool]:
         """Take in a message that has had its reply. Return what may be kept of it, and whether the reply is private."""
-        kept, after = hear(message, before := self.read(session), language)
+        before = self.read(session)
+        kept, after = _kept_part(message, before, language)
         self._change(session, before, after)
         return kept, after.latest
 
     def expect(self, session: str, message: str, language: Language) -> bool:
         """Note and return whether the reply that is about to be made is private."""
-        _, after = hear(message, before := self.read(session), language)
+        before = self.read(session)
+        _, after = _kept_part(message, before, language)
         self._change(session, before, replace(before, latest=after.latest))
         return after.latest
 
     def set_latest(self, session: str, is_private: bool) -> None:
+        """Note whether the reply that is being made is private."""
         before = self.read(session)
         self._change(session, before, replace(before, latest=is_private))
 
@@ -94,7 +94,7 @@ class OffRecord:
 
 
 class Transcript:
-    """Applies the same to conversations that are imported, turn by turn."""
+    """The `Privacy` of each conversation that is being imported, followed turn by turn."""
 
     def __init__(self, language: Language) -> None:
         self._language = language
@@ -105,5 +105,5 @@ class Transcript:
         privacy = self._sessions.get(session, Privacy())
         if speaker != "user":
             return "" if privacy.latest else text
-        text, self._sessions[session] = hear(text, privacy, self._language)
+        text, self._sessions[session] = _kept_part(text, privacy, self._language)
         return text

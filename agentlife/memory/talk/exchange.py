@@ -38,14 +38,18 @@ def new_exchange(
     at: datetime,
 ) -> NewExchange | None:
     """Make the masked records of an exchange. Return None if it was logged before, or has been forgotten."""
-    home, source = store.home, source or os.urandom(12).hex()
+    home = store.home
+    source = source or os.urandom(12).hex()
     said = new_turn(home, "user", user, source=source, at=at, session=session, project=project)
     answer = new_turn(home, "assistant", reply, source=source, at=at, session=session, project=project)
-    ran = new_action(
-        home, "tools", ", ".join(dict.fromkeys(tools)), source=source, at=at, session=session, project=project
+    names = ", ".join(dict.fromkeys(tools))
+    ran = (
+        new_action(home, "tools", names, source=source, at=at, session=session, project=project)
+        if names
+        else None
     )
     records = said.stamped(machine=home.machine), ran, answer.stamped(reply_to=said.id if said.text else "")
-    new = NewExchange(*(record if unlogged(store, record) else None for record in records))
+    new = NewExchange(*(record if record and unlogged(store, record) else None for record in records))
     return new if (new.user or new.reply) and said.id not in store.tombstones.dead else None
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from datetime import timedelta
 
-from agentlife.memory.edits import joined
+from agentlife.memory.archive import joined
 from agentlife.store.layout import role
 from agentlife.store.store import Store
+
+_MOST_DAYS = 36500
 
 
 def old_logs(store: Store) -> list[str]:
     """Return the paths of the logs that are due for the archive."""
-    days = min(store.home.settings.fading.log_days, 36500)
+    days = min(store.home.settings.fading.log_days, _MOST_DAYS)
     limit = (store.home.now().date() - timedelta(days)).isoformat() if days else ""
     return [
         path
@@ -25,14 +27,15 @@ def archive_log(store: Store, path: str) -> list[str]:
     texts: list[str] = []
 
     def look(text: str) -> str:
+        """Change nothing. `Store.edit` gives the text with its BOM, unlike `Store.read`."""
         texts.append(text)
         return text
 
     with store.home.locked():
         store.edit(path, look)
-        store.edit(f"archive/{path}", lambda held: joined(held, texts[0]))
+        store.edit(f"archive/{path}", lambda archived: joined(archived, texts[0]))
         store.edit(path, look)
-        if texts[0] != texts[-1]:
+        if texts[0] != texts[-1]:  # Someone wrote to it meanwhile.
             return []
         store.delete(path)
     return [path]

@@ -12,6 +12,7 @@ from agentlife.text.language import Language
 from agentlife.text.strings import clip, has_chinese
 
 _TURNS_READ = 16
+_SENTENCES_READ = 3
 LONGEST_SUMMARY = 240
 
 
@@ -25,6 +26,7 @@ def conversations_in(log: list[Record]) -> dict[tuple[str, str], list[Record]]:
 
 
 def sample_of_user(turns: list[Record]) -> list[Record]:
+    """Return a few of the turns that are not the agent's, evenly spread."""
     return sample([turn for turn in turns if turn.speaker != "assistant"])
 
 
@@ -46,14 +48,15 @@ def best_quotes(turns: list[Record], count: int, language: Language) -> list[tup
     candidates = [
         (turn, sentence, terms)
         for turn in turns
-        for sentence in sentences(turn.text)[:3]
+        for sentence in sentences(turn.text)[:_SENTENCES_READ]
         if len(terms := content_terms(sentence, language)) >= 2 and "[masked " not in sentence
     ]
     weights = Counter(term for *_, terms in candidates for term in terms)
     chosen: list[int] = []
     while candidates and len(chosen) < count:
         scores = [sum(weights[t] for t in terms) / (len(terms) + 4) ** 0.5 for *_, terms in candidates]
-        terms = candidates[best := scores.index(max(scores))][2]
+        best = scores.index(max(scores))
+        terms = candidates[best][2]
         if sum(weights[term] > 0 for term in terms) < 2:
             break
         chosen.append(best)
@@ -63,6 +66,7 @@ def best_quotes(turns: list[Record], count: int, language: Language) -> list[tup
 
 
 def as_summary(quotes: list[tuple[Record, str]], language: Language) -> str:
+    """Return the sentence that tells a conversation by these quotations."""
     say = language.say
     texts = (clip(text, 40 if has_chinese(text) else 80) for _, text in quotes)
     return say("upkeep.talked", quotes=" ".join(say("upkeep.quote", text=text) for text in texts))

@@ -28,11 +28,13 @@ class Held(Struct, array_like=True):
 
 
 class Conversation(Struct):
+    """What one conversation's blocks have told the model so far."""
+
     day: str = ""
     """Of the latest block. Empty until the first one, and again after a compaction."""
     held: dict[str, Held] = {}
     essentials: set[str] = set()
-    """The standing lines as of the latest block, sent or not, so that only changes count as news."""
+    """The essential lines as of the latest block, sent or not, so that only changes count as news."""
     persona_changes: dict[str, str] = {}
     compacted: float = 0
     once_held: set[str] = set()
@@ -40,6 +42,7 @@ class Conversation(Struct):
 
     @property
     def ever_held(self) -> frozenset[str]:
+        """The ids of all the records that it was sent."""
         return frozenset(self.once_held.union(key for key, held in self.held.items() if held.handle))
 
 
@@ -52,6 +55,8 @@ class Frozen(Struct):
 
 
 class Conversations:
+    """The files in the state folder that each conversation has."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "conversations"
         self._is_pruned = False
@@ -60,10 +65,14 @@ class Conversations:
         return JsonFile(self._folder / f"{derived_id(ascii(session))}.json", Conversation)
 
     def last_block(self, session: str) -> JsonFile[list[str]]:
-        """Apart from the rest, because a purge removes these texts."""
+        """Return the file with the lines of the latest block.
+
+        It is apart from the rest, because a purge removes it.
+        """
         return JsonFile(self._folder / f"{derived_id(ascii(session))}.block", list[str])
 
     def frozen(self, session: str, space: str) -> JsonFile[Frozen]:
+        """Return the file with the system section that this conversation was first sent in this space."""
         return JsonFile(self._folder / f"{derived_id(ascii(session))}.{derived_id(space)}.system", Frozen)
 
     def prune(self) -> None:
@@ -73,7 +82,7 @@ class Conversations:
         self._is_pruned = True
         with suppress(OSError):
             paths = list(self._folder.iterdir())
-            oldest = time.time() - _KEPT_DAYS * 86400
+            oldest = time.time() - _KEPT_DAYS * 24 * 3600
             alive = {path.name.partition(".")[0] for path in paths if path.stat().st_mtime > oldest}
             for path in paths:
                 if path.name.partition(".")[0] not in alive:

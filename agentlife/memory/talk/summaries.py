@@ -30,15 +30,20 @@ from agentlife.text.language import Language
 from agentlife.text.strings import clip, one_line
 
 _QUOTES = 3
-_MODEL_DAYS, _MODEL_TURNS = 7, 3
+_OLD_IMPORT = timedelta(days=90)
+"""Imported talk that is older than this gets no summary."""
+_MODEL_DAYS = 7
+_MODEL_TURNS = 3
 """A model is only worth its cost on a recent conversation of some length."""
 
 
-class _Written(Struct):
+class _ModelSummary(Struct):
     summary: str
 
 
 class Summaries:
+    """Writes the summaries of one space into its logs."""
+
     def __init__(self, view: MemoryView, models: Models) -> None:
         self.view, self.models = view, models
         self.store, self.home = view.store, view.home
@@ -46,19 +51,21 @@ class Summaries:
         """The size of each day's log once it was summarised, so that a summary deleted by hand stays so."""
 
     def due_pages(self) -> list[Page]:
+        """Return the logs of past days that have grown since they were summarised."""
         today, closed = self.home.now().date().isoformat(), self._closed.read()
         return [
             page
             for path, page in self.store.pages.items()
             if (file := role(path)).area == "log"
             and "" < file.day < today
-            and page.size > closed.get(_name(path), 0)
+            and page.size > closed.get(_log_name(path), 0)
         ]
 
     def plan(self, page: Page) -> list[tuple[Record, list[Record]]]:
-        """The summaries that a log lacks, made of quotations, each with the turns of its conversation."""
-        day, planned = role(page.path).day, []
-        is_old = day < (self.home.now().date() - timedelta(90)).isoformat()
+        """Return the summaries that a log lacks, made of quotations, each with the turns of its conversation."""
+        day = role(page.path).day
+        planned = []
+        is_old = day < (self.home.now().date() - _OLD_IMPORT).isoformat()
         for (session, project), turns in conversations_in(page.records).items():
             name = derived_id("summary", day, session, project)
             is_old_import = is_old and not any(turn.machine for turn in turns)
@@ -85,6 +92,7 @@ class Summaries:
         return planned
 
     def write(self, page: Page) -> list[Record]:
+        """Add the missing summaries to a log, in the model's words where it gives some, and return them."""
         summaries = [self._by_model(summary, turns) or summary for summary, turns in self.plan(page)]
         if summaries:
             with self.home.locked():
@@ -95,7 +103,8 @@ class Summaries:
         return summaries
 
     def close(self, pages: list[Page]) -> None:
-        sizes = {_name(page.path): self.store.pages.get(page.path, page).size for page in pages}
+        """Note these logs as summarised at their present size."""
+        sizes = {_log_name(page.path): self.store.pages.get(page.path, page).size for page in pages}
         self._closed.write(self._closed.read() | sizes)
 
     def _by_model(self, summary: Record, turns: list[Record]) -> Record | None:
@@ -108,7 +117,7 @@ class Summaries:
         language = self.home.language
         talk = "\n".join(f"{turn.speaker}: {clip(' '.join(sentences(turn.text)), 300)}" for turn in shown)
         answer = self.models.ask_for(
-            "summary", language.say("upkeep.ask_summary"), talk, _Written, max_tokens=300
+            "summary", language.say("upkeep.ask_summary"), talk, _ModelSummary, max_tokens=300
         )
         if answer is None:
             return None
@@ -119,12 +128,13 @@ class Summaries:
         return replace(summary, text=text).stamped(author="model", sources=[turn.id for turn in shown])
 
 
-def _name(path: str) -> str:
+def _log_name(path: str) -> str:
+    """Return a log's path as it was before the log went to the archive."""
     return path.removeprefix("archive/")
 
 
 def _is_grounded(summary: str, talk: str, language: Language) -> bool:
-    """Short, with no figure of its own, and in good part the conversation's words."""
+    """Return whether a summary is short, has no figure of its own, and is in good part the conversation's words."""
     terms = content_terms(summary, language)
     shared = terms & content_terms(talk, language)
     is_exact = set(re.findall(r"\d+", summary)) <= set(re.findall(r"\d+", talk))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from agentlife.errors import AgentlifeError
 from agentlife.llm.models import Models
@@ -14,14 +14,15 @@ from agentlife.memory.forget.decisions import Decision
 from agentlife.memory.forget.facts import TALK
 from agentlife.memory.forget.forgetting import Forgetting
 from agentlife.memory.forget.proposals import facts_of
-from agentlife.memory.forget.purge.erase import Purge, carry_out_purge, plan_purge
-from agentlife.memory.forget.purge.leftovers import (
+from agentlife.memory.forget.purge.erase import carry_out_purge
+from agentlife.memory.forget.purge.mentions import (
+    as_passage,
     erase_mentions,
     find_mentions,
-    quoted,
-    still_standing,
-    telling_words,
+    revealing_words,
+    words_in,
 )
+from agentlife.memory.forget.purge.plan import PurgePlan, plan_purge
 from agentlife.memory.recall import NoMatch, has_phrase
 from agentlife.memory.view import MemoryView
 from agentlife.results.memory import Forgotten, Passage
@@ -36,21 +37,27 @@ class Purging:
     def __init__(self, forgetting: Forgetting, target: str, project: str, *, every_mention: bool) -> None:
         self._forgetting, self._view, self._home = forgetting, forgetting.view, forgetting.home
         self._decision = self._decide(target, project, every_mention)
+        self._subject = self._decision.subject if self._decision else Record("", "note", target)
         self._is_judged = False
-        if not self._decision:
-            self._words = self._searched = [target]
-        else:
+        words, guessed = [target], []
+        if self._decision:
             facts = facts_of(self._view, self._decision)
-            given = (target if has_phrase(fact.memory.text, target) else "" for fact in facts)
-            self._words = [
-                word for fact, words in zip(facts, given, strict=True) for word in telling_words(fact, words)
+            words = [
+                word
+                for fact in facts
+                for word in revealing_words(fact, target if has_phrase(fact.memory.text, target) else "")
             ]
-            guessed = [word for fact in facts for word in telling_words(fact, "")]
-            self._searched = list(dict.fromkeys(self._words + guessed))
-        self._to_erase = self._words if every_mention else []
+            guessed = [word for fact in facts for word in revealing_words(fact, "")]
+        self._to_erase = words if every_mention else []
+        """The words that are blanked wherever they stand."""
+        self._searched = list(dict.fromkeys(words + guessed))
+        """The words that are searched for afterwards, to report where they are left."""
 
     def _decide(self, target: str, project: str, every_mention: bool) -> Decision | None:
-        """With `every_mention`, words that name no one memory are only erased as words."""
+        """Decide what is forgotten. Return None if the target is only erased as words.
+
+        That happens with `every_mention`, when the words stand somewhere but name no one memory.
+        """
         try:
             return self._forgetting.decide(target, project, also_trash=True, also_talk=not every_mention)
         except AgentlifeError as error:
@@ -60,6 +67,7 @@ class Purging:
             raise
 
     def ask_model(self, models: Models) -> None:
+        """Have the model look for other wordings, also in the passages that the rules would keep."""
         if self._decision:
             plan = self._plan()
             kept = [*plan.spared, *(erasure.record for erasure in plan.erasures.values() if erasure.rest)]
@@ -67,59 +75,63 @@ class Purging:
             again = [record for record in kept if self._view.get(record.id)]
             self._is_judged = self._forgetting.ask_model(models, self._decision, again=again)
 
-    def _plan(self) -> Purge:
+    def _plan(self) -> PurgePlan:
         if not (decision := self._decision):
-            return Purge([], {}, [])
+            return PurgePlan([], {}, [])
         return plan_purge(self._view, decision, self._forgetting.entries(decision))
 
     def preview(self) -> list[Passage]:
-        """All that would be erased."""
+        """Return all that would be erased."""
         erased = self._erased(self._plan())
         whole = {(passage.path, passage.line) for passage in erased}
         return erased + [
             m for m in find_mentions(self._home, self._to_erase) if (m.path, m.line) not in whole
         ]
 
-    def _erased(self, plan: Purge) -> list[Passage]:
-        view = self._view
+    def _erased(self, plan: PurgePlan) -> list[Passage]:
+        """Return the words that a plan erases with their places, memories first."""
         erasures = sorted(
             plan.erasures.values(), key=lambda e: (not e.record.is_memory, e.record.path, e.record.line)
         )
-        places = (
-            (path_from_home(view, e.record.path or STATE), e.record.line, e.erased)
+        return [
+            as_passage(
+                self._home, path_from_home(self._view, e.record.path or STATE), e.record.line, e.erased
+            )
             for e in erasures
             if e.record.author != TALK
-        )
-        return [quoted(self._home, *place) for place in places]
+        ]
 
     def declined(self, erased: list[Passage]) -> Forgotten:
+        """Return the report of a purge whose preview the user said no to."""
         return Forgotten(**asdict(as_memory(self._view, self._subject)), erased=erased, words=self._searched)
 
-    @property
-    def _subject(self) -> Record:
-        return self._decision.subject if self._decision else Record("", "note", self._words[0])
+    def carry_out(self, view_of: Callable[[str], MemoryView], agreed: list[Passage] | None) -> Forgotten:
+        """Forget and erase, and report what is left. `view_of` gives the view of a space by its name.
 
-    def carry_out(self, library_of: Callable[[str], MemoryView], agreed: list[Passage] | None) -> Forgotten:
-        """`agreed` is the preview that a person said yes to."""
+        `agreed` is the preview that a person said yes to. If more would be erased by now, nothing is.
+        """
         if agreed is not None and {p.text for p in self.preview()} - {p.text for p in agreed}:
             raise AgentlifeError("forgetting.changed_meanwhile")
-        described, erased, spared = (
-            asdict(as_memory(self._view, self._subject)),
-            self._erased(self._plan()),
-            [],
-        )
+        subject = as_memory(self._view, self._subject)
+        erased = self._erased(self._plan())
+        spared = []
         if self._decision:
             self._forgetting.carry_out(self._decision)
             spared = carry_out_purge(self._view, self._plan())
-        mentions, by_space = find_mentions(self._home, self._to_erase), defaultdict[str, list[str]](list)
+        mentions = find_mentions(self._home, self._to_erase)
+        by_space: dict[str, list[str]] = defaultdict(list)
         for path in dict.fromkeys(mention.path for mention in mentions):
             folder, inner = tree.in_space(path)
             by_space[folder.removeprefix("spaces/").rstrip("/")].append(inner)
         for space, paths in by_space.items():
-            erase_mentions(library_of(space), self._to_erase, paths)
+            erase_mentions(view_of(space), self._to_erase, paths)
         left = find_mentions(self._home, self._searched)
-        words = still_standing(self._searched, left) or self._searched
-        report = Forgotten(
-            **described, judged=self._is_judged, purged=True, spared=spared, words=words, left=left
+        return Forgotten(
+            **asdict(subject),
+            judged=self._is_judged,
+            purged=True,
+            erased=erased + [mention for mention in mentions if mention not in left],
+            spared=spared,
+            words=words_in(self._searched, left) or self._searched,
+            left=left,
         )
-        return replace(report, erased=erased + [mention for mention in mentions if mention not in left])

@@ -1,4 +1,4 @@
-"""The clarity ladder: where a record stands on a given day. Pure functions of its stamp."""
+"""The stage of fading that a record has on a given day. These are pure functions of its stamp."""
 
 from __future__ import annotations
 
@@ -13,8 +13,11 @@ from agentlife.text.language import Language
 
 _STEP_DAYS = (14, 60, 180, 540)
 """From the latest mention to each step, at importance 50."""
+_LAST_YEAR = 9000
+"""A later start could put a step past the last date that Python has."""
 _LASTING_IMPORTANCE = 90
 _PASSING_CLAIMS = ("", "likes", "dislikes", "plan")
+"""A memory with any other claim never fades."""
 
 
 def last_mention(record: Record) -> date | None:
@@ -26,19 +29,21 @@ def _latest(*days: str) -> date | None:
     return max(filter(None, map(find_day, days)), default=None)
 
 
-def steps(record: Record, pace: float = 1.0) -> list[date]:
-    """The days on which it becomes clear, hazy, an impression and archived, if nobody mentions it."""
+def step_days(record: Record, pace: float = 1.0) -> list[date]:
+    """Return the days on which a record becomes clear, hazy, an impression and archived, if nobody mentions it."""
     start = last_mention(record)
-    if not start or start.year > 9000:
+    if not start or start.year > _LAST_YEAR:
         return []
     weight = min(100, max(0, record.importance)) + min(100, abs(record.feeling)) / 4
-    return _steps(start, weight, min(64, max(1, record.mentions)), pace)
+    return _step_days(start, weight, min(64, max(1, record.mentions)), pace)
 
 
 @lru_cache(maxsize=4096)
-def _steps(start: date, weight: float, mentions: int, pace: float) -> list[date]:
+def _step_days(start: date, weight: float, mentions: int, pace: float) -> list[date]:
+    # Twenty points of weight double each span, and so do four mentions.
     stretch = 2 ** ((weight - 50) / 20) * (1 + log2(mentions) / 2) / pace
-    days, found = 0, []
+    days = 0
+    found = []
     for usual in _STEP_DAYS:
         days = max(days + 1, round(usual * stretch))
         found.append(start + timedelta(days))
@@ -46,18 +51,19 @@ def _steps(start: date, weight: float, mentions: int, pace: float) -> list[date]
 
 
 def stage_on(day: date, record: Record, pace: float = 1.0) -> Stage:
-    return STAGES[sum(step <= day for step in steps(record, pace))]
+    return STAGES[sum(step <= day for step in step_days(record, pace))]
 
 
 def next_step(record: Record, pace: float = 1.0) -> tuple[date, Stage] | None:
-    ahead = list(zip(steps(record, pace), STAGES[1:], strict=False))[STAGES.index(record.stage) :]
+    """Return the record's next stage, with the day on which it is due."""
+    ahead = list(zip(step_days(record, pace), STAGES[1:], strict=False))[STAGES.index(record.stage) :]
     return ahead[0] if ahead else None
 
 
 def lapse_day(record: Record) -> date | None:
-    """The day after a plan's, when it goes straight to the archive. Until then it stays vivid."""
+    """Return the day after a plan's, when it goes straight to the archive. Until then it stays vivid."""
     due = find_day(record.due) if record.kind == "memory" else None
-    is_kept = record.pinned or is_persons(record) or record.path.lower() == "core.md"
+    is_kept = record.pinned or is_by_person(record) or record.path.lower() == "core.md"
     return due + timedelta(1) if due and due < date.max and not is_kept else None
 
 
@@ -67,30 +73,33 @@ def mentioned_since_fading(record: Record) -> bool:
 
 
 def is_wanted_back(record: Record) -> bool:
-    """It was mentioned again, or a person pinned it, moved it to `core.md` or took its marker off."""
+    """Return whether a faded line should get its full wording back.
+
+    It should if it was mentioned again, or a person pinned it, moved it to `core.md` or took its marker off.
+    """
     if record.stage == "vivid":
         return bool(record.faded_on) and not (record.typed or mentioned_since_fading(record))
     is_kept = not record.shelf and (record.pinned or record.path.lower() == "core.md")
     return is_kept or mentioned_since_fading(record)
 
 
-def is_persons(record: Record) -> bool:
-    """A person wrote it, though the engine may have stamped it since."""
+def is_by_person(record: Record) -> bool:
+    """Return whether a person wrote it, though the engine may have stamped it since."""
     return record.typed or record.author == "hand"
 
 
 def why_lasting(full: Record, record: Record, page: Page, language: Language) -> str:
-    """Why it never fades, as a key under `fading.lasting`; empty if it does fade."""
-    wish = str(page.header.get("fade")).lower()
+    """Return why a record never fades, as a key under `fading.lasting`. It is empty if the record does fade."""
+    fade_setting = str(page.header.get("fade")).lower()
     if record.kind not in ("memory", "reading") or (record.kind == "reading" and not record.day):
         return "instruction" if record.kind == "instruction" else "kind"
     if record.pinned:
         return "pinned"
     if page.path.lower() == "core.md":
         return "core"
-    if wish in ("false", "no", "off") or record.done is False:
+    if fade_setting in ("false", "no", "off") or record.done is False:
         return "file" if record.done is None else "task"
-    if is_persons(record) and (wish not in ("true", "yes", "on") or record.end > record.line):
+    if is_by_person(record) and (fade_setting not in ("true", "yes", "on") or record.end > record.line):
         return "typed"
     if record.importance >= _LASTING_IMPORTANCE:
         return "important"

@@ -1,4 +1,4 @@
-"""Where a purged memory's words still stand, and erasing them there too."""
+"""Finding a purged memory's words wherever they still stand, and erasing them there too."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from agentlife.errors import AgentlifeError
 from agentlife.memory.forget.decisions import with_derived
 from agentlife.memory.forget.facts import EPISODE, TALK, Fact
-from agentlife.memory.forget.purge.erase import erase, erase_copies, rewrite_passages
+from agentlife.memory.forget.purge.erase import erase, erase_local_copies, rewrite_passages
 from agentlife.memory.view import MemoryView
 from agentlife.memory.word_patterns import unusual, word_pattern
 from agentlife.results.memory import Passage
@@ -41,14 +41,19 @@ _CODE = re.compile(r"(?!\d{4}(?:-\d\d){0,2}$)(?=.*\d)(?:.*[A-Za-z].*|.*\d{4}.*)"
 _TEXT_FILES = (".md", ".markdown", ".txt")
 
 
-def quoted(home: Home, path: str, line: int, text: str) -> Passage:
-    """The private diary is shown only to someone who asks for it."""
+def as_passage(home: Home, path: str, line: int, text: str) -> Passage:
+    """Return a place's text as it may be shown: masked, and left out if it is in the private diary.
+
+    That diary is shown only to someone who asks for it.
+    """
     return Passage(path, line, "…" if line and is_private(path) else home.mask(text).text)
 
 
-def telling_words(fact: Fact, given: str) -> list[str]:
-    """Return the words that would give the fact away: its values or codes, else the words that the user gave for it,
-    else its last unusual word. A purge names them, since this is a guess."""
+def revealing_words(fact: Fact, given: str) -> list[str]:
+    """Return the words that would give the fact away. A purge names them, since this is a guess.
+
+    They are its values or codes, else the words that the user gave for it, else its last unusual word.
+    """
     if fact.memory.author == TALK:
         return [] if fact.memory.form == EPISODE else [fact.memory.text]
     general = word_pattern(fact.language, "forgetting.general_words")
@@ -66,7 +71,7 @@ def telling_words(fact: Fact, given: str) -> list[str]:
 
 
 def _pattern(words: Sequence[str]) -> re.Pattern[str]:
-    """Whole words in any letter case, also as a stamp spells them."""
+    """Compile a pattern for these whole words in any letter case, also as a stamp spells them."""
     spellings = sorted({form for word in words for form in (word, simplified(word))}, key=len, reverse=True)
     choices = "|".join(r"(?:\s+|%20)".join(map(re.escape, word.split())) for word in spellings)
     return re.compile(
@@ -75,36 +80,41 @@ def _pattern(words: Sequence[str]) -> re.Pattern[str]:
 
 
 def find_mentions(home: Home, words: Sequence[str]) -> list[Passage]:
-    """Search every file of the home, and its name."""
+    """Return where the words stand in any file of the home, or in a file's name."""
     if not words:
         return []
-    pattern, found = _pattern(words), []
+    pattern = _pattern(words)
+    found = []
     starts = {form.lower().split()[0] for word in words for form in (word, simplified(word))}
-    for path, about in tree.walk(home.root):
+    for path, stat in tree.walk(home.root):
         if pattern.search(path):
             found.append(Passage(path, 0, path))
-        text = (home.root / path).read_text("utf-8", "replace") if about.st_size <= FILE_LIMIT else ""
+        text = (home.root / path).read_text("utf-8", "replace") if stat.st_size <= FILE_LIMIT else ""
         if any(map(text.lower().__contains__, starts)):
             lines = enumerate(map(_words_of_line, split_lines(text)), 1)
             found += [
-                quoted(home, path, at, _around(hit)) for at, line in lines if (hit := pattern.search(line))
+                as_passage(home, path, at, _excerpt(hit))
+                for at, line in lines
+                if (hit := pattern.search(line))
             ]
     return found
 
 
-def still_standing(words: Sequence[str], mentions: Sequence[Passage]) -> list[str]:
+def words_in(words: Sequence[str], mentions: Sequence[Passage]) -> list[str]:
+    """Return those of the words that one of the mentions holds."""
     return [word for word in words if any(_pattern([word]).search(mention.text) for mention in mentions)]
 
 
 def _words_of_line(line: str) -> str:
-    """Without the ids, times and field names of its stamp."""
+    """Return a line without the ids, times and field names of its stamp."""
     kept = tuple(f"{key}:" for key in KEYS_WITH_WORDS)
     return STAMP.sub(
         lambda stamp: " ".join(f.partition(":")[2] for f in stamp[0].split() if f.startswith(kept)), line
     )
 
 
-def _around(hit: re.Match[str]) -> str:
+def _excerpt(hit: re.Match[str]) -> str:
+    """Return a match with some of the text around it."""
     start = max(0, hit.start() - 60)
     return clip(("…" if start else "") + hit.string[start : hit.end() + 100], 160 + len(hit[0]))
 
@@ -120,7 +130,7 @@ def erase_mentions(view: MemoryView, words: Sequence[str], paths: Sequence[str])
         for r in store.parsed(path)
         if not r.is_memory and not r.shelf and pattern.search(r.text)
     ]
-    _reissue(view, [record for record in holding if not is_unstamped(record)], blank)
+    _replace_passages(view, [record for record in holding if not is_unstamped(record)], blank)
     for path in texts:
         with suppress(AgentlifeError):  # It is named with the rest that is left.
             store.edit(path, partial(_without_words, path, pattern))
@@ -129,12 +139,12 @@ def erase_mentions(view: MemoryView, words: Sequence[str], paths: Sequence[str])
     with suppress(BrokenState):
         update_state(store, lambda state: replace(state, note=blank(state.note)))
     left = store.edits.pending.left
-    erase_copies(
+    erase_local_copies(
         view, {name for name, line in left.items() if pattern.search(f"{line.raw} {line.record.path}")}
     )
 
 
-def _reissue(view: MemoryView, passages: list[Record], blank: Callable[[str], str]) -> None:
+def _replace_passages(view: MemoryView, passages: list[Record], blank: Callable[[str], str]) -> None:
     """Reword passages under new ids and purge the old ones, so that no other machine brings the words back."""
     store = view.store
     passages = with_derived(view, passages)  # Those name the old ids.
@@ -144,6 +154,8 @@ def _reissue(view: MemoryView, passages: list[Record], blank: Callable[[str], st
 
 
 def _without_words(path: str, pattern: re.Pattern[str], text: str) -> str:
+    """Return a file's text with a mark in place of the words, in its stamps too."""
+
     def blanked(record: Record) -> Record:
         words = pattern.sub(_ERASED, record.text)
         return replace(record, text=words, key=record.key and text_id(words, record.project)).stamped(
@@ -154,15 +166,15 @@ def _without_words(path: str, pattern: re.Pattern[str], text: str) -> str:
         )
 
     stamped = [r for r in parse(path, text.encode()).records if r.fields or not is_unstamped(r)]
-    changes = [
-        (old, new) for old in stamped if ((new := blanked(old)).text, new.fields) != (old.text, old.fields)
-    ]
+    pairs = ((record, blanked(record)) for record in stamped)
+    changes = [(old, new) for old, new in pairs if (new.text, new.fields) != (old.text, old.fields)]
     page = splice.Text(splice.apply(text, changes))
     page.lines = [line if STAMP.search(line) else pattern.sub(_ERASED, line) for line in page.lines]
     return str(page)
 
 
 def _rename(view: MemoryView, old: str, wanted: str) -> None:
+    """Move a file to the wanted path, with a number added if that is taken."""
     store, name = view.store, PurePosixPath(wanted)
     text = (store.data(old) or b"").decode() or "\n"
     paths = (str(name.with_stem(f"{name.stem}_{number}")) if number > 1 else wanted for number in count(1))
