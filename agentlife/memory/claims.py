@@ -84,6 +84,7 @@ def gist(claim: Claim, language: Language) -> str:
 
 
 def _is_within(part: str, whole: str) -> bool:
+    """Return whether a value is part of another, as whole words unless one is Chinese."""
     return f" {part} " in f" {whole} " if part.isascii() and whole.isascii() else part in whole
 
 

@@ -22,10 +22,12 @@ def new_record(
     """Make a record for `Store.add`, dated like its source turn or else now. The text must be masked."""
     at = (source.at if source else None) or store.home.now()
     time = at.isoformat(timespec="seconds" if at.second else "minutes")
-    name = derived_id(kind, project, source.id if source else time, text)
-    while name in store.tombstones.dead or store.find(name):
-        name = derived_id(name)
-    record = Record(name, kind, text, key=text_id(text, project), day=time[:10], time=time, project=project)
+    record_id = derived_id(kind, project, source.id if source else time, text)
+    while record_id in store.tombstones.dead or store.find(record_id):
+        record_id = derived_id(record_id)
+    record = Record(
+        record_id, kind, text, key=text_id(text, project), day=time[:10], time=time, project=project
+    )
     if source:
         record = record.stamped(sources=[source.id], imported_id=source.imported_id)
     return record.stamped(**fields)

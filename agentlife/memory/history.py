@@ -54,7 +54,10 @@ class History:
             typed=stages.is_by_person(record),
             by=record.author,
             importance=record.importance if record.is_memory else None,
-            sources=[self.excerpt(r) if (r := self.view.get(name)) else Erased(name) for name in sources],
+            sources=[
+                self.excerpt(r) if (r := self.view.get(record_id)) else Erased(record_id)
+                for record_id in sources
+            ],
             mentions=list(map(self.excerpt, mentions[-_MOST_LISTED:])),
             gave_rise_to=list(map(self.excerpt, self._made_from(record)[:_MOST_LISTED])),
             history=list(map(self.change, sorted(events, key=_sort_key))),
@@ -113,23 +116,24 @@ class History:
 
     def _events(self, record: Record) -> Iterator[Event]:
         """Yield the changes that a record's own stamp tells of."""
-        name, full = record.id, self.view.full(record)
+        record_id, full = record.id, self.view.full(record)
         if record.is_memory and record.day and record.author != "hand":
-            yield Event("learned", name, record.time or record.day, full)
+            yield Event("learned", record_id, record.time or record.day, full)
             for beaten in filter(None, map(self.view.get, record.overrules)):
-                yield Event("corrected", name, record.time or record.day, record, beaten)
+                yield Event("corrected", record_id, record.time or record.day, record, beaten)
         if record.shelf == "corrected":
             yield self._correction(record)
         elif record.stage == "archived":
-            yield Event("archived", name, record.faded_on, record)
+            yield Event("archived", record_id, record.faded_on, record)
         elif record.stage != "vivid":
-            yield Event("faded", name, record.faded_on, record, full)
+            yield Event("faded", record_id, record.faded_on, record, full)
         elif record.revived_on:
-            yield Event("revived", name, record.revived_on, record)
+            yield Event("revived", record_id, record.revived_on, record)
         elif record.faded_on and stages.mentioned_since_fading(record):  # By `restore` or `remember`.
-            yield Event("revived", name, record.last_seen, record)
+            yield Event("revived", record_id, record.last_seen, record)
 
     def _correction(self, old: Record) -> Event:
+        """Return the event in which this archived line was corrected."""
         new = self.view.get(old.replaced_by)
         when = new.time if new and new.time and new.day == old.until[:10] else old.until
         return Event("corrected", old.id, when, new and self.view.full(new), old)
@@ -146,10 +150,10 @@ class History:
             entry for page in pages for entry in page.records if entry.hides and not entry.with_subject
         )
         # A purge adds a second entry for the same memory.
-        for name, word, time in dict.fromkeys((e.hides[0], e.text, e.time) for e in entries):
-            if only in ("", name):
+        for record_id, word, time in dict.fromkeys((e.hides[0], e.text, e.time) for e in entries):
+            if only in ("", record_id):
                 change: ChangeKind = "restored" if word == RESTORED else "forgotten"
-                yield Event(change, name, time, self.view.get(name))
+                yield Event(change, record_id, time, self.view.get(record_id))
         for record in self.view.missing:
             if only in ("", record.id):
                 noticed = self.store.edits.pending.left[record.id].noticed
@@ -157,8 +161,9 @@ class History:
                 yield Event("forgotten", record.id, when.isoformat(timespec="minutes"), record)
 
     def _made_from(self, record: Record) -> list[Record]:
-        names = dict.fromkeys([*record.taught, *(r.id for r in self.store.citing(record.id))])
-        return list(filter(None, map(self.view.get, names)))
+        """Return the records that name this one as their source, and the memories that it taught."""
+        ids = dict.fromkeys([*record.taught, *(r.id for r in self.store.citing(record.id))])
+        return list(filter(None, map(self.view.get, ids)))
 
 
 def _sort_key(event: Event) -> str:

@@ -121,25 +121,25 @@ def _as_listed(view: MemoryView, record: Record) -> str:
 
 
 def _status_notes(view: MemoryView, status: Status) -> list[str]:
+    """Return the note that marks a record as archived or outdated. A current one has none."""
     return [] if status == "current" else [view.home.language.say(f"agent.standing.{status}")]
 
 
 def resolve(
     view: MemoryView, target: str, project: str, among: list[Record] | None = None, *, to_read: bool = False
 ) -> Record:
-    """Return the record with this id, or the one memory that holds these words. Several are listed, never guessed
-    at.
+    """Return the record with this id, or the one memory that holds these words.
 
-    With `to_read`, a current memory goes before its earlier versions. With `among`, which is the trash, words are
-    looked for there and then in the archive.
+    Several matches are listed in an error, never guessed at. With `to_read`, a current memory goes before its
+    earlier versions. With `among`, which is the trash, words are looked for there and then in the archive.
     """
     target = target.strip()
-    name = target.strip("[]").removeprefix("m:")
-    if not any(map(str.isalnum, name)) and name.isascii():
+    record_id = target.strip("[]").removeprefix("m:")
+    if not any(map(str.isalnum, record_id)) and record_id.isascii():
         raise AgentlifeError("agent.no_target")
-    if record := view.get(name):
+    if record := view.get(record_id):
         return record
-    found = [r for r in among or () if r.id == name or has_phrase(r.text, target)]
+    found = [r for r in among or () if r.id == record_id or has_phrase(r.text, target)]
     along = {other for record in found for other in view.store.tombstones.along_with(record.id)}
     if not (found := [record for record in found if record.id not in along]):
         found = _memories_with(view, target, project)
@@ -149,7 +149,9 @@ def resolve(
             found = view.current(found) or found
     # In a large home some id starts with "cafe" or "2024", so a short start counts only in its brackets.
     if not found and _START_OF_ID.fullmatch(target):
-        found = [r for r in (view.memories(project) if among is None else among) if r.id.startswith(name)]
+        found = [
+            r for r in (view.memories(project) if among is None else among) if r.id.startswith(record_id)
+        ]
     if not found:
         near = (
             "; ".join(_as_listed(view, r) for r in _nearest(view, target, project)) if among is None else ""

@@ -184,7 +184,9 @@ class Tidying:
                     arrived |= {r.id: r for r in self.store.add(path, records, heading=heading, title=title)}
             finally:
                 left = {r.id for r in self.store.remove(m.record for m in moves if m.record.id in arrived)}
-            self.store.remove(copy for name, copy in arrived.items() if name not in left and not copy.typed)
+            self.store.remove(
+                copy for record_id, copy in arrived.items() if record_id not in left and not copy.typed
+            )
             return [
                 PlannedMove(move.record, arrived[move.record.id].path)
                 for move in moves

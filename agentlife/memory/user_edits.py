@@ -28,12 +28,12 @@ def reword(view: MemoryView, record: Record, text: str, expected: str | None) ->
         raise AgentlifeError("agent.changed_meanwhile")
     masked = mask_edit(view.full(record).text, "\n".join(split_lines(text)), view.home.mask)
     key = text_id(masked.text, record.project)
-    name = key if is_unstamped(record) else record.id
+    new_id = key if is_unstamped(record) else record.id
     store = view.store
     with view.home.locked():
-        if name != record.id and name in store.tombstones.dead:
-            name = new_record(view.store, masked.text).id
-        new = replace(record, id=name, key=key, text=masked.text, typed=True, stage="vivid")
+        if new_id != record.id and new_id in store.tombstones.dead:
+            new_id = new_record(view.store, masked.text).id
+        new = replace(record, id=new_id, key=key, text=masked.text, typed=True, stage="vivid")
         _check_shape(store, record, new)
         if not store.change([(record, new)]):
             raise AgentlifeError("agent.changed_meanwhile")

@@ -29,6 +29,7 @@ class WordPattern:
         self._pattern = re.compile(rf"(?<![a-z])(?:{english})(?![a-z]|'t)|{chinese}")
 
     def found_in(self, text: str) -> list[str]:
+        """Return each of the words that the text has, folded, as often as it occurs."""
         return self._pattern.findall(fold(text).replace("’", "'"))
 
     def without(self, text: str) -> str:

@@ -22,11 +22,15 @@ _WORTH_CACHING = 2000
 
 
 class _DueDay(Struct, array_like=True):
+    """The day on which a file with this digest is next due."""
+
     digest: str
     day: str
 
 
 class _SavedDueDays(Struct):
+    """The cache file: each path's due day, under the rules that it was worked out by."""
+
     rules: str = ""
     entries: dict[str, _DueDay] = {}
 

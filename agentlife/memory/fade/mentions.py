@@ -29,10 +29,10 @@ def mentioned(view: MemoryView, turn: Record) -> list[Record]:
     kinds = frozenset[Kind](("memory", "reading"))
     query = Query(" ".join(said), view.home.now(), kinds=kinds, project=turn.project)
     matches = islice(view.index.search(query), _CANDIDATES)
-    names = dict.fromkeys(match.record.id for match in matches if match.strength >= _LEAST_STRENGTH)
+    ids = dict.fromkeys(match.record.id for match in matches if match.strength >= _LEAST_STRENGTH)
     return [
         record
-        for record in filter(None, map(view.get, names))
+        for record in filter(None, map(view.get, ids))
         if record.stage != "vivid"
         and any(_brings_up(sentence, view.full(record).text, language) for sentence in said)
         and view.status(record) in ("current", "archived")

@@ -37,11 +37,12 @@ class Reviving:
 
     def take_waiting(self) -> list[Record]:
         """Return the turns that were left for a tick, and empty that list."""
-        if names := self._waiting.read():
+        if ids := self._waiting.read():
             self._waiting.write([])
-        return self.view.current(filter(None, map(self.view.get, names)))
+        return self.view.current(filter(None, map(self.view.get, ids)))
 
     def revive_mentioned(self, turn: Record) -> list[FadeStep]:
+        """Revive the faded memories that a turn brings up, and return the steps made."""
         return self._revive_all(mentioned(self.view, turn), turn)
 
     def _revive_all(self, records: list[Record], turn: Record) -> list[FadeStep]:

@@ -51,6 +51,7 @@ def _step_days(start: date, weight: float, mentions: int, pace: float) -> list[d
 
 
 def stage_on(day: date, record: Record, pace: float = 1.0) -> Stage:
+    """Return the stage that a record has reached by this day, if nobody mentions it."""
     return STAGES[sum(step <= day for step in step_days(record, pace))]
 
 

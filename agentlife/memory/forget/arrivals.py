@@ -44,7 +44,7 @@ class _Unsaved(Struct):
 
     @property
     def hidden_ids(self) -> frozenset[str]:
-        return frozenset(name for entry in self.entries for name in entry.hides)
+        return frozenset(record_id for entry in self.entries for record_id in entry.hides)
 
 
 class Arrivals:
@@ -75,6 +75,7 @@ class Arrivals:
             self._save()
 
     def _save(self) -> None:
+        """Write what was found, and note all as checked. If the write fails, what was found stays hidden."""
         store, unsaved = self.store, self._unsaved
         if unsaved:
             store.hide_unsaved(frozenset())
@@ -135,9 +136,9 @@ class Arrivals:
         self, entry: Record, arrived: list[Record], found: _Unsaved, *, is_new: bool
     ) -> None:
         """Add to `found` the arrived records that state a forgotten fact. For a new entry, search all the talk."""
-        view, name = self.view, subject_of(entry)
+        view, subject = self.view, subject_of(entry)
         # Once purged, or deleted from the trash, it is known only by the id of its text.
-        decision = Decision(view.get(name) or Record(name, "note", ""))
+        decision = Decision(view.get(subject) or Record(subject, "note", ""))
         facts = proposals.facts_of(view, decision)
         older = self._older_than(entry, arrived)
         same = (r for key in entry.hides[:2] for r in self.store.by_text(without_suffix(key)) if r.key == key)
@@ -148,7 +149,9 @@ class Arrivals:
             proposals.add_plain_statements(view, decision, [fact], hits)
         found.entries += entries_for(view, decision, view.home.now())
         if facts and older and entry.machine == view.home.machine:
-            found.jobs.append(JudgeJob(name, [r.id for r in older] if len(older) <= _MOST_READ_WHOLE else []))
+            found.jobs.append(
+                JudgeJob(subject, [r.id for r in older] if len(older) <= _MOST_READ_WHOLE else [])
+            )
 
     def _older_than(self, entry: Record, records: Iterable[Record]) -> list[Record]:
         """Return the records from before a forgetting that are still shown, unless a person has restored them."""

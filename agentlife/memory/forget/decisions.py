@@ -59,13 +59,15 @@ def with_derived(view: MemoryView, records: Iterable[Record]) -> list[Record]:
 def provenance(view: MemoryView, memory: Record) -> list[str]:
     """Return the ids of a memory, of its text, of the exchanges that gave or restated it, and of what they led to."""
     store = view.store
-    sources = [r for name in memory.sources for r in store.find(name) if not r.is_memory]
+    sources = [r for record_id in memory.sources for r in store.find(record_id) if not r.is_memory]
     turns = sources + store.turns_for(memory.id)
     derived = [record.id for record in with_derived(view, [memory, *turns])]
     # A source that has not arrived on this machine yet is hidden once it does.
-    names = [memory.id, memory.key, view.full(memory).key, *memory.sources, *derived]
+    ids = [memory.id, memory.key, view.full(memory).key, *memory.sources, *derived]
     return [
-        name for name in dict.fromkeys(names) if name == memory.id or not store.tombstones.is_purged(name)
+        record_id
+        for record_id in dict.fromkeys(ids)
+        if record_id == memory.id or not store.tombstones.is_purged(record_id)
     ]
 
 
@@ -79,7 +81,7 @@ def entries_for(view: MemoryView, decision: Decision, now: datetime) -> list[Rec
     passages = [record for record in proposed if not record.is_memory]
     if subject.id in tombstones.asked and view.is_dead(subject.id):  # This adds to an earlier decision.
         entries, parts = [], decision.parts
-        listed = {name for entry in tombstones.by_subject[subject.id] for name in entry.hides}
+        listed = {record_id for entry in tombstones.by_subject[subject.id] for record_id in entry.hides}
         passages = [r for r in passages if not (r.id in listed and view.is_dead(r.id))]
     else:
         entries = [_subject_entry(view, decision, now)]
@@ -135,8 +137,8 @@ def _subject_entry(view: MemoryView, decision: Decision, now: datetime) -> Recor
 
 def _sentences_of(decision: Decision, records: list[Record]) -> list[str]:
     """Return the names of these records' sentences that state the fact."""
-    names = {record.id for record in records}
-    return sorted(name for name in decision.sentences if name.rpartition(".")[0] in names)
+    ids = {record.id for record in records}
+    return sorted(name for name in decision.sentences if name.rpartition(".")[0] in ids)
 
 
 def _equal_lines(view: MemoryView, record: Record) -> list[Record]:
@@ -149,7 +151,10 @@ def _with_sub_items(view: MemoryView, records: list[Record]) -> list[Record]:
     """Return the memories among these records, and the list items that stand under them."""
     store, memories = view.store, [record for record in records if record.is_memory]
     lines = [
-        line for name in {memory.id for memory in memories} for line in store.find(name) if not line.shelf
+        line
+        for record_id in {memory.id for memory in memories}
+        for line in store.find(record_id)
+        if not line.shelf
     ]
     for path in sorted({line.path for line in lines}):
         parents = [line for line in lines if line.path == path]

@@ -41,7 +41,7 @@ class Echoes:
         An exchange is logged after its reply, so the one that led to a tool call is still to come.
         """
         recent = self._recent(self.home.now())
-        waiting = {name: asker for name, asker in self._requests.read().items() if name in recent}
+        waiting = {other: asker for other, asker in self._requests.read().items() if other in recent}
         self._requests.write(waiting | {subject: session})
 
     def hear(self, exchange: Exchange) -> None:
@@ -61,7 +61,7 @@ class Echoes:
     def _recent(self, time: datetime) -> list[str]:
         """Return the subjects that were forgotten close enough to this time to belong to the same request."""
         asked = self.store.tombstones.asked.items()
-        return [name for name, entry in asked if entry.at and abs(time - entry.at) < _SAME_REQUEST]
+        return [subject for subject, entry in asked if entry.at and abs(time - entry.at) < _SAME_REQUEST]
 
     def _facts(self, subject: Record) -> list[Fact]:
         """Return a forgotten subject's facts, or none if the user has said it again since."""
@@ -100,26 +100,32 @@ class Echoes:
     def _requested_by(self, turn: Record) -> list[Record]:
         """Return what this message asked to forget: by the tool call that it led to, or else by its words."""
         waiting = self._requests.read()
-        by_tool = {name for name, session in waiting.items() if session == turn.session}
+        by_tool = {subject for subject, session in waiting.items() if session == turn.session}
         if by_tool:
-            self._requests.write({name: session for name, session in waiting.items() if name not in by_tool})
+            self._requests.write(
+                {subject: session for subject, session in waiting.items() if subject not in by_tool}
+            )
         elif not (self.store.tombstones.asked and is_request(turn.text, self.home.language)):
             return []
         recent = filter(None, map(self.view.get, self._recent(turn.at or self.home.now())))
         if by_tool:
-            return [subject for subject in recent if subject.id in by_tool]
-        return [s for s in recent if any(fact.is_brought_up_by(turn.text) for fact in self._facts(s))]
+            return [record for record in recent if record.id in by_tool]
+        return [r for r in recent if any(fact.is_brought_up_by(turn.text) for fact in self._facts(r))]
 
     def _known_to(self, session: str, day: str) -> list[Record]:
         """Return the forgotten memories that were said in this conversation, or sent to it."""
         tombstones = self.store.tombstones
-        if not tombstones.asked:
-            return []
-        sent = (entry for name in ever_sent(self.home, session) for entry in tombstones.hiding.get(name, ()))
+        sent = (
+            entry
+            for record_id in ever_sent(self.home, session)
+            for entry in tombstones.hiding.get(record_id, ())
+        )
         entries = [*tombstones.by_conversation.get(conversation_mark(session, day), ()), *sent]
-        names = dict.fromkeys(entry.along_subject or subject_of(entry) for entry in entries)
+        ids = dict.fromkeys(entry.along_subject or subject_of(entry) for entry in entries)
         found = (
-            self.view.get(name) for name in names if name in tombstones.asked and self.view.is_dead(name)
+            self.view.get(record_id)
+            for record_id in ids
+            if record_id in tombstones.asked and self.view.is_dead(record_id)
         )
         return list(filter(None, found))
 

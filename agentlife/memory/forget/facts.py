@@ -32,6 +32,8 @@ _THE_USER = re.compile(r"(?i)\b(?:the )?user(?:'s)?\b|该?用户")
 
 
 class _Word(NamedTuple):
+    """A word or a Chinese character, as facts are compared."""
+
     stem: str
     marks: int
     """Flags from `search.terms`, such as `STOP`."""

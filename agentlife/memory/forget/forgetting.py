@@ -135,7 +135,7 @@ class Forgetting:
         judge = Judge(self.view, models, decision, facts, job)
         if job and job.passages:
             return judge.judge(list(filter(None, map(self.view.get, job.passages))))
-        hidden_ids = (name for entry in self.entries(decision) for name in entry.hides)
+        hidden_ids = (record_id for entry in self.entries(decision) for record_id in entry.hides)
         return judge.search_and_judge(list(filter(None, map(self.view.get, hidden_ids))), again)
 
     def entries(self, decision: Decision) -> list[Record]:
@@ -188,7 +188,8 @@ class Forgetting:
                 self._queue.add(job)  # At the back, so that one bad job holds up no other.
         return len(decision.proposed) if is_done else None
 
-    def _still_forgotten(self, name: str) -> Record | None:
+    def _still_forgotten(self, record_id: str) -> Record | None:
         """Return the subject with this id, unless it has been restored or said again since."""
-        record = self.view.get(name) if name in self.store.tombstones.asked else None
-        return record if record and self.view.is_dead(name) and not self.view.was_said_anew(record) else None
+        record = self.view.get(record_id) if record_id in self.store.tombstones.asked else None
+        is_forgotten = record and self.view.is_dead(record_id) and not self.view.was_said_anew(record)
+        return record if is_forgotten else None

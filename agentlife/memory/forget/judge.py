@@ -37,6 +37,8 @@ _STRAIGHT_AFTER = timedelta(hours=1)
 
 
 class _SearchPhrases(Struct):
+    """The model's answer when it is asked for other words for the fact."""
+
     search: list[str]
 
 

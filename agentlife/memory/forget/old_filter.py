@@ -194,6 +194,7 @@ class _Stretch:
         self.is_persons = passage.typed or (passage.kind == "turn" and passage.speaker != "assistant")
 
     def gives_it_away(self) -> bool:
+        """Return whether release 0.2.0 took this stretch to reveal the memory."""
         if self.memory.project and self.is_at_work:
             return False
         if self.memory.author == TALK:

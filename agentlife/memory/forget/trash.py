@@ -29,7 +29,7 @@ _LATE_FOR = 24 * 3600
 
 
 class Trash:
-    """The forgotten lines of one space. Every tombstone that moves a line is written through it."""
+    """The forgotten lines of one space."""
 
     def __init__(self, view: MemoryView) -> None:
         self.view, self.store, self.home = view, view.store, view.home
@@ -39,27 +39,29 @@ class Trash:
     def contents(self) -> list[Record]:
         """Return what `restore` can bring back, the latest first."""
         tombstones = self.store.tombstones
-        names = sorted(tombstones.by_subject, key=lambda name: tombstones.entry_for(name).time)
-        found = (self._copy_to_restore(name) for name in reversed(names) if self.view.is_dead(name))
+        subjects = sorted(tombstones.by_subject, key=lambda subject: tombstones.entry_for(subject).time)
+        found = (
+            self._copy_to_restore(subject) for subject in reversed(subjects) if self.view.is_dead(subject)
+        )
         return self.view.missing + list(filter(None, found))
 
-    def _copy_to_restore(self, name: str) -> Record | None:
+    def _copy_to_restore(self, record_id: str) -> Record | None:
         """Return the copy of this id that is in the trash, or else its best other copy."""
-        copies = self.store.find(name)
+        copies = self.store.find(record_id)
         return min(copies, key=lambda copy: (copy.shelf != "trash", precedence(copy)), default=None)
 
     def went_with(self, subject: str) -> list[Record]:
         """Return the other memories, and the passages, that are hidden because this was forgotten."""
         subjects = [subject, *self.store.tombstones.along_with(subject)]
-        found = (self.view.get(n) for n in self._hidden_by(subjects) if n != subject and self.view.is_dead(n))
+        others = (other for other in self._hidden_by(subjects) if other != subject)
+        found = map(self.view.get, filter(self.view.is_dead, others))
         shown = (record for record in found if record and (record.id in subjects or not record.is_memory))
         return sorted(shown, key=lambda r: (not r.is_memory, r.kind != "turn", r.day, r.path, r.line))
 
     def _hidden_by(self, subjects: list[str]) -> list[str]:
         """Return the ids that the entries about these subjects list, each once."""
-        return list(
-            dict.fromkeys(name for entry in entries_about(self.view, subjects) for name in entry.hides)
-        )
+        entries = entries_about(self.view, subjects)
+        return list(dict.fromkeys(record_id for entry in entries for record_id in entry.hides))
 
     # Into the trash
 
@@ -68,17 +70,17 @@ class Trash:
 
         The trash is written first and the lines go last, so a crash loses nothing.
         """
-        names = dict.fromkeys(subject_of(entry) for entry in entries if not entry.with_subject)
+        subjects = dict.fromkeys(subject_of(entry) for entry in entries if not entry.with_subject)
         with self.home.locked():
-            copies = self._copy_to_trash([line for name in names for line in self._live_lines(name)])
+            copies = self._copy_to_trash([line for subject in subjects for line in self._live_lines(subject)])
             self._unremoved.write(sorted({*self._unremoved.read(), *copies}))
             self.store.add_tombstones([_with_further_copies(entry, copies) for entry in entries])
             with suppress(AgentlifeError):  # It is forgotten all the same, and `settle` tries the file again.
                 self._remove_lines()
 
-    def _live_lines(self, name: str) -> list[Record]:
+    def _live_lines(self, record_id: str) -> list[Record]:
         """Return the memories with this id that stand outside the archive."""
-        return [record for record in self.store.find(name) if record.is_memory and not record.shelf]
+        return [record for record in self.store.find(record_id) if record.is_memory and not record.shelf]
 
     def _copy_to_trash(self, lines: list[Record]) -> dict[str, list[Record]]:
         """Copy lines to the trash, and return the copies by the id of their line.
@@ -90,8 +92,8 @@ class Trash:
             earlier = self._cuts(path, but=(line.id for line in in_file))
             _, cuts = take_out(path, self.store.read(path) or "", in_file, earlier)
             for line, cut in zip(in_file, cuts, strict=True):
-                name = derived_id(line.id, len(copies[line.id])) if copies[line.id] else line.id
-                copies[line.id].append(_with_cut(replace(line, id=name), "\n".join(cut.lines), cut.field))
+                copy_id = derived_id(line.id, len(copies[line.id])) if copies[line.id] else line.id
+                copies[line.id].append(_with_cut(replace(line, id=copy_id), "\n".join(cut.lines), cut.field))
         self._add_to_trash([copy for found in copies.values() for copy in found])
         return copies
 
@@ -108,48 +110,48 @@ class Trash:
         ]
 
     def _trashed_from(self, path: str) -> list[Record]:
+        """Return the lines in the trash that came from this file."""
         return [line for line in archived_records(self.store, "trash") if line.archived_from == path]
 
     def _remove_lines(self) -> None:
         """Take the forgotten lines that may still stand in their files out of them."""
-        names = {
-            n for n in self._unremoved.read() if n in self.store.tombstones.dead and self.view.is_dead(n)
-        }
-        for path in _by_path(line for name in names for line in self._live_lines(name)):
-            self.store.edit(path, partial(self._without_lines, path, names))
+        ids = set(filter(self.view.is_dead, self.store.tombstones.dead.keys() & self._unremoved.read()))
+        for path in _by_path(line for record_id in ids for line in self._live_lines(record_id)):
+            self.store.edit(path, partial(self._without_lines, path, ids))
         self._unremoved.write([])
 
-    def _without_lines(self, path: str, names: set[str], text: str) -> str:
-        own = (copy for name in names for copy in self.store.tombstones.entry_for(name).hides)
-        lines = [record for record in self.store.records(path) if record.id in names]
+    def _without_lines(self, path: str, ids: set[str], text: str) -> str:
+        """Return a file's text without the lines that have these ids."""
+        own = (copy for record_id in ids for copy in self.store.tombstones.entry_for(record_id).hides)
+        lines = [record for record in self.store.records(path) if record.id in ids]
         return take_out(path, text, lines, self._cuts(path, but=own))[0]
 
     # Out of the trash
 
-    def restore(self, name: str) -> Record:
+    def restore(self, record_id: str) -> Record:
         """Bring back what was forgotten with all that went with it, or else a line from the archive."""
         with self.home.locked():
-            if line := next((line for line in self.view.missing if line.id == name), None):
-                deleted = self.store.edits.pending.left[name]
+            if line := next((line for line in self.view.missing if line.id == record_id), None):
+                deleted = self.store.edits.pending.left[record_id]
                 self._put_back([_with_cut(line.stamped(archived_from=line.path), deleted.raw, deleted.cut)])
-            elif self._has_anything_forgotten(name) and (record := self._copy_to_restore(name)):
+            elif self._has_anything_forgotten(record_id) and (record := self._copy_to_restore(record_id)):
                 self._restore_forgotten(record)
-                if not self.view.get(name):  # It stood for talk or a note, or its id has changed.
+                if not self.view.get(record_id):  # It stood for talk or a note, or its id has changed.
                     return next(iter(self.view.current(self.store.by_text(record.key))), record)
-            elif (record := self.view.get(name)) and record.shelf == "trash":
+            elif (record := self.view.get(record_id)) and record.shelf == "trash":
                 self._put_back([record])
             elif record and record.shelf:
                 self._restore_archived(record)
-            if not (restored := self.view.get(name)):
-                raise AgentlifeError("forgetting.not_in_trash", id=name)
+            if not (restored := self.view.get(record_id)):
+                raise AgentlifeError("forgetting.not_in_trash", id=record_id)
             return restored
 
-    def _has_anything_forgotten(self, name: str) -> bool:
+    def _has_anything_forgotten(self, record_id: str) -> bool:
         """Return whether this, or anything that went with it, is forgotten.
 
         An item may be back, for the sake of one sub-item, while its other sub-items are not.
         """
-        return self.view.is_dead(name) or bool(self.store.tombstones.along_with(name))
+        return self.view.is_dead(record_id) or bool(self.store.tombstones.along_with(record_id))
 
     def _restore_forgotten(self, record: Record) -> None:
         """Restore a subject and all that went with it.
@@ -158,9 +160,9 @@ class Trash:
         """
         subjects = list(filter(self.view.is_dead, [record.id, *self.store.tombstones.along_with(record.id)]))
         for line in list(filter(None, map(self._copy_to_restore, subjects))):
-            subjects += [name for name in self._forgotten_parents(line) if name not in subjects]
-        absent = (name for name in self._hidden_by(subjects) if not self._live_lines(name))
-        copies = (copy for name in absent for copy in self.store.find(name))
+            subjects += [parent for parent in self._forgotten_parents(line) if parent not in subjects]
+        absent = (record_id for record_id in self._hidden_by(subjects) if not self._live_lines(record_id))
+        copies = (copy for record_id in absent for copy in self.store.find(record_id))
         self._put_back(
             [c for c in copies if c.shelf == "trash" and c.archived_from and self._belongs_to(c, subjects)]
         )
@@ -216,23 +218,21 @@ class Trash:
         """
         tombstones = self.store.tombstones
 
-        def is_free(name: str) -> bool:
-            is_line = name in subjects or bool(self._live_lines(name))
-            ours = (subject_of(e) in subjects and not e.purged for e in tombstones.hiding.get(name, ()))
+        def is_free(record_id: str) -> bool:
+            is_line = record_id in subjects or bool(self._live_lines(record_id))
+            ours = (subject_of(e) in subjects and not e.purged for e in tombstones.hiding.get(record_id, ()))
             return is_line or all(ours)
 
-        names = [*subjects, *filter(is_free, self._hidden_by(subjects)), *also]
-        entry = tombstones.entry(RESTORED, names, self.home.now(), restored_alone=bool(also))
+        ids = [*subjects, *filter(is_free, self._hidden_by(subjects)), *also]
+        entry = tombstones.entry(RESTORED, ids, self.home.now(), restored_alone=bool(also))
         self.store.add_tombstones([entry])
-        self.store.remove(
-            [copy for name in entry.hides for copy in self.store.find(name) if copy.shelf == "trash"]
-        )
+        copies = [copy for record_id in entry.hides for copy in self.store.find(record_id)]
+        self.store.remove(copy for copy in copies if copy.shelf == "trash")
 
     # Edits by hand
 
     def settle(self, patience: float = _SETTLED_AFTER) -> int:
-        """Write down the edits by hand that are `patience` seconds old, and return how many lines went to the
-        trash.
+        """Make the edits by hand final that are `patience` seconds old. Return how many lines went to the trash.
 
         A deleted line gets its tombstone, and that of a line that was put back is lifted. With no patience, a
         missing file is not waited for either.
@@ -245,25 +245,28 @@ class Trash:
             deleted = {line.id: pending.left[line.id] for line in self.view.missing}
             patience_for_file = _LATE_FOR if patience else 0
             due = {
-                name: line
-                for name, line in deleted.items()
+                line_id: line
+                for line_id, line in deleted.items()
                 if abs(now - line.noticed) >= (patience_for_file if line.with_file else patience)
             }
-            back = {name: seen for name, seen in pending.back.items() if self._subjects_put_back(name)}
-            settled = [name for name, (_, noticed) in back.items() if abs(now - noticed) >= patience]
+            back = {
+                line_id: seen for line_id, seen in pending.back.items() if self._subjects_put_back(line_id)
+            }
+            settled = [line_id for line_id, (_, noticed) in back.items() if abs(now - noticed) >= patience]
             settled += pending.reworded
-            if subjects := [subject for name in settled for subject in self._subjects_put_back(name)]:
+            if subjects := [subject for line_id in settled for subject in self._subjects_put_back(line_id)]:
                 self._lift(subjects)
             self._settle_deleted(list(due.values()))
-            waiting = {name: line for name, line in deleted.items() if name not in due}
-            self.store.edits.record(PendingEdits(waiting, {n: back[n] for n in back.keys() - set(settled)}))
+            still_deleted = {line_id: line for line_id, line in deleted.items() if line_id not in due}
+            still_back = {line_id: back[line_id] for line_id in back.keys() - set(settled)}
+            self.store.edits.record(PendingEdits(still_deleted, still_back))
             self._remove_lines()
             return len(due)
 
-    def _subjects_put_back(self, name: str) -> list[str]:
+    def _subjects_put_back(self, record_id: str) -> list[str]:
         """Return the subjects whose tombstones a person has overruled by putting this line back."""
-        entries = self.store.tombstones.hiding.get(name, [])
-        return [] if self.view.is_dead(name) else [subject_of(entry) for entry in entries]
+        entries = self.store.tombstones.hiding.get(record_id, [])
+        return [] if self.view.is_dead(record_id) else [subject_of(entry) for entry in entries]
 
     def _settle_deleted(self, deleted: list[DeletedLine]) -> None:
         """Move lines that a person deleted to the trash, and hide their provenance.

@@ -172,19 +172,30 @@ class FilingBatch:
                 added[record.path].append(record)
         for path, records in added.items():
             store.add(path, records)
-        store.change((old, self._latest[name]) for name, old in self._before.items() if name not in replaced)
+        store.change(
+            (old, self._latest[record_id])
+            for record_id, old in self._before.items()
+            if record_id not in replaced
+        )
         corrected = []
-        for name, successor in replaced.items():
-            if known := self._latest.get(name) or self.view.get(name):
+        for record_id, successor in replaced.items():
+            if known := self._latest.get(record_id) or self.view.get(record_id):
                 until = max(successor.day, successor.last_seen, known.day)
                 full = replace(self.view.full(known), stage="vivid")
                 corrected.append(full.stamped(until=until, replaced_by=successor.id))
         if corrected:
             shelve(self.store, corrected, "corrected")
-            old = [copy for name in replaced for copy in store.find(name) if copy.shelf in ("", "faded")]
+            old = [
+                copy
+                for record_id in replaced
+                for copy in store.find(record_id)
+                if copy.shelf in ("", "faded")
+            ]
             # With a person's sub-items under it, a line stays. Its copy in the archive marks it as outdated.
             staying = {
-                name for path in {r.path for r in old if not r.shelf} for name in anchored_ids(store, path)
+                record_id
+                for path in {r.path for r in old if not r.shelf}
+                for record_id in anchored_ids(store, path)
             }
             store.remove(copy for copy in old if copy.id not in staying)
 
@@ -203,10 +214,11 @@ class FilingBatch:
         found: dict[str, Record] = {}
         for slot in self._slots_of(claims, new.project):
             # A plan whose day has passed is neither repeated, moved nor called off.
-            for name in [n for n, old in slot.items() if n in self._replaced or "" < old.due < new.day]:
-                del slot[name]
+            for old in list(slot.values()):
+                if old.id in self._replaced or "" < old.due < new.day:
+                    del slot[old.id]
             found |= slot
-        return [self._latest.get(name, record) for name, record in found.items()]
+        return [self._latest.get(record_id, record) for record_id, record in found.items()]
 
     def _find_duplicate(
         self, new: Record, claims: tuple[Claim, ...], rivals: list[Record], *, is_verbatim: bool
@@ -223,8 +235,8 @@ class FilingBatch:
                     any(repeats(claim, other, self.language) for other in known) for claim in claims
                 ):
                     return rival
-        if (name := self._by_key.get(new.key)) and name not in self._replaced:
-            return self._latest[name]
+        if (record_id := self._by_key.get(new.key)) and record_id not in self._replaced:
+            return self._latest[record_id]
         # A project has no need of its own copy of a global line.
         same = [r for key in {new.key, text_id(new.text)} for r in self.store.by_text(key)]
         if is_verbatim:

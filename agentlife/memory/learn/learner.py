@@ -28,6 +28,7 @@ from agentlife.text.strings import clip
 _PAUSE = timedelta(minutes=30)
 """After this much silence a game is over, and "I meant…" no longer points at the turn before."""
 _BATCH = 8
+"""Turns that the model reads in one call."""
 _MOST_WAITING = 1000
 """Past this, the turn at the head of the queue is left to the log."""
 _BETWEEN_CALLS = timedelta(minutes=5)
@@ -108,7 +109,7 @@ class Learner:
                     added = (batch.add_learned(finding, turn, "rule") for finding in findings)
                     gave[turn.id] = [record.id for record in added if record]
             batch.commit()
-            return {turn: self._stored(names) for turn, names in gave.items() if names}
+            return {turn: self._stored(ids) for turn, ids in gave.items() if ids}
 
     def _find_by_rule(self, turn: Record, playing: dict[str, datetime]) -> list[Finding]:
         """Return what the rules find in a turn: nothing in a role play. `playing` is brought up to date."""
@@ -133,7 +134,7 @@ class Learner:
         return found
 
     def _is_someone_else(self, turn: Record, findings: list[Finding]) -> bool:
-        """Return whether a turn is an introduction under another name than the user's, which is more often a paste."""
+        """Return whether a turn introduces someone under another name than the user's. That is more often a paste."""
         language = self.home.language
         stated = (claim for finding in findings if not finding.ends for claim in finding.claims)
         names = [claim for claim in stated if claim.key == "name" and claim.holds]
@@ -141,9 +142,9 @@ class Learner:
         is_other = any(claims.overrules(new, old, language) for new in names for old in known)
         return is_other and not is_correction(turn.text, language)
 
-    def _stored(self, names: Iterable[str]) -> list[Record]:
+    def _stored(self, ids: Iterable[str]) -> list[Record]:
         """Return the records with these ids as they now stand, each once."""
-        return [record for name in dict.fromkeys(names) if (record := self.view.get(name))]
+        return [record for record_id in dict.fromkeys(ids) if (record := self.view.get(record_id))]
 
     # On request
 
@@ -194,6 +195,7 @@ class Learner:
     # What is known
 
     def profile(self, project: str = "") -> dict[str, list[str]]:
+        """Return what is known of the user, by keys such as `name` and `city`."""
         return claims.profile(claim for claim, _ in current_claims(self.view, project))
 
     def problems(self) -> list[Problem]:
@@ -207,8 +209,8 @@ class Learner:
                 new=clip(new.text, 60),
                 id=new.id,
             )
-            for name, new in self.view.superseded.items()
-            if (old := self.view.get(name)) and old.typed
+            for record_id, new in self.view.superseded.items()
+            if (old := self.view.get(record_id)) and old.typed
         ]
         is_full = self.home.settings.learning.refine and len(self._state.read().waiting) >= _MOST_WAITING
         return [*clashes, Problem.of("learning.queue_full", count=_MOST_WAITING)] if is_full else clashes
@@ -244,13 +246,11 @@ class Learner:
                 batch.commit()
 
     def _overruled_lines(self) -> dict[str, Record]:
-        """Return the learned lines that were never compared with their winner, as when two machines each learned a
-        city.
-        """
+        """Return the learned lines that lost without being compared, as when two machines each learned a city."""
         return {
-            name: winner
-            for name, winner in self.view.superseded.items()
-            if (old := self.view.get(name))
+            record_id: winner
+            for record_id, winner in self.view.superseded.items()
+            if (old := self.view.get(record_id))
             and not (old.typed or winner.typed)
             and len(claims.claims_of(old, self.home.language)) == 1
         }
@@ -267,16 +267,16 @@ class Learner:
         learned = self._refine(turn_ids)
         with self.home.locked():
             state = self._state.read()
-            others = [name for name in state.waiting if name not in turn_ids]
+            others = [record_id for record_id in state.waiting if record_id not in turn_ids]
             # A batch that failed goes to the back, so that one bad turn cannot hold up the rest.
             done = replace(state, waiting=others, last_call=now)
             self._state.write(replace(state, waiting=others + turn_ids) if learned is None else done)
         return [self.home.language.say("learning.refined", count=learned)] if learned else []
 
-    def _refine(self, names: list[str]) -> int | None:
+    def _refine(self, ids: list[str]) -> int | None:
         """File the facts that the model finds in these turns, and return how many. None means no usable answer."""
         language = self.home.language
-        if not (turns := self.view.current(self._stored(names))):
+        if not (turns := self.view.current(self._stored(ids))):
             return 0
         text = "\n".join(f"- {refine.excerpt(turn.text, language)}" for turn in turns)
         shape: Any = list[refine.Proposal] | refine.Proposals
@@ -288,7 +288,7 @@ class Learner:
             self.store.refresh()
             batch = FilingBatch(self.view)
             count = 0
-            for turn in self.view.current(self._stored(names)):
+            for turn in self.view.current(self._stored(ids)):
                 said = refine.statements(turn.text, language)
                 known = [
                     r.text for r in self._stored(turn.taught) + self.store.citing(turn.id) if r.is_memory

@@ -37,6 +37,8 @@ class Proposal(Struct):
 
 
 class Proposals(Struct):
+    """The facts, for a model that wraps its list in an object."""
+
     facts: list[Proposal]
 
 

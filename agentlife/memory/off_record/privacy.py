@@ -82,6 +82,7 @@ class OffRecord:
         self._change(session, before, replace(before, latest=is_private))
 
     def _change(self, session: str, before: Privacy, after: Privacy) -> None:
+        """Save a conversation's new privacy. One with nothing private has no file."""
         if not session or after == before:
             return
         if after == Privacy():

@@ -62,6 +62,7 @@ class Conversations:
         self._is_pruned = False
 
     def record(self, session: str) -> JsonFile[Conversation]:
+        """Return the file that says what this conversation was sent."""
         return JsonFile(self._folder / f"{derived_id(ascii(session))}.json", Conversation)
 
     def last_block(self, session: str) -> JsonFile[list[str]]:

@@ -38,6 +38,8 @@ _MODEL_TURNS = 3
 
 
 class _ModelSummary(Struct):
+    """The model's answer."""
+
     summary: str
 
 
@@ -67,9 +69,9 @@ class Summaries:
         planned = []
         is_old = day < (self.home.now().date() - _OLD_IMPORT).isoformat()
         for (session, project), turns in conversations_in(page.records).items():
-            name = derived_id("summary", day, session, project)
+            summary_id = derived_id("summary", day, session, project)
             is_old_import = is_old and not any(turn.machine for turn in turns)
-            if is_old_import or self.store.find(name) or name in self.store.tombstones.dead:
+            if is_old_import or self.store.find(summary_id) or summary_id in self.store.tombstones.dead:
                 continue
             said, language = sample_of_user(turns), self.home.language
             # A summary that quotes the source of a memory is kept out of blocks, so those come last.
@@ -79,7 +81,7 @@ class Summaries:
             if quotes := quotes or best_quotes(self.view.current(said), _QUOTES, language):
                 sources = dict.fromkeys(turn.id for turn, _ in quotes)
                 summary = Record(
-                    name,
+                    summary_id,
                     "summary",
                     as_summary(quotes, language),
                     page.path,
@@ -108,6 +110,7 @@ class Summaries:
         self._closed.write(self._closed.read() | sizes)
 
     def _by_model(self, summary: Record, turns: list[Record]) -> Record | None:
+        """Return the summary in the model's words, or None if the model is not asked or its answer is unfit."""
         oldest = (self.home.now().date() - timedelta(_MODEL_DAYS)).isoformat()
         if summary.day < oldest or not self.models.available("summary"):
             return None

@@ -31,7 +31,7 @@ from agentlife.text.ids import derived_id, text_id
 def carry_out_purge(view: MemoryView, plan: PurgePlan) -> list[str]:
     """Erase what a plan names, once that is forgotten. Return the ids of what stays hidden in the trash."""
     store = view.store
-    rests = {name: erasure.rest for name, erasure in plan.erasures.items() if erasure.rest}
+    rests = {record_id: erasure.rest for record_id, erasure in plan.erasures.items() if erasure.rest}
     # A reply that states nothing is shown again with the rest of the message that it answers.
     rests |= {r.id: r.text for r in plan.spared if r.kind == "turn" and r.reply_to in rests}
     records = [erasure.record for erasure in plan.erasures.values()] + plan.spared
@@ -49,10 +49,10 @@ def carry_out_purge(view: MemoryView, plan: PurgePlan) -> list[str]:
         for record in spared
         if not record.is_memory
     ]
-    names = [*plan.whole_ids, *plan.erasures, *successors]
-    store.add_tombstones([*entries, store.tombstones.entry(FORGOTTEN, names, now, purged=True)])
+    ids = [*plan.whole_ids, *plan.erasures, *successors]
+    store.add_tombstones([*entries, store.tombstones.entry(FORGOTTEN, ids, now, purged=True)])
     try:
-        erase(view, names)
+        erase(view, ids)
     except AgentlifeError as error:
         if error.key == "store.cannot_write":
             raise AgentlifeError("forgetting.purge_unfinished", **error.values) from error
@@ -70,21 +70,26 @@ def rewrite_passages(
     """
     store = view.store
     old = {record.id: record for record in records}
-    keys = {name: text_id(texts[name], record.project) if record.key else "" for name, record in old.items()}
-    ids = {name: keys[name] if is_unstamped(old[name]) else derived_id(name, texts[name]) for name in old}
+    keys = {
+        old_id: text_id(texts[old_id], record.project) if record.key else "" for old_id, record in old.items()
+    }
+    new_ids = {
+        old_id: keys[old_id] if is_unstamped(old[old_id]) else derived_id(old_id, texts[old_id])
+        for old_id in old
+    }
     successors, still_hidden = {}, []
-    for name, record in old.items():
-        reply_to = ids.get(record.reply_to, record.reply_to)
-        sources = [ids.get(source, source) for source in record.sources]
+    for old_id, record in old.items():
+        reply_to = new_ids.get(record.reply_to, record.reply_to)
+        sources = [new_ids.get(source, source) for source in record.sources]
         taught = [memory.id for memory in view.learned_from(record) if memory.id not in gone]
-        new = replace(record, id=ids[name], key=keys[name], text=texts[name])
-        successors[name] = new.stamped(taught=taught, reply_to=reply_to, sources=sources)
-        for other in {subject_of(entry) for entry in store.tombstones.hiding.get(name, ())} - gone:
-            fields: Stamp = {"chosen_by": SEARCH, "with_subject": "" if other == name else other}
+        new = replace(record, id=new_ids[old_id], key=keys[old_id], text=texts[old_id])
+        successors[old_id] = new.stamped(taught=taught, reply_to=reply_to, sources=sources)
+        for other in {subject_of(entry) for entry in store.tombstones.hiding.get(old_id, ())} - gone:
+            fields: Stamp = {"chosen_by": SEARCH, "with_subject": "" if other == old_id else other}
             still_hidden.append(store.tombstones.entry(FORGOTTEN, [new.id], store.home.now(), **fields))
     if still_hidden:
         store.add_tombstones(still_hidden)
-    for path in {copy.path for name, record in old.items() for copy in store.find(name) or [record]}:
+    for path in {copy.path for old_id, record in old.items() for copy in store.find(old_id) or [record]}:
         store.edit(path, partial(_with_successors, path, successors))
     return successors
 
@@ -95,38 +100,36 @@ def _with_successors(path: str, successors: Mapping[str, Record], text: str) -> 
     return splice.apply(text, [(r, replace(splice.placed(successors[r.id], r), path=path)) for r in old])
 
 
-def erase(view: MemoryView, ids: Iterable[str]) -> None:
+def erase(view: MemoryView, wanted: Iterable[str]) -> None:
     """Remove the forgotten records with these ids from the home, and all copies of their words from this machine."""
     store = view.store
-    names = set(filter(view.is_dead, ids))
-    for path in sorted({record.path for name in names for record in store.find(name)}):
-        store.edit(path, partial(_without, view, path, names))
+    ids = set(filter(view.is_dead, wanted))
+    for path in sorted({record.path for record_id in ids for record in store.find(record_id)}):
+        store.edit(path, partial(_without, view, path, ids))
         if role(path).kind == "reading" and not store.records(path):
             store.delete(path)  # Its name and header still tell the subject.
     with suppress(BrokenState):
-        update_state(
-            store, lambda state: replace(state, note="") if note_record(state).id in names else state
-        )
-    erase_local_copies(view, names)
+        update_state(store, lambda state: replace(state, note="") if note_record(state).id in ids else state)
+    erase_local_copies(view, ids)
     # Last, since one of these may not be readable.
     for path in store.unread_files("diary/private", "archive/conflicts"):
-        store.edit(path, partial(_without, view, path, names))
+        store.edit(path, partial(_without, view, path, ids))
 
 
-def _without(view: MemoryView, path: str, names: set[str], text: str) -> str:
+def _without(view: MemoryView, path: str, ids: set[str], text: str) -> str:
     """Return a file's text without the records that have these ids."""
     if path in view.store.pages:
-        erased = [record for record in view.store.records(path) if record.id in names]
+        erased = [record for record in view.store.records(path) if record.id in ids]
     else:  # A version that was set aside may hold the same words under another id.
-        plain = set(map(without_suffix, names))
-        erased = [r for r in parse(path, text.encode()).records if r.id in plain or r.key in names]
+        plain = set(map(without_suffix, ids))
+        erased = [r for r in parse(path, text.encode()).records if r.id in plain or r.key in ids]
     return take_out(path, text, erased)[0] if erased else text
 
 
-def erase_local_copies(view: MemoryView, names: set[str]) -> None:
+def erase_local_copies(view: MemoryView, ids: set[str]) -> None:
     """Drop what the cache and the state folder hold of the home's text."""
     store = view.store
-    store.edits.dismiss(names)
+    store.edits.dismiss(ids)
     for copy in chain(*map(store.home.local.glob, ("conversations/*.block", f"{UNDO_FOLDER}/*"))):
         copy.unlink(missing_ok=True)
     store.erase_cache()
@@ -141,20 +144,30 @@ def follow_purges(view: MemoryView) -> None:
     if not (new := sorted(purged.keys() - followed.read())):
         return
     with store.home.locked():
-        names = [name for entry in new for name in purged[entry].hides if store.tombstones.is_purged(name)]
-        erase(view, names + _purge_local_talk(view, names))
+        ids = [
+            record_id
+            for entry in new
+            for record_id in purged[entry].hides
+            if store.tombstones.is_purged(record_id)
+        ]
+        erase(view, ids + _purge_local_talk(view, ids))
         followed.write(set(purged))
 
 
-def _purge_local_talk(view: MemoryView, names: list[str]) -> list[str]:
+def _purge_local_talk(view: MemoryView, ids: list[str]) -> list[str]:
     """Mark as purged what this machine made of a memory before it heard of the purge, and return those ids.
 
     With the memory's words gone, only a message of one sentence is known to say nothing else.
     """
     store = view.store
-    said = [turn for name in names for turn in store.turns_for(name) if len(split_sentences(turn.text)) == 1]
-    made = [record for name in names for record in store.citing(name) if not record.is_memory]
-    erasures = plan_erasures(with_derived(view, said + made), [*names, *(turn.id for turn in said)])
-    if more := [name for name in erasures if not store.tombstones.is_purged(name)]:
+    said = [
+        turn
+        for record_id in ids
+        for turn in store.turns_for(record_id)
+        if len(split_sentences(turn.text)) == 1
+    ]
+    made = [record for record_id in ids for record in store.citing(record_id) if not record.is_memory]
+    erasures = plan_erasures(with_derived(view, said + made), [*ids, *(turn.id for turn in said)])
+    if more := [record_id for record_id in erasures if not store.tombstones.is_purged(record_id)]:
         store.add_tombstones([store.tombstones.entry(FORGOTTEN, more, store.home.now(), purged=True)])
     return more

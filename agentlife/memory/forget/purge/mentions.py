@@ -140,7 +140,8 @@ def erase_mentions(view: MemoryView, words: Sequence[str], paths: Sequence[str])
         update_state(store, lambda state: replace(state, note=blank(state.note)))
     left = store.edits.pending.left
     erase_local_copies(
-        view, {name for name, line in left.items() if pattern.search(f"{line.raw} {line.record.path}")}
+        view,
+        {record_id for record_id, line in left.items() if pattern.search(f"{line.raw} {line.record.path}")},
     )
 
 

@@ -41,18 +41,23 @@ def plan_purge(view: MemoryView, decision: Decision, entries: Sequence[Record]) 
     """Decide what a purge erases. `entries` are all the tombstone entries about its subject, written or not."""
     subject = decision.subject
     private = {record.id: record for record in unindexed(view)}
-    listed = dict.fromkeys(name for entry in reversed(entries) for name in entry.hides)
-    records = {name: record for name in listed if (record := view.get(name) or private.get(name))}
+    listed = dict.fromkeys(record_id for entry in reversed(entries) for record_id in entry.hides)
+    records = {
+        record_id: record for record_id in listed if (record := view.get(record_id) or private.get(record_id))
+    }
     records[subject.id] = subject
 
     # The subject and its own parts are erased whole. What search added loses only the sentences that state it.
     own = [entry for entry in entries if entry.chosen_by != SEARCH and not entry.with_subject]
-    whole = [
-        subject.id,
-        *(n for entry in own for n in entry.hides if n not in records or records[n].is_memory),
-    ]
+    passages = {record_id for record_id, record in records.items() if not record.is_memory}
+    whole = [subject.id, *(record_id for e in own for record_id in e.hides if record_id not in passages)]
     # An entry's text id may be that of an equal line that was forgotten by itself, and that goes too.
-    whole += [r.id for name in whole for r in view.store.by_text(name) if r.is_memory and view.is_dead(r.id)]
+    whole += [
+        r.id
+        for record_id in whole
+        for r in view.store.by_text(record_id)
+        if r.is_memory and view.is_dead(r.id)
+    ]
 
     hidden = [view.full(record) for record in records.values()]
     hidden += [
@@ -61,10 +66,12 @@ def plan_purge(view: MemoryView, decision: Decision, entries: Sequence[Record]) 
     sentences = decision.sentences.union(*(entry.stating_sentences for entry in entries))
     erasures = plan_erasures(hidden, whole, facts_of(view, decision, to_erase=True), sentences)
     # A memory that says more than the fact is a person's to reword.
-    erasures = {name: e for name, e in erasures.items() if not (e.rest and e.record.is_memory)}
+    erasures = {record_id: e for record_id, e in erasures.items() if not (e.rest and e.record.is_memory)}
     # Another memory that is erased takes the id of its text along.
     erased_along = [entry for entry in entries if entry.along_subject and subject_of(entry) in erasures]
-    whole += [name for entry in erased_along for name in entry.hides[:2] if name not in records]
+    whole += [
+        record_id for entry in erased_along for record_id in entry.hides[:2] if record_id not in records
+    ]
 
     kept = (record for record in hidden if record.id not in erasures and record.path)
     spared = [record for record in kept if record.is_memory or record.kind == "turn" or not record.sources]
@@ -90,7 +97,7 @@ def plan_erasures(
         if (
             record.id in whole
             or answers_nothing_else
-            or any(name in whole or name in found for name in links)
+            or any(record_id in whole or record_id in found for record_id in links)
         ):
             found[record.id] = Erasure(record, record.text)
         else:
