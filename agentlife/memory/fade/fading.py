@@ -219,7 +219,7 @@ class Fading:
         with self.home.locked():
             self.store.refresh()
             steps = [s for s in steps if is_unchanged(self.store, s.old) and not self.view.is_dead(s.old.id)]
-            shelve(self.store, [copy for step in steps if (copy := _copy_to_archive(step))], "faded")
+            shelve(self.store, [copy for step in steps if (copy := _wording_to_archive(step))], "faded")
             returning = defaultdict(list)
             for step in steps:
                 if step.old.shelf:
@@ -250,7 +250,7 @@ class Fading:
         return steps
 
 
-def _copy_to_archive(step: FadeStep) -> Record | None:
+def _wording_to_archive(step: FadeStep) -> Record | None:
     """Return the full wording that has to be in the archive before this step, if it is not there yet."""
     if step.new.stage == "archived":
         return replace(step.new, text=step.full.text, key=step.full.key)
