@@ -19,7 +19,7 @@ def after(agent, clock, days):
     return agent.tick()
 
 
-def test_a_memory_goes_down_the_ladder_and_its_wording_is_kept(agent, clock):
+def test_a_memory_goes_through_the_stages_and_its_wording_is_kept(agent, clock):
     memory, seen = agent.remember(ANALYSER), []
     for _ in range(80):
         after(agent, clock, 10)

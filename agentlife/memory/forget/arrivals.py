@@ -176,6 +176,6 @@ class Arrivals:
         if not old:
             return []
         # Few homes ever need this migration, and those only once.
-        from agentlife.memory.forget.old_filter import upgrade_entries
+        from agentlife.memory.forget.old_filter import upgrade_entries  # noqa: PLC0415
 
         return upgrade_entries(self.view, old)

@@ -39,11 +39,6 @@ class Decision:
         self.add(record, range(len(split_sentences(record.text))))
 
 
-def entries_about(view: MemoryView, subjects: Iterable[str]) -> list[Record]:
-    """Return the tombstone entries in force that have one of these subjects."""
-    return [entry for subject in subjects for entry in view.store.tombstones.by_subject.get(subject, ())]
-
-
 def with_derived(view: MemoryView, records: Iterable[Record]) -> list[Record]:
     """Return the records, each message's reply, and all passages that were made from any of those."""
     found: dict[str, Record] = {}

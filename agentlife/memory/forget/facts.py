@@ -49,13 +49,19 @@ class Fact:
         """Like words are enough to hide a sentence. With `to_erase`, its clause must also end with those words."""
         self.memory, self.language, self._to_erase = memory, language, to_erase
         self.text = _with_heading(memory, language)
-        words = _words(_THE_USER.sub(" ", self.text), language)
-        self._stems = list(dict.fromkeys(word.stem for word in words if not word.marks & STOP))
-        self._linking_words = _linking_words(words, self._stems)
-        self._claims = claims.claims_of(memory, language) if memory.author != TALK else ()
+        self.claims = claims.claims_of(memory, language) if memory.author != TALK else ()
         # The value of a rule only identifies it, and may be a hash.
-        self._values = [claim.value for claim in self._claims if claim.value and claim.family != "rule"]
+        self._values = [claim.value for claim in self.claims if claim.value and claim.family != "rule"]
         self._sentence_count = len(split_sentences(memory.text))
+
+    @cached_property
+    def _own_words(self) -> list[_Word]:
+        return _words(_THE_USER.sub(" ", self.text), self.language)
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        """The stems of its words in order, each once, without stop words."""
+        return list(dict.fromkeys(word.stem for word in self._own_words if not word.marks & STOP))
 
     @cached_property
     def values(self) -> list[str]:
@@ -84,7 +90,7 @@ class Fact:
     def is_brought_up_by(self, text: str) -> bool:
         """Return whether the text has most of the fact's less usual words. That is far from stating it."""
         # A name alone may be anybody's.
-        is_someone = any(claim.family in ("person", "pet") for claim in self._claims)
+        is_someone = any(claim.family in ("person", "pet") for claim in self.claims)
         wanted = self.terms if is_someone else self.rare_terms
         return 2 * len(wanted & terms_of(text, self.language)) > len(wanted)
 
@@ -106,7 +112,7 @@ class Fact:
     def is_retold_by(self, memory: Record) -> bool:
         """Return whether a memory, learned from a statement of the fact, has most of its words and no others."""
         other = Fact(memory, self.language)
-        ours, theirs = ({claim.key for claim in fact._claims} for fact in (self, other))
+        ours, theirs = ({claim.key for claim in fact.claims} for fact in (self, other))
         if ours and theirs and ours != theirs:  # To live in a city is not to like it.
             return False
         words = _words(" ".join(other.values) or other.text, self.language)
@@ -181,9 +187,10 @@ class Fact:
             at for at, w in enumerate(words) if not (w.marks & (STOP | _PERSONS) or w.stem in self._stems)
         ]
         first, last = ours[0], ours[-1]
-        if is_in_order and (last + 1 in others or not self._linking_words <= _linking_words(words, stems)):
+        is_linked_alike = _linking_words(self._own_words, stems) <= _linking_words(words, stems)
+        if is_in_order and (last + 1 in others or not is_linked_alike):
             return False  # "Lives in Leeds" is neither "live in Leeds Castle" nor "live for Leeds".
-        if self._to_erase and max(others, default=0) > first and (is_in_order or not self._claims):
+        if self._to_erase and max(others, default=0) > first and (is_in_order or not self.claims):
             return False  # The clause goes on, and so says more than the fact.
         person = max((at for at in range(first) if words[at].marks & _PERSONS), default=None)
         most_others = len(self._stems) // 4
@@ -211,12 +218,12 @@ class Fact:
         """Return whether the learning rules draw all the fact's claims from the sentence."""
         if record.is_memory:
             found = claims.claims_of(record, self.language) if sentence == record.text else ()
-        elif record.speaker == "user" and record.at and self._claims:
+        elif record.speaker == "user" and record.at and self.claims:
             found = tuple(claims_in(sentence, record.at, self.language, at_work=bool(record.project)))
         else:
             return False
         ours, theirs = (
-            {(c.key, c.holds, claims.gist(c, self.language)) for c in side} for side in (self._claims, found)
+            {(c.key, c.holds, claims.gist(c, self.language)) for c in side} for side in (self.claims, found)
         )
         return bool(ours) and ours <= theirs
 

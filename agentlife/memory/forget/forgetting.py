@@ -12,7 +12,7 @@ from agentlife.llm.models import Models
 from agentlife.memory.archive import shelve
 from agentlife.memory.edits import new_record
 from agentlife.memory.forget import proposals
-from agentlife.memory.forget.decisions import Decision, entries_about, entries_for
+from agentlife.memory.forget.decisions import Decision, entries_for
 from agentlife.memory.forget.facts import EPISODE, TALK
 from agentlife.memory.forget.judge import Judge
 from agentlife.memory.forget.judge_queue import JudgeJob, JudgeQueue
@@ -140,8 +140,9 @@ class Forgetting:
 
     def entries(self, decision: Decision) -> list[Record]:
         """Return the tombstone entries about a decision's subject: those in force, and those that it would add."""
-        subjects = [decision.subject.id, *self.store.tombstones.along_with(decision.subject.id)]
-        written = entries_about(self.view, subjects)
+        tombstones = self.store.tombstones
+        subjects = [decision.subject.id, *tombstones.along_with(decision.subject.id)]
+        written = [entry for subject in subjects for entry in tombstones.by_subject.get(subject, ())]
         return written + entries_for(self.view, decision, self.home.now())
 
     # Writing

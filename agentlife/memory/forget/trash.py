@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
 from agentlife.memory.archive import archived_records, joined, original_line, shelve
-from agentlife.memory.forget.decisions import entries_about, provenance, with_derived
+from agentlife.memory.forget.decisions import provenance, with_derived
 from agentlife.memory.view import MemoryView, precedence
 from agentlife.store.changes.edit_tracker import DeletedLine, PendingEdits
 from agentlife.store.layout import INBOX
@@ -60,7 +60,9 @@ class Trash:
 
     def _hidden_by(self, subjects: list[str]) -> list[str]:
         """Return the ids that the entries about these subjects list, each once."""
-        entries = entries_about(self.view, subjects)
+        entries = (
+            entry for subject in subjects for entry in self.store.tombstones.by_subject.get(subject, ())
+        )
         return list(dict.fromkeys(record_id for entry in entries for record_id in entry.hides))
 
     # Into the trash

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from agentlife.memory.fade.blur import blur, is_faithful
-from agentlife.memory.fade.ladder import stage_on, steps, why_lasting
+from agentlife.memory.fade.stages import stage_on, step_days, why_lasting
 from agentlife.store.records import STAGES, Page, Record
 from agentlife.text.language import Language
 
@@ -24,7 +24,7 @@ def test_steps_are_at_least_a_day_apart_whatever_the_stamp_says():
     for _ in range(2000):
         odd = [chance.randint(-200, 200), 10**30, "x", ""]
         record = memory(i=chance.choice(odd), feel=chance.choice(odd), n=chance.choice(odd))
-        days = [DAY, *steps(record, chance.choice([0.1, 1, 10]))]
+        days = [DAY, *step_days(record, chance.choice([0.1, 1, 10]))]
         assert len(days) == 5 and all(a < b for a, b in pairwise(days))
 
 
@@ -35,7 +35,9 @@ def test_a_trivial_memory_is_archived_within_a_year():
 
 @pytest.mark.parametrize("field", [{"i": 70}, {"feel": -60}, {"n": 3}, {"seen": "2026/2/1"}])
 def test_importance_feeling_and_mentions_slow_it(field):
-    assert all(slow > usual for slow, usual in zip(steps(memory(**field)), steps(memory()), strict=True))
+    assert all(
+        slow > usual for slow, usual in zip(step_days(memory(**field)), step_days(memory()), strict=True)
+    )
 
 
 @pytest.mark.parametrize(
