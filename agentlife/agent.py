@@ -45,7 +45,7 @@ from agentlife.results.memory import (
 from agentlife.results.prompt import Prompt
 from agentlife.store.home import Home
 from agentlife.store.records import Kind
-from agentlife.sync.git import set_up_driver
+from agentlife.sync.git import set_up_merge_driver
 from agentlife.system.clock import Clock
 from agentlife.system.folders import find_home
 from agentlife.system.host import Host
@@ -87,8 +87,7 @@ class Agent:
         if create:
             opened.create()
             opened.require()
-        if (opened.root / ".git").exists():
-            set_up_driver(opened)
+        set_up_merge_driver(opened)
         return cls(Engine(opened))
 
     def close(self) -> None:
@@ -145,7 +144,7 @@ class Agent:
         """
         home, tools = self._engine.home, [tools] if isinstance(tools, str) else tools
         with self._engine.within(cwd, writing=True) as (space, place):
-            user, is_private = self._engine.off_record.hear(session, user, home.language)
+            user, is_private = self._engine.off_record.after_reply(session, user, home.language)
             if place.is_ignored:
                 return
             if is_private:
@@ -227,7 +226,7 @@ class Agent:
         with self._engine.within(cwd) as (space, place):
             turns = read_chat(self._engine.home, lines, name, place.project)
             self._engine.home.share_project(place)
-            return import_turns(space.store, space.learner, turns)
+            return import_turns(space.learner, turns)
 
     # Forgetting
 

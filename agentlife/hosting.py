@@ -22,7 +22,7 @@ from agentlife.store.local_files import JsonFile
 from agentlife.system.background import start_module
 from agentlife.system.clock import Clock, find_day, parse_time, system_clock
 from agentlife.system.folders import chosen_home_file, dsh_folder, find_home, make_private, state_folder
-from agentlife.system.host import Answer, Found, Question
+from agentlife.system.host import Answer, Question, WebResult
 from agentlife.text.dates import find_dates
 from agentlife.text.ids import derived_id
 from agentlife.text.language import CODES, Language, system_language
@@ -32,10 +32,10 @@ __all__ = [
     "CODES",
     "Answer",
     "Clock",
-    "Found",
     "JsonFile",
     "Language",
     "Question",
+    "WebResult",
     "also_gone",
     "as_typed",
     "chosen_home_file",

@@ -13,7 +13,7 @@ METHODS = """
     changes close conversation follow forget import_chat memories observe open pin preview_tick problems profile prompt
     recall remember restore reword set status tick tidy trash warm watch why
 """
-HEAVY = "dateutil filelock httpx jinja2 numpy opencc ruamel.yaml sqlite3 watchdog"
+HEAVY = "dateutil filelock httpx jinja2 numpy opencc ruamel.yaml sqlite3 watchdog zipfile zstandard"
 
 
 def test_the_package_exports_these_names():

@@ -37,11 +37,23 @@ def _password(chance: random.Random, punctuation: str) -> str:
     one, two, three = chance.sample(_WORDS.split(), 3)
     generated = "".join(chance.choices(_ALPHABETS["alnum"] + punctuation, k=chance.randint(10, 24)))
     year, sign = chance.randint(1970, 2030), chance.choice(punctuation)
-    return chance.choice([
-        generated, generated, generated, "".join(chance.choices(_ALPHABETS["alnum"], k=12)), one + two,
-        f"{one}{year}", f"{one.title()}.{two.title()}{year}", f"{one.title()}{sign}{year}", f"{one}-{two}-{three}",
-        f"{one.title()}{two.title()}!", f"{one}_{two}{year % 100}", f"{one}.{two}", str(chance.randint(10**5, 10**9)),
-    ])  # fmt: skip
+    return chance.choice(
+        [
+            generated,
+            generated,
+            generated,
+            "".join(chance.choices(_ALPHABETS["alnum"], k=12)),
+            one + two,
+            f"{one}{year}",
+            f"{one.title()}.{two.title()}{year}",
+            f"{one.title()}{sign}{year}",
+            f"{one}-{two}-{three}",
+            f"{one.title()}{two.title()}!",
+            f"{one}_{two}{year % 100}",
+            f"{one}.{two}",
+            str(chance.randint(10**5, 10**9)),
+        ]
+    )
 
 
 def _value(chance: random.Random, shape: str, length: int) -> str:

@@ -81,7 +81,7 @@ class Engine:
     ) -> Prompt:
         with self.within(cwd) as (space, place):
             with suppress(OSError):  # On a full disk a prompt must still work.
-                self.off_record.expect(session, message, self.home.language)
+                self.off_record.before_reply(session, message, self.home.language)
             budget = self.home.settings.prompt.budget if budget is None else budget
             turn, before = self.prompter.turn(message, session, place)
             offered = space.prompt_lines(turn)
@@ -91,7 +91,7 @@ class Engine:
 
     def tick(self) -> list[str]:
         self.home.require()
-        with self.home.running_the_clock() as is_ours, self.home.thread_lock:
+        with self.home.tick_lock() as is_ours, self.home.thread_lock:
             if not is_ours:
                 return []
             self.prompter.conversations.prune()

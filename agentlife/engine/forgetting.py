@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from agentlife.engine.engine import Engine, Folder
 from agentlife.engine.space import Space
 from agentlife.memory.display import as_memory
-from agentlife.memory.forget.purge.purging import Purging
+from agentlife.memory.forget.purge.purge import Purge
 from agentlife.results.memory import Forgotten, Memory, Passage
 from agentlife.store.records import Record
 from agentlife.text.strings import well_formed
@@ -19,7 +19,7 @@ def forget(engine: Engine, target: str, *, cwd: Folder, session: str, wait: bool
     with engine.within(cwd, writing=True, thorough=True) as (space, place):
         decision = space.forgetting.decide(well_formed(target).strip(), place.project, session)
         space.forgetting.forget(decision)
-        space.arrivals.note_own()
+        space.old_talk.mark_checked()
         if not (wait and engine.models.available("forget")):
             return as_forgotten(space, decision.subject, replaced=_corrected_by(space, decision.subject.id))
     with engine.within(cwd) as (space, _):
@@ -39,7 +39,7 @@ def purge(
     confirm: Callable[[list[Passage]], bool] | None,
 ) -> Forgotten:
     with engine.within(cwd, writing=True, thorough=True) as (space, place):
-        purging = Purging(
+        purging = Purge(
             space.forgetting, well_formed(target).strip(), place.project, every_mention=every_mention
         )
     with engine.within(cwd):

@@ -29,7 +29,7 @@ def problems(engine: Engine, spaces: list[Space], place: Place, *, thorough: boo
     for space in spaces:
         own = [_masked(problem, home) for problem in space.problems()]
         if thorough:
-            own += _secrets(space.view) + space.syncing.copies.problems()
+            own += _secrets(space.view) + space.syncing.conflict_copies.problems()
         found += [replace(p, path=path_from_home(space.view, p.path)) if p.path else p for p in own]
     # The home is asked last, since a broken word list shows only once something has used it.
     by_message = {home.language.explain(problem): problem for problem in reversed([*home.problems(), *found])}

@@ -54,7 +54,9 @@ def remember(
         masked = engine.home.mask(text)
         if (to := _PLACES.get(to.strip(), to)).lower() == "project" and not place.project:
             raise AgentlifeError("agent.no_project")
-        filed = space.learner.remember(masked.text, to=to, pin=pin, place=place, session=session, by=author)
+        filed = space.learner.remember(
+            masked.text, to=to, pin=pin, place=place, session=session, author=author
+        )
         if filed.memory.project:
             engine.home.share_project(place)
         memory = replace(as_memory(space.view, filed.memory), masked=masked.kinds)

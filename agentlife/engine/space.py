@@ -11,10 +11,10 @@ from agentlife.features.registry import build_features
 from agentlife.llm.models import Models
 from agentlife.memory.fade.fading import Fading
 from agentlife.memory.fade.reviving import Reviving
-from agentlife.memory.forget.arrivals import Arrivals
-from agentlife.memory.forget.echoes import Echoes
 from agentlife.memory.forget.forgetting import Forgetting
-from agentlife.memory.forget.purge.erase import follow_purges
+from agentlife.memory.forget.new_talk import NewTalkCheck
+from agentlife.memory.forget.old_talk import OldTalkCheck
+from agentlife.memory.forget.purge.erase import finish_purges
 from agentlife.memory.learn.learner import Learner
 from agentlife.memory.log import latest_user_turn
 from agentlife.memory.talk.exchange import NewExchange, log_exchange
@@ -24,7 +24,7 @@ from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.prompt.profile import profile_lines
 from agentlife.prompt.recent_talk import recent_talk_lines
-from agentlife.store.records import Exchange
+from agentlife.store.records import LoggedExchange
 from agentlife.sync.syncing import Syncing
 from agentlife.sync.wrong_clock import WrongClock
 
@@ -39,7 +39,11 @@ class Space:
         self.view, self.store, self._models = view, view.store, models
         self.faults = FaultLog(self.store.local)
         self.learner = Learner(view, models)
-        self.forgetting, self.echoes, self.arrivals = Forgetting(view), Echoes(view), Arrivals(view)
+        self.forgetting, self.new_talk, self.old_talk = (
+            Forgetting(view),
+            NewTalkCheck(view),
+            OldTalkCheck(view),
+        )
         self.fading, self.tidying = Fading(view, models), Tidying(view, models)
         self.reviving = Reviving(self.fading)
         self.upkeep = Upkeep(self.fading, self.reviving, self.tidying, models)
@@ -55,8 +59,8 @@ class Space:
     def refresh(self, *, writing: bool = False, thorough: bool = False) -> None:
         """Take in every edit, and judge the talk that has arrived after a forgetting."""
         self.store.refresh(thorough=thorough)
-        if self.arrivals.is_due(save=writing):
-            self.faults.run(self.arrivals.judge, save=writing)
+        if self.old_talk.is_due(save=writing):
+            self.faults.run(self.old_talk.check, save=writing)
 
     # Before a reply
 
@@ -82,9 +86,9 @@ class Space:
         exchange = log_exchange(self.store, new, learned or [])
         self._notify(exchange)
 
-    def _notify(self, exchange: Exchange) -> None:
-        self.faults.run(self.echoes.hear, exchange)
-        if self.arrivals.is_due(save=True):
+    def _notify(self, exchange: LoggedExchange) -> None:
+        self.faults.run(self.new_talk.on_exchange, exchange)
+        if self.old_talk.is_due(save=True):
             self.refresh(writing=True)
         self.faults.run(self.learner.queue_for_model, exchange)
         self.faults.run(self.reviving.on_exchange, exchange)
@@ -106,7 +110,7 @@ class Space:
         done += self._finish_forgetting(leads)
         done += self.faults.run(self.learner.tick) or []  # Its queue is this machine's own.
         if leads:
-            self.faults.run(self.learner.archive_overtaken)
+            self.faults.run(self.learner.archive_overruled)
             with clock.recorded(self.store):
                 for step in (self.upkeep.tick, *(feature.tick for feature in self.features)):
                     done += self.faults.run(step) or []
@@ -125,7 +129,7 @@ class Space:
         counts = {
             "agent.settled": self.faults.run(settle) if leads else self.faults.run(settle, _WAIT_FOR_LEADER)
         }
-        self.faults.run(follow_purges, self.view)
+        self.faults.run(finish_purges, self.view)
         if self._models.available("forget"):
             counts["forgetting.found_more"] = self.faults.run(self.forgetting.judge_waiting, self._models)
         return [self.store.home.language.say(key, count=count) for key, count in counts.items() if count]

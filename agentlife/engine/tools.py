@@ -145,7 +145,7 @@ def _forget(engine: Engine, asked: Forget, caller: Caller) -> str:
     target = _target(engine, asked.target, caller)
     # No model is called before a reply.
     gone = forgetting.forget(engine, target, cwd=_cwd(caller), session=caller.session, wait=False)
-    engine.space(caller.place.space).echoes.expect_request(caller.session, gone.id)
+    engine.space(caller.place.space).new_talk.expect_request(caller.session, gone.id)
     # Without their texts, which would otherwise be in the conversation once more.
     answer = engine.home.language.say(
         "agent.tool.forgot", id=gone.id, also=also_gone(engine.home.language, gone)

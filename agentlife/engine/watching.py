@@ -24,7 +24,7 @@ def start_watcher(engine: Engine, changed: Callable[[], None]) -> Watcher:
     def hint(path: Path) -> None:
         for space in list(engine.open_spaces.values()):
             if path.is_relative_to(space.store.root):
-                space.store.scanner.doubt(path.relative_to(space.store.root).as_posix())
+                space.store.scanner.recheck(path.relative_to(space.store.root).as_posix())
 
     def catch_up() -> None:
         # A home that is missing is reported by every call that needs it.

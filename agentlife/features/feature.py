@@ -18,7 +18,7 @@ from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.results.prompt import Effect
 from agentlife.store.home import Home
-from agentlife.store.records import Exchange, Place
+from agentlife.store.records import LoggedExchange, Place
 
 if TYPE_CHECKING:
     from agentlife.features.web.services import Web
@@ -87,7 +87,7 @@ class Feature(Protocol):
         """Take note that the lines with these keys reached the model."""
         return
 
-    def on_exchange(self, exchange: Exchange) -> None:
+    def on_exchange(self, exchange: LoggedExchange) -> None:
         """Take note of an exchange that was just logged. Be quick, and ask no model."""
         return
 

@@ -17,7 +17,7 @@ from agentlife.engine.space import Space
 from agentlife.errors import Problem
 from agentlife.handles.handle import Handle
 from agentlife.memory.display import as_memory
-from agentlife.memory.history import Event, History
+from agentlife.memory.history import History, HistoryEvent
 from agentlife.memory.profile import people
 from agentlife.memory.view import MemoryView
 from agentlife.results.home import Counts
@@ -115,7 +115,7 @@ class BrowseHandle(Handle):
 
 def _file(path: str) -> MemoryFile:
     file = role(path)
-    return MemoryFile(path, bool(file.shelf), file.area, file.name)
+    return MemoryFile(path, bool(file.archive_part), file.area, file.name)
 
 
 def _row(space: Space, record: Record) -> MemoryRow:
@@ -154,5 +154,5 @@ def _archived(view: MemoryView) -> list[Record]:
 
 
 @cached_apart_from_log
-def _events(space: Space, since: date) -> list[Event]:
+def _events(space: Space, since: date) -> list[HistoryEvent]:
     return History(space.view, space.fading).events(since, None)[::-1]

@@ -41,7 +41,7 @@ class ConversationHandle(Handle):
 
     def expect_reply(self, message: str) -> bool:
         """Take in a message that is about to be answered, and return whether that turn is off the record."""
-        return self._engine.off_record.expect(self._session, message, self._home.language)
+        return self._engine.off_record.before_reply(self._session, message, self._home.language)
 
     def set_turn_private(self, is_private: bool) -> None:
         """Keep the turn under way off the record, or no longer."""
@@ -49,4 +49,4 @@ class ConversationHandle(Handle):
 
     def go_private(self) -> None:
         """Keep the rest of the conversation off the record."""
-        self._engine.off_record.hear(self._session, COMMAND, self._home.language)
+        self._engine.off_record.after_reply(self._session, COMMAND, self._home.language)

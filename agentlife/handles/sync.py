@@ -10,7 +10,7 @@ from agentlife.handles.handle import Handle
 from agentlife.results.home import Archive, RestoredBackup, Synced
 from agentlife.sync.backups import write_archive
 from agentlife.sync.git import init_repository
-from agentlife.sync.homes import import_backup
+from agentlife.sync.whole_home import restore_backup
 from agentlife.system.folders import backup_folder, make_private
 
 
@@ -40,7 +40,7 @@ class SyncHandle(Handle):
     def restore(self, archive: Path, *, force: bool = False) -> RestoredBackup:
         """Unpack a backup or an export. `force` replaces what the home holds, after backing that up."""
         with self._home.thread_lock:
-            return import_backup(self._home, archive, force=force)
+            return restore_backup(self._home, archive, force=force)
 
     def _archive(self, path: Path, name: str, *, private: bool) -> Archive:
         target = (
@@ -48,5 +48,5 @@ class SyncHandle(Handle):
         ).absolute()
         with self._home.thread_lock:
             with suppress(AgentlifeError):  # A home that cannot be written needs its backup most.
-                self._engine.space().syncing.settle()
+                self._engine.space().syncing.record_forgetting()
             return Archive(str(target), write_archive(self._home, target, private=private))

@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.forget.arrivals import Arrivals
+from agentlife.memory.forget.old_talk import OldTalkCheck
 from agentlife.memory.learn.learner import Learner
-from agentlife.memory.log import new_turn, unlogged
-from agentlife.memory.off_record.privacy import Transcript
+from agentlife.memory.log import is_new_to_log, new_turn
+from agentlife.memory.off_record.privacy import ImportPrivacy
 from agentlife.memory.talk.exchange import with_memories
 from agentlife.store.home import Home
 from agentlife.store.records import Record
-from agentlife.store.store import Store
 from agentlife.system.clock import parse_time
 from agentlife.text.strings import one_line
 
@@ -42,7 +41,7 @@ def read_chat(home: Home, lines: Iterable[bytes], name: str, project: str) -> li
     """Return a turn for each JSON line. A bad line raises an error that gives the file's `name` and the line."""
     turns: list[Record] = []
     now = home.now()
-    transcript = Transcript(home.language)
+    transcript = ImportPrivacy(home.language)
     for number, written in enumerate(lines, 1):
         try:
             if not (text := written.decode("utf-8-sig").strip()):
@@ -65,13 +64,12 @@ def read_chat(home: Home, lines: Iterable[bytes], name: str, project: str) -> li
     return turns
 
 
-def import_turns(
-    store: Store, learner: Learner, turns: Iterable[Record], progress: Progress = iter
-) -> dict[str, int]:
+def import_turns(learner: Learner, turns: Iterable[Record], progress: Progress = iter) -> dict[str, int]:
     """Log the turns that are new, learn from the user's, and return the counts.
 
     It works in batches, so that a running DSH can write between them.
     """
+    store = learner.store
     logged = skipped = 0
     memories: set[str] = set()
     for batch in progress(_batches(turns)):
@@ -79,16 +77,16 @@ def import_turns(
             time.sleep(_SLEEP_BETWEEN_BATCHES)
         with store.home.locked():
             store.refresh(thorough=True)
-            forgotten = store.tombstones.dead
+            forgotten = store.tombstones.forgotten
             new = list(
-                {t.id: t for t in batch if unlogged(store, t) and t.reply_to not in forgotten}.values()
+                {t.id: t for t in batch if is_new_to_log(store, t) and t.reply_to not in forgotten}.values()
             )
             learned = learner.learn_many(new)
             store.log([with_memories(turn, learned.get(turn.id, [])) for turn in new])
         logged += len(new)
         skipped += len(batch) - len(new)
         memories.update(memory.id for found in learned.values() for memory in found)
-    Arrivals(learner.view).judge(save=True)
+    OldTalkCheck(learner.view).check(save=True)
     return {"turns": logged, "skipped": skipped, "memories": len(memories)}
 
 

@@ -13,7 +13,7 @@ from agentlife.store.markdown import splice
 from agentlife.store.markdown.lines import STAMP, escape
 from agentlife.store.markdown.outline import outline, split_lines
 from agentlife.store.markdown.parse import parse
-from agentlife.store.markdown.prose import named
+from agentlife.store.markdown.prose import find_ignoring_case
 from agentlife.store.records import Record
 from agentlife.store.store import Store
 from agentlife.system.folders import dsh_folder
@@ -70,7 +70,7 @@ class DocumentImport:
         if not text:
             return "left", "empty"
         is_main = document.path == AGENT and not document.space
-        file_in_dsh = named(dsh_folder(), AGENT) if is_main else None
+        file_in_dsh = find_ignoring_case(dsh_folder(), AGENT) if is_main else None
         text_in_dsh = file_in_dsh.read_text("utf-8-sig", "replace") if file_in_dsh else ""
         if text in present.replace("\r\n", "\n") or document.text.strip() == text_in_dsh.strip():
             return "here", ""
@@ -92,7 +92,7 @@ class DocumentImport:
     def _add_book(self, document: ImportedDocument, store: Store) -> _OutcomeAndReason:
         if not document.data.strip():
             return "left", "empty"
-        path = store.spelled(document.path)
+        path = store.path_on_disk(document.path)
         if present := tree.read(self._home.root, [path]).get(path):
             return ("here", "") if present.strip() == document.data.strip() else ("left", "name_taken")
         is_written = self._destination.dry_run or tree.swap(self._home, path, present, document.data)
@@ -148,6 +148,6 @@ class DocumentImport:
         return (
             self._lines.forgotten.is_revealed_by(record)
             or any(source in self._lines.withheld for source in record.sources)
-            or self._destination.learner(space).view.is_dead(record.id)
+            or self._destination.learner(space).view.is_id_forgotten(record.id)
             or self._destination.has_forgotten(record, space)
         )

@@ -12,7 +12,7 @@ from agentlife.importers.imported_data import ImportedData
 from agentlife.importers.records import findings_in, to_record
 from agentlife.memory.claims import stamp_field
 from agentlife.memory.forget.facts import Fact
-from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.home import Home
 from agentlife.store.records import Record
 from agentlife.text.ids import text_id

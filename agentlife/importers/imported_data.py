@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from agentlife.features.reading.note_file import ReadingHeader
 from agentlife.importers.report import Category
-from agentlife.store.records import Kind, Place, Shelf, Stage
+from agentlife.store.records import ArchivePart, Kind, Place, Stage
 from agentlife.store.stamp import Stamp
 from agentlife.store.state import State
 from agentlife.text.ids import derived_id
@@ -48,7 +48,7 @@ class ImportedLine(Struct, kw_only=True):
     action: str = ""
     session: str = ""
     stage: Stage = "vivid"
-    shelf: Shelf = ""
+    archive_part: ArchivePart = ""
     pinned: bool = False
     done: bool | None = None
     stamp: Stamp = {}

@@ -15,10 +15,10 @@ from agentlife.importers.forgotten import ForgottenInPlugin
 from agentlife.importers.imported_data import ImportedData, ImportedFact, ImportedLine
 from agentlife.importers.records import findings_in, signatures, to_record
 from agentlife.importers.report import ItemOutcome, ReportBuilder
-from agentlife.memory.archive import shelve
+from agentlife.memory.archive import copy_to_archive
 from agentlife.memory.forget.forgetting import Forgetting
 from agentlife.store.layout import TOMBSTONES
-from agentlife.store.records import Record, Shelf
+from agentlife.store.records import ArchivePart, Record
 from agentlife.store.tombstones import FORGOTTEN
 from agentlife.text.ids import derived_id, text_id
 from agentlife.text.strings import clip, fold
@@ -153,7 +153,7 @@ class LineImport:
         store = learner.store
         for_log = []
         for_files: dict[tuple[str, str], list[Record]] = defaultdict(list)
-        for_archive: dict[Shelf, list[Record]] = defaultdict(list)
+        for_archive: dict[ArchivePart, list[Record]] = defaultdict(list)
         for line, record in lines:
             if line.header:
                 masked = {
@@ -161,8 +161,8 @@ class LineImport:
                     for name in _HEADER_TEXTS
                 }
                 write_note(store, replace(line.header, **masked), record)
-            elif record.shelf:
-                for_archive[record.shelf].append(replace(record, shelf=""))
+            elif record.archive_part:
+                for_archive[record.archive_part].append(replace(record, archive_part=""))
             elif record.path:
                 # A line whose id is its text id is written without a stamp, as a person's line should be.
                 for_files[record.path, record.context].append(
@@ -173,7 +173,7 @@ class LineImport:
         for (path, heading), records in for_files.items():
             store.add(path, records, heading=heading)
         for part, records in for_archive.items():
-            shelve(store, records, part)
+            copy_to_archive(store, records, part)
         store.add(
             TOMBSTONES,
             [
@@ -181,7 +181,7 @@ class LineImport:
                 for r in for_archive["trash"]
             ],
         )
-        self._report.learned += import_turns(store, learner, for_log, progress)["memories"]
+        self._report.learned += import_turns(learner, for_log, progress)["memories"]
 
     def _write_tombstones(self) -> None:
         """Write tombstones for what was forgotten in the plugin, so that no other import brings it either."""
@@ -198,7 +198,7 @@ class LineImport:
             ids = [record.id, *keys, *(signatures(record)[:1] if record.kind == "turn" else [])]
             # Nothing that the home holds in its own right goes with it.
             if new := [
-                i for i in ids if not (i in store.tombstones.dead or store.find(i) or store.by_text(i))
+                i for i in ids if not (i in store.tombstones.forgotten or store.find(i) or store.by_text(i))
             ]:
                 tombstones.append(store.tombstones.entry(FORGOTTEN, new, when))
         store.add(TOMBSTONES, tombstones)
@@ -209,7 +209,7 @@ class LineImport:
         for view in self._destination.views:
             copy = view.get(original or record.id)
             for line_id in (*copy.taught, copy.id) if copy else ():
-                if (found := view.get(line_id)) and not (found.typed or view.is_dead(line_id)):
+                if (found := view.get(line_id)) and not (found.typed or view.is_id_forgotten(line_id)):
                     forgetting = Forgetting(view)
                     forgetting.forget(forgetting.with_plain_statements(forgetting.about(found)))
 

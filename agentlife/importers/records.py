@@ -44,7 +44,7 @@ def to_record(line: ImportedLine, home: Home, user_names: list[str]) -> Record:
         time=time,
         project=line.project,
         stage=line.stage,
-        shelf=line.shelf,
+        archive_part=line.archive_part,
         pinned=line.pinned,
         done=line.done,
         speaker=line.speaker,

@@ -20,7 +20,7 @@ from agentlife.importers.report import Category, ReportBuilder
 from agentlife.importers.source import SourceFolder
 from agentlife.importers.values import import_mood, import_rhythm, import_setting
 from agentlife.memory.learn.learner import Learner
-from agentlife.memory.off_record.privacy import Transcript
+from agentlife.memory.off_record.privacy import ImportPrivacy
 from agentlife.results.home import ImportReport
 from agentlife.store.home import Home
 from agentlife.store.records import IGNORED
@@ -96,7 +96,7 @@ def _has_memory(item: ImportedLine | ImportedDocument, report: ReportBuilder) ->
 
 def _on_the_record(lines: list[ImportedLine], report: ReportBuilder) -> Iterator[ImportedLine]:
     """Yield the lines without what was said off the record."""
-    transcript = Transcript(report.language)
+    transcript = ImportPrivacy(report.language)
     for line in lines:
         is_talk = line.speaker in ("user", "assistant") or line.action == "tools"
         if is_talk and line.at and line.text.strip():

@@ -10,27 +10,29 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from agentlife.store.layout import INBOX, role
-from agentlife.store.records import Record, Shelf
+from agentlife.store.records import ArchivePart, Record
 from agentlife.store.stamp import Stamp
 from agentlife.store.store import Store
 
 _FILE_LINES = 200
 
 
-def shelve(store: Store, records: Sequence[Record], part: Shelf, **values: Unpack[Stamp]) -> None:
+def copy_to_archive(
+    store: Store, records: Sequence[Record], part: ArchivePart, **values: Unpack[Stamp]
+) -> None:
     """Copy records to a part of the archive, in place of earlier copies there. The caller then removes the lines."""
     by_path: dict[str, list[Record]] = defaultdict(list)
     places: dict[str, Iterator[str]] = {}
     for record in records:
         copy = (
             record
-            if record.shelf
+            if record.archive_part
             else record.stamped(archived_from=record.path, archived_under=record.context)
         )
-        earlier = next((old.path for old in store.find(record.id) if old.shelf == part), "")
+        earlier = next((old.path for old in store.find(record.id) if old.archive_part == part), "")
         month = record.day[:7] or "undated"
         path = earlier or next(places.setdefault(month, _free_places(store, f"archive/{part}/{month}")))
-        by_path[path].append(replace(copy.stamped(**values), shelf=part, path=path))
+        by_path[path].append(replace(copy.stamped(**values), archive_part=part, path=path))
     with store.home.locked():
         for path, copies in by_path.items():
             store.change((old, new) for new in copies for old in store.find(new.id) if old.path == path)
@@ -48,13 +50,16 @@ def _free_places(store: Store, stem: str) -> Iterator[str]:
 def original_line(record: Record) -> tuple[str, Record]:
     """Return the file that an archived record came from, and the record as it was there."""
     line = record.stamped(archived_from="", archived_under="", forgotten_at="", raw_lines="", cut_place="")
-    return record.archived_from or INBOX, replace(line, shelf="")
+    return record.archived_from or INBOX, replace(line, archive_part="")
 
 
-def archived_records(store: Store, part: Shelf) -> Iterator[Record]:
+def archived_records(store: Store, part: ArchivePart) -> Iterator[Record]:
     """Yield the records in one part of the archive."""
     return (
-        record for page in store.area("archive") if role(page.path).shelf == part for record in page.records
+        record
+        for page in store.area("archive")
+        if role(page.path).archive_part == part
+        for record in page.records
     )
 
 

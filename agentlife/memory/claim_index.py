@@ -9,9 +9,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from agentlife.memory import claims
-from agentlife.memory.claims import Claiming, LineKey, Slot
+from agentlife.memory.claims import LineClaim, LineKey, Slot
 from agentlife.memory.rules.findings import Claim
-from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.config.overrides import override_files
 from agentlife.store.files import FileStat, stat_of
 from agentlife.store.layout import role
@@ -45,7 +45,7 @@ class ClaimIndex:
         self._language = self.language = self.store.home.language
         self._revision = -1
         self._pages: dict[str, tuple[Page, set[Slot], list[Record]]] = {}
-        self._slots: dict[Slot, dict[str, list[Claiming]]] = defaultdict(dict)
+        self._slots: dict[Slot, dict[str, list[LineClaim]]] = defaultdict(dict)
         self._contested: set[Slot] = set()
         """The slots that hold more than one claim."""
         self._by_line = claims.claims_by_line(self.language)
@@ -72,7 +72,7 @@ class ClaimIndex:
             self._put(path, {slot: [] for slot in self._pages.pop(path)[1]})
         for path, page in pages.items():
             if path not in self._pages:
-                found: dict[Slot, list[Claiming]] = defaultdict(list)
+                found: dict[Slot, list[LineClaim]] = defaultdict(list)
                 candidates = self._candidates(page)
                 for record in candidates:
                     for claim in claims.claims_of(record, self.language):
@@ -83,7 +83,7 @@ class ClaimIndex:
         if len(self._by_line) > lines_known:
             self._save()
 
-    def _put(self, path: str, found: dict[Slot, list[Claiming]]) -> None:
+    def _put(self, path: str, found: dict[Slot, list[LineClaim]]) -> None:
         """Set what one page claims in these slots."""
         for slot, entries in found.items():
             self._slots[slot][path] = entries
@@ -95,7 +95,7 @@ class ClaimIndex:
     def _candidates(self, page: Page) -> list[Record]:
         """Return the memories of a page that may make a claim."""
         file = role(page.path)
-        if file.shelf not in ("", "faded"):
+        if file.archive_part not in ("", "faded"):
             return []
         is_read = file.area in _READ_AREAS or (file.area == "topics" and self._own_topics.found_in(file.name))
         records = page.records if is_read else [page.records[at] for at in page.marked]
@@ -106,7 +106,7 @@ class ClaimIndex:
         lines = [(line, claims.stamp_field(self._by_line[line])) for line in present if line in self._by_line]
         save_cache(self.store.cache / CACHE, _SavedClaims(self._rules, lines))
 
-    def in_slot(self, slot: Slot) -> list[Claiming]:
+    def in_slot(self, slot: Slot) -> list[LineClaim]:
         """Return every claim about one thing, whatever the status of its line."""
         self._update()
         return [entry for _, page in sorted(self._slots.get(slot, {}).items()) for entry in page]
@@ -122,7 +122,7 @@ class ClaimIndex:
         """Return the id of each line that another overrules, with the winner. Only lines that `counts` take part."""
         return {loser.id: winner for _, loser, winner in self._losses(counts)}
 
-    def held(self, counts: Callable[[Record], bool]) -> Iterator[Claiming]:
+    def held(self, counts: Callable[[Record], bool]) -> Iterator[LineClaim]:
         """Yield the claims that stand, each once. A line that loses one of its claims still makes the others."""
         lost = {(claim, loser.id) for claim, loser, _ in self._losses(counts)}
         entries = [

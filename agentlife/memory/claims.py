@@ -29,7 +29,7 @@ Slot = tuple[str, str, str]
 """What a claim is about: its project, its key or family, and for some families its value."""
 LineKey = tuple[str, str, str]
 """All that the claims of a typed line depend on: its text, its headings and its project."""
-Claiming = tuple[Claim, Record]
+LineClaim = tuple[Claim, Record]
 """A claim, with the line that makes it."""
 
 
@@ -145,7 +145,7 @@ def age_of(record: Record) -> tuple[str, datetime, str]:
     return max(record.last_seen, record.day), record.at or _LONG_AGO, record.id
 
 
-def losses(rivals: Sequence[Claiming], language: Language) -> list[tuple[Claim, Record, Record]]:
+def losses(rivals: Sequence[LineClaim], language: Language) -> list[tuple[Claim, Record, Record]]:
     """Return each of one slot's claims that is overruled, with its memory and the winner.
 
     Among the engine's lines the latest statement wins. A person's line has no date: it wins, unless the

@@ -21,7 +21,7 @@ from agentlife.store.tombstones import RESTORED
 _MOST_LISTED = 20
 
 
-class Event(Struct, frozen=True, gc=False):
+class HistoryEvent(Struct, frozen=True, gc=False):
     """A change, not yet put into words, since a page shows only a few of many."""
 
     change: ChangeKind
@@ -64,14 +64,14 @@ class History:
             **asdict(self.fading.outlook(record)),
         )
 
-    def events(self, since: date, project: str | None) -> list[Event]:
+    def events(self, since: date, project: str | None) -> list[HistoryEvent]:
         """Return the changes since a day or time, oldest first. One without a time counts for its whole day."""
         day = since.isoformat()[:10]
-        found: list[Event] = []
+        found: list[HistoryEvent] = []
         for path, page in self.store.pages.items():
             has_news = role(path).kind in ("memory", "reading") and page.last_day >= day
             for record in page.records if has_news else ():
-                is_recent = record.day >= day or record.shelf or record.faded_on or record.revived_on
+                is_recent = record.day >= day or record.archive_part or record.faded_on or record.revived_on
                 if is_recent and self.view.get(record.id) is record:
                     found += self._events(record)
         # A correction shows its new wording, which is then not listed as learned as well.
@@ -87,7 +87,7 @@ class History:
             key=_sort_key,
         )
 
-    def change(self, event: Event) -> Change:
+    def change(self, event: HistoryEvent) -> Change:
         """Put an event into words."""
         return Change(
             event.change,
@@ -114,36 +114,36 @@ class History:
             return ""
         return self.view.home.mask(record.text).text
 
-    def _events(self, record: Record) -> Iterator[Event]:
+    def _events(self, record: Record) -> Iterator[HistoryEvent]:
         """Yield the changes that a record's own stamp tells of."""
         record_id, full = record.id, self.view.full(record)
         if record.is_memory and record.day and record.author != "hand":
-            yield Event("learned", record_id, record.time or record.day, full)
+            yield HistoryEvent("learned", record_id, record.time or record.day, full)
             for beaten in filter(None, map(self.view.get, record.overrules)):
-                yield Event("corrected", record_id, record.time or record.day, record, beaten)
-        if record.shelf == "corrected":
+                yield HistoryEvent("corrected", record_id, record.time or record.day, record, beaten)
+        if record.archive_part == "corrected":
             yield self._correction(record)
         elif record.stage == "archived":
-            yield Event("archived", record_id, record.faded_on, record)
+            yield HistoryEvent("archived", record_id, record.faded_on, record)
         elif record.stage != "vivid":
-            yield Event("faded", record_id, record.faded_on, record, full)
+            yield HistoryEvent("faded", record_id, record.faded_on, record, full)
         elif record.revived_on:
-            yield Event("revived", record_id, record.revived_on, record)
+            yield HistoryEvent("revived", record_id, record.revived_on, record)
         elif record.faded_on and stages.mentioned_since_fading(record):  # By `restore` or `remember`.
-            yield Event("revived", record_id, record.last_seen, record)
+            yield HistoryEvent("revived", record_id, record.last_seen, record)
 
-    def _correction(self, old: Record) -> Event:
+    def _correction(self, old: Record) -> HistoryEvent:
         """Return the event in which this archived line was corrected."""
         new = self.view.get(old.replaced_by)
         when = new.time if new and new.time and new.day == old.until[:10] else old.until
-        return Event("corrected", old.id, when, new and self.view.full(new), old)
+        return HistoryEvent("corrected", old.id, when, new and self.view.full(new), old)
 
-    def _replaced_by(self, record: Record) -> list[Event]:
+    def _replaced_by(self, record: Record) -> list[HistoryEvent]:
         """Return the corrections in which this record was the new wording."""
         corrected = archived_records(self.store, "corrected")
         return [self._correction(old) for old in corrected if old.replaced_by == record.id]
 
-    def _forgettings(self, only: str = "") -> Iterator[Event]:
+    def _forgettings(self, only: str = "") -> Iterator[HistoryEvent]:
         """Yield each forgetting and restoring, deletions by hand included, of all ids or `only` of one."""
         pages = (page for path, page in self.store.pages.items() if role(path).kind == "tombstone")
         entries = (
@@ -153,12 +153,12 @@ class History:
         for record_id, word, time in dict.fromkeys((e.hides[0], e.text, e.time) for e in entries):
             if only in ("", record_id):
                 change: ChangeKind = "restored" if word == RESTORED else "forgotten"
-                yield Event(change, record_id, time, self.view.get(record_id))
+                yield HistoryEvent(change, record_id, time, self.view.get(record_id))
         for record in self.view.missing:
             if only in ("", record.id):
                 noticed = self.store.edits.pending.left[record.id].noticed
                 when = datetime.fromtimestamp(noticed, self.view.home.now().tzinfo)
-                yield Event("forgotten", record.id, when.isoformat(timespec="minutes"), record)
+                yield HistoryEvent("forgotten", record.id, when.isoformat(timespec="minutes"), record)
 
     def _made_from(self, record: Record) -> list[Record]:
         """Return the records that name this one as their source, and the memories that it taught."""
@@ -166,7 +166,7 @@ class History:
         return list(filter(None, map(self.view.get, ids)))
 
 
-def _sort_key(event: Event) -> str:
+def _sort_key(event: HistoryEvent) -> str:
     """Return a key that sorts by time. What has no time of day comes last on its day."""
     return event.when.ljust(11, "~")[:19]
 

@@ -73,9 +73,9 @@ def new_action(
     return replace(turn, kind="action", speaker="", action=action)
 
 
-def unlogged(store: Store, record: Record) -> bool:
+def is_new_to_log(store: Store, record: Record) -> bool:
     """Return whether a record has a text, and is neither in the log nor purged from it."""
-    return bool(record.text) and not store.find(record.id) and record.id not in store.tombstones.dead
+    return bool(record.text) and not store.find(record.id) and record.id not in store.tombstones.forgotten
 
 
 def reply_to(store: Store, said: Record) -> Record | None:

@@ -7,7 +7,7 @@ from agentlife.store.conflicts import named_like_copies
 from agentlife.store.markdown.equal_lines import is_unstamped
 from agentlife.store.records import Record
 from agentlife.store.store import Store
-from agentlife.store.tombstones import HAND, MISSING, file_mark, subject_of
+from agentlife.store.tombstones import HAND, MISSING, file_hash, subject_of
 
 _RECENT_LOGS = 30
 
@@ -37,7 +37,7 @@ class PutBack:
         retyped = (
             r for key in entry.hides[:2] for r in store.by_text(key) if is_unstamped(r) and r.is_memory
         )
-        lines = [record for record in (*store.find(subject), *retyped) if not record.shelf]
+        lines = [record for record in (*store.find(subject), *retyped) if not record.archive_part]
         # After a request the line may still stand because its file is late, so it must have been seen to return.
         if entry.chosen_by not in (HAND, MISSING):
             lines = [
@@ -52,11 +52,11 @@ class PutBack:
         if entry.chosen_by == MISSING:
             return False
         # A person pastes the line that was deleted. One that was sorted otherwise, or not yet, is another version.
-        as_deleted = {copy.sorted_by for copy in self.store.find(line.id) if copy.shelf == "trash"}
+        as_deleted = {copy.sorted_by for copy in self.store.find(line.id) if copy.archive_part == "trash"}
         if as_deleted and line.sorted_by not in as_deleted and (line.sorted_by or self._is_shared()):
             return True
         original = self._in_conflict().get(line.path)
-        return original is not None and entry.left_file in ("", file_mark(original))
+        return original is not None and entry.left_file in ("", file_hash(original))
 
     def _is_shared(self) -> bool:
         """Return whether the user has talked on another machine lately."""

@@ -13,10 +13,10 @@ from agentlife.llm.models import Models
 from agentlife.memory.fade.stages import is_by_person
 from agentlife.memory.line_checks import anchored_ids, is_unchanged
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import word_pattern
 from agentlife.results.memory import Moved
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.cache.derived import cached_apart_from_log
 from agentlife.store.copy_names import originals
 from agentlife.store.layout import CORE, INBOX, role, topic_path

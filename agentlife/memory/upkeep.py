@@ -104,7 +104,7 @@ class Upkeep:
         """Return what `tick` would do here without a model, as the lines of a diff. It changes nothing."""
         steps = [step for page in self._fading.due_pages() for step in self._fading.plan(page)]
         self._fading.reword(steps, by_model=False)
-        removed = {step.old.id: step.old for step in steps if not step.old.shelf}
+        removed = {step.old.id: step.old for step in steps if not step.old.archive_part}
         added = {step.new.id: step.new for step in steps if step.new.stage != "archived"}
         for move in self._tidying.plan(by_model=False) if self._is_time_to_tidy() else ():
             if move.record.id in added or move.record.id not in removed:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from agentlife.memory.claim_index import ClaimIndex
-from agentlife.memory.claims import Claiming, Slot
+from agentlife.memory.claims import LineClaim, Slot
 from agentlife.memory.log import latest_user_turn
 from agentlife.memory.put_back import PutBack
 from agentlife.search.live_index import LiveIndex
@@ -30,20 +30,25 @@ if TYPE_CHECKING:
 Found = TypeVar("Found")
 
 _MEMORY_AREAS = ("core", "inbox", "topics", "projects")
-_SHELVES_BEST_FIRST = ("", "corrected", "faded", "trash")
+_ARCHIVE_PARTS_BEST_FIRST = ("", "corrected", "faded", "trash")
 _DEEPEST_SOURCE = 6
 
 
 def precedence(record: Record) -> tuple[object, ...]:
     """Return a sort key for the copies of one line: a person's text first, then the engine's, then the archive's."""
     is_in_core = role(record.path).area == "core"
-    rank = _SHELVES_BEST_FIRST.index(record.shelf), not record.typed, not record.pinned, not is_in_core
+    rank = (
+        _ARCHIVE_PARTS_BEST_FIRST.index(record.archive_part),
+        not record.typed,
+        not record.pinned,
+        not is_in_core,
+    )
     return *rank, len(record.path), record.path, record.line
 
 
 def _is_archived(copy: Record) -> bool:
     """Return whether a line has faded away, unlike the full wording of one that is still in its file."""
-    return copy.shelf == "faded" and (copy.stage == "archived" or not copy.archived_from)
+    return copy.archive_part == "faded" and (copy.stage == "archived" or not copy.archived_from)
 
 
 class MemoryView:
@@ -61,21 +66,21 @@ class MemoryView:
 
     def full(self, record: Record) -> Record:
         """Return a faded line's full wording from the archive, and any other record as it is."""
-        if record.stage == "vivid" or record.shelf:
+        if record.stage == "vivid" or record.archive_part:
             return record
-        return next((copy for copy in self.store.find(record.id) if copy.shelf == "faded"), record)
+        return next((copy for copy in self.store.find(record.id) if copy.archive_part == "faded"), record)
 
     def status(self, record: Record) -> Status:
-        if self.is_dead(record.id):
+        if self.is_id_forgotten(record.id):
             return "forgotten"
-        if record.is_memory or record.shelf:
+        if record.is_memory or record.archive_part:
             return self._memory_status(record)
         return self._passage_status(record, _DEEPEST_SOURCE)
 
     def current(self, records: Iterable[Record]) -> list[Record]:
         return [record for record in records if self.status(record) == "current"]
 
-    def is_dead(self, record_id: str) -> bool:
+    def is_id_forgotten(self, record_id: str) -> bool:
         """Return whether the id has a tombstone, and nobody has put its line back since."""
         if not (entries := self.store.tombstones.hiding.get(record_id)):
             return record_id in self.store.unsaved
@@ -116,7 +121,7 @@ class MemoryView:
         copies = Counter(r.id for page in pages + self.store.area("archive") for r in page.records)
         # Any other line is current, and working out its status would be most of the cost.
         doubtful = {name for name, count in copies.items() if count > 1}
-        doubtful.update(self.store.tombstones.dead, self.store.unsaved, self.superseded)
+        doubtful.update(self.store.tombstones.forgotten, self.store.unsaved, self.superseded)
         found: dict[str, Record] = {}
         for page in pages:
             for record in page.records:
@@ -133,7 +138,7 @@ class MemoryView:
         """The pins, instructions and claims outside the archive, whatever their status."""
         pages = sorted((page for page in self.store.pages.values() if page.marked), key=lambda p: p.path)
         found = (page.records[at] for page in pages for at in page.marked)
-        return [record for record in found if record.is_memory and not record.shelf]
+        return [record for record in found if record.is_memory and not record.archive_part]
 
     @property
     @cached
@@ -158,11 +163,11 @@ class MemoryView:
 
     @property
     @cached_apart_from_log
-    def facts(self) -> list[Claiming]:
+    def facts(self) -> list[LineClaim]:
         """The claims that hold, each once, with the lines that make them."""
         return list(self._claims.held(self._is_in_force))
 
-    def claims_in(self, slot: Slot) -> list[Claiming]:
+    def claims_in(self, slot: Slot) -> list[LineClaim]:
         """Return every claim about one thing, also those that are overruled or have faded away."""
         entries = self._claims.in_slot(slot)
         return [(claim, line) for claim, line in entries if self._is_in_force(line, or_archived=True)]
@@ -206,7 +211,9 @@ class MemoryView:
         if record_id not in (known := self._sorted_copies):
             if len(copies := self.store.find(record_id)) < 2:
                 return copies
-            sorts = {(r.shelf, r.typed, r.stage): r for r in sorted(copies, key=precedence, reverse=True)}
+            sorts = {
+                (r.archive_part, r.typed, r.stage): r for r in sorted(copies, key=precedence, reverse=True)
+            }
             known[record_id] = sorted(sorts.values(), key=precedence)
         return known[record_id]
 
@@ -217,20 +224,20 @@ class MemoryView:
 
     def _memory_status(self, record: Record) -> Status:
         copies = self._copies(record.id)
-        live = [copy for copy in copies if not copy.shelf]
-        if any(copy.shelf == "corrected" for copy in copies) and not any(copy.typed for copy in live):
+        live = [copy for copy in copies if not copy.archive_part]
+        if any(copy.archive_part == "corrected" for copy in copies) and not any(copy.typed for copy in live):
             return "outdated"
         if not live:
             # A full wording whose faded line has gone was deleted with it.
             return "archived" if any(_is_archived(copy) for copy in copies) else "forgotten"
         if record.id in self.superseded:
             return "outdated"
-        if record.shelf == "trash":
+        if record.archive_part == "trash":
             return "forgotten"
         was_reworded = not record.typed and any(copy.typed for copy in live)
-        if was_reworded or record.shelf == "corrected":
+        if was_reworded or record.archive_part == "corrected":
             return "outdated"
-        return "archived" if record.shelf else "current"
+        return "archived" if record.archive_part else "current"
 
     def _passage_status(self, passage: Record, depth: int) -> Status:
         """Return the status of a turn or a derived text. It follows its sources, as it may postdate their tombstone."""
@@ -238,13 +245,13 @@ class MemoryView:
         links = [*sources, *passage.taught]
         if passage.id in deleted or not deleted.isdisjoint(links):
             return "forgotten"
-        if any(map(self.is_dead, links)) and not self.store.tombstones.was_restored_alone(passage.id):
+        if any(map(self.is_id_forgotten, links)) and not self.store.tombstones.was_restored_alone(passage.id):
             return "forgotten"
         found: set[Status] = set()
         for source in filter(None, map(self.get, sources)):
-            if source.is_memory or source.shelf:
+            if source.is_memory or source.archive_part:
                 found.add("outdated" if self.status(source) == "outdated" else "current")
-            elif depth and not self.is_dead(source.id):
+            elif depth and not self.is_id_forgotten(source.id):
                 found.add(self._passage_status(source, depth - 1))
         if passage.kind == "turn" and any(self.status(m) == "outdated" for m in self.learned_from(passage)):
             found.add("outdated")
@@ -252,20 +259,22 @@ class MemoryView:
 
     def _is_in_force(self, line: Record, *, or_archived: bool = False) -> bool:
         """Return whether a line's claims count. It cannot ask `status`, which depends on the answer."""
-        if self.get(line.id) is not line or self.is_dead(line.id):
+        if self.get(line.id) is not line or self.is_id_forgotten(line.id):
             return False
-        if not line.typed and any(copy.shelf == "corrected" for copy in self.store.find(line.id)):
+        if not line.typed and any(copy.archive_part == "corrected" for copy in self.store.find(line.id)):
             return False
-        return not line.shelf or (or_archived and self.status(line) == "archived")
+        return not line.archive_part or (or_archived and self.status(line) == "archived")
 
     def _is_nowhere_else(self, line: Record) -> bool:
         copies = self.store.find(line.id)
-        if self.is_dead(line.id) or any(r.shelf == "corrected" or _is_archived(r) for r in copies):
+        if self.is_id_forgotten(line.id) or any(
+            r.archive_part == "corrected" or _is_archived(r) for r in copies
+        ):
             return False
         copies += self.store.by_text(line.key)
         if line.project:  # It may have moved out of its project, which changes its id.
             copies += self.store.find(text_id(line.text))
-        return all(copy.shelf or self.is_dead(copy.id) for copy in copies)
+        return all(copy.archive_part or self.is_id_forgotten(copy.id) for copy in copies)
 
     @property
     @cached_apart_from_log

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from msgspec.structs import replace
 
 from agentlife.memory.log import loggable
-from agentlife.memory.talk.sent import Frozen
+from agentlife.memory.talk.sent import SystemSection
 from agentlife.prompt.draft import Draft
 from agentlife.prompt.essentials import essential_lines
 from agentlife.prompt.line import Part, PromptLine, TurnContext
@@ -41,7 +41,7 @@ class Composer:
         offered: list[PromptLine],
         previous: str,
         persona: Persona,
-        frozen: Frozen,
+        frozen: SystemSection,
         *,
         explain: bool = False,
     ) -> str:

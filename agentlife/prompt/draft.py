@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from agentlife.memory.talk.sent import Conversation, Held
+from agentlife.memory.talk.sent import SentLine, SentState
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.block import Block, as_line
 from agentlife.prompt.line import PromptLine
@@ -21,7 +21,7 @@ _WITHDRAWN = "withdrawn:"
 class Draft:
     """A block being filled. `before` is what its conversation was sent, and `after` what it will have been."""
 
-    def __init__(self, view: MemoryView, before: Conversation, session: str, budget: int) -> None:
+    def __init__(self, view: MemoryView, before: SentState, session: str, budget: int) -> None:
         self.view, self.store, self.language = view, view.store, view.home.language
         self.before, self._session = before, session
         self.after = replace(before, held=dict(before.held), persona_changes=dict(before.persona_changes))
@@ -69,7 +69,7 @@ class Draft:
         reason = self.language.say(line.reason if fits else "prompt.why.no_room")
         self.choices[line.key] = Choice(line.key, text, line.part, fits, reason)
         if fits:
-            self.after.held[line.key] = self._held(shown, handle, record) if record else Held(shown)
+            self.after.held[line.key] = self._held(shown, handle, record) if record else SentLine(shown)
             self.said.add(record.key if record else "")
         return fits
 
@@ -87,11 +87,11 @@ class Draft:
             self._undo(key)
         return text
 
-    def _held(self, shown: str, handle: str, record: Record) -> Held:
+    def _held(self, shown: str, handle: str, record: Record) -> SentLine:
         records = self.store.pages[record.path].records
         below = bisect_right(records, record.line, key=lambda r: r.line)
         next_id = records[below].id if below < len(records) else ""
-        return Held(shown, handle, record.key, record.path, record.line, next_id)
+        return SentLine(shown, handle, record.key, record.path, record.line, next_id)
 
     def _handle(self, record_id: str) -> str:
         """Return the shortest start of the id, four characters at least, that no other sent line has."""

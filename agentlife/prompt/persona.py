@@ -13,7 +13,7 @@ from agentlife.errors import Problem
 from agentlife.results.prompt import AGENT, UNTRUSTED, Persona, PersonaSection
 from agentlife.store.home import Home
 from agentlife.store.layout import folded
-from agentlife.store.markdown.prose import named, read_sections
+from agentlife.store.markdown.prose import find_ignoring_case, read_sections
 from agentlife.store.records import Place
 from agentlife.system.folders import dsh_folder
 from agentlife.text.masking import mask
@@ -31,11 +31,16 @@ def trust_name(place: Place) -> str:
 def layer_files(home: Home, place: Place, problems: list[Problem]) -> list[tuple[str, Path]]:
     """Return each layer with its file, the lowest first. A space's own persona replaces the global ones."""
     root = home.root / "spaces" / place.space if place.space else home.root
-    own = named(root, AGENT) if place.space else None
+    own = find_ignoring_case(root, AGENT) if place.space else None
     layers: list[tuple[str, Path | None]] = (
-        [("home", own)] if own else [("dsh", named(dsh_folder(), AGENT)), ("home", named(home.root, AGENT))]
+        [("home", own)]
+        if own
+        else [
+            ("dsh", find_ignoring_case(dsh_folder(), AGENT)),
+            ("home", find_ignoring_case(home.root, AGENT)),
+        ]
     )
-    kept = named(root / "personas", f"{place.project}.md") if place.project else None
+    kept = find_ignoring_case(root / "personas", f"{place.project}.md") if place.project else None
     found = _nearest(place, problems)
     if folded(trust_name(place)) in map(folded, home.settings.persona.trusted):
         layers.append(("project", found or kept))
@@ -53,7 +58,7 @@ def _nearest(place: Place, problems: list[Problem]) -> Path | None:
         return None
     root = Path(place.root or place.cwd)
     for folder in (Path(place.cwd), *Path(place.cwd).parents):
-        if folder.is_relative_to(root) and (path := named(folder, AGENT)):
+        if folder.is_relative_to(root) and (path := find_ignoring_case(folder, AGENT)):
             # A cloned repository could otherwise send any file of the user's to the model.
             if Path(os.path.realpath(path)).is_relative_to(root):
                 return path

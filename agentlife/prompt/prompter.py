@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from agentlife.memory.talk.sent import Conversation, Conversations, Frozen, ever_sent
+from agentlife.memory.talk.sent import ConversationFiles, SentState, SystemSection, ever_sent
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.composer import Composer
 from agentlife.prompt.draft import Draft
@@ -22,7 +22,7 @@ class _Unconfirmed(NamedTuple):
     message: str
     block: str
     keys: list[str]
-    changed: Conversation | None
+    changed: SentState | None
 
 
 class Prompter:
@@ -30,25 +30,25 @@ class Prompter:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.conversations = Conversations(home.local)
+        self.conversations = ConversationFiles(home.local)
         self._unconfirmed: dict[str, _Unconfirmed] = {}
         self._previous: dict[str, str] = {}
 
-    def system(self, session: str, place: Place, persona: Persona | None = None) -> Frozen:
-        notebook = self.conversations.frozen(session, place.space)
-        frozen = notebook.read() if session else Frozen()
+    def system(self, session: str, place: Place, persona: Persona | None = None) -> SystemSection:
+        notebook = self.conversations.system_section(session, place.space)
+        frozen = notebook.read() if session else SystemSection()
         if frozen.persona is None:
             persona = persona or build_persona(self.home, place)
             sections = {section.key: checksum(section.text) for section in persona.sections}
-            frozen = Frozen(persona.text, self.home.language.say("prompt.guide"), sections)
+            frozen = SystemSection(persona.text, self.home.language.say("prompt.guide"), sections)
             if session:
                 with suppress(OSError):  # On a full disk a prompt must still work.
                     notebook.write(frozen)
         return frozen
 
-    def turn(self, message: str, session: str, place: Place) -> tuple[TurnContext, Conversation]:
+    def turn(self, message: str, session: str, place: Place) -> tuple[TurnContext, SentState]:
         """Return what the features need to know of this turn, and what its conversation has been sent."""
-        before = self.conversations.record(session).read() if session else Conversation()
+        before = self.conversations.sent_state(session).read() if session else SentState()
         is_new_day = "" < before.day < self.home.now().date().isoformat()
         sent = {key: held.shown for key, held in before.held.items()}
         return TurnContext(session, place, not before.day, is_new_day, sent, message), before
@@ -57,7 +57,7 @@ class Prompter:
         self,
         view: MemoryView,
         turn: TurnContext,
-        before: Conversation,
+        before: SentState,
         offered: list[PromptLine],
         budget: int,
         *,
@@ -85,7 +85,7 @@ class Prompter:
         space, self._previous[session], block, keys, conversation = self._unconfirmed.pop(session)
         with suppress(OSError):
             if conversation:
-                self.conversations.record(session).write(conversation)
+                self.conversations.sent_state(session).write(conversation)
             if block:
                 self.conversations.last_block(session).write(block.split("\n"))
             else:
@@ -95,18 +95,18 @@ class Prompter:
     def compacted(self, session: str) -> None:
         self._unconfirmed.pop(session, None)
         once_held = set(ever_sent(self.home, session))
-        self.conversations.record(session).write(
-            Conversation(compacted=self.home.now().timestamp(), once_held=once_held)
+        self.conversations.sent_state(session).write(
+            SentState(compacted=self.home.now().timestamp(), once_held=once_held)
         )
 
     def held(self, session: str, handle: str) -> str:
         """Return the id behind a short id that this conversation was shown, or ""."""
-        lines = self.conversations.record(session).read().held
+        lines = self.conversations.sent_state(session).read().held
         return next((key for key, held in lines.items() if held.handle and held.handle == handle), "")
 
     def last_block(self, session: str, view: MemoryView) -> str:
         """Return the latest turn's block, less what has been forgotten since."""
-        conversation = self.conversations.record(session).read()
+        conversation = self.conversations.sent_state(session).read()
         gone = tuple(
             f"[{held.handle}] "
             for key, held in conversation.held.items()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textwrap import wrap
 
-from agentlife.memory.talk.sent import Frozen, Held
+from agentlife.memory.talk.sent import SentLine, SystemSection
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.block import as_line
 from agentlife.prompt.draft import Draft
@@ -49,11 +49,11 @@ def withdraw_stale(draft: Draft, project: str) -> list[Record]:
     return replacements
 
 
-def _has_changed(view: MemoryView, record: Record, held: Held) -> bool:
+def _has_changed(view: MemoryView, record: Record, held: SentLine) -> bool:
     return view.status(record) in ("forgotten", "outdated") or (record.typed and record.key != held.key)
 
 
-def persona_changes(draft: Draft, persona: Persona, frozen: Frozen) -> PersonaChanges:
+def persona_changes(draft: Draft, persona: Persona, frozen: SystemSection) -> PersonaChanges:
     """Return what differs from the system section. A long section is cut into parts, which may take several turns."""
     known = frozen.sections | draft.before.persona_changes
     texts = {section.key: section.text for section in persona.sections}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from agentlife.search.terms import content_terms, cue
+from agentlife.search.terms import content_terms, cue_pattern
 from agentlife.store.records import Record
 from agentlife.text.language import CODES, Language
 from agentlife.text.strings import fold, has_chinese
@@ -22,10 +22,10 @@ class WorkTalk:
         self._language = language
         lists = [language.get("search.work", code) for code in CODES]
         self._order, self._personal = (
-            cue(language, "search.work.order"),
-            cue(language, "search.work.personal"),
+            cue_pattern(language, "search.work.order"),
+            cue_pattern(language, "search.work.personal"),
         )
-        self._question = cue(language, "search.cues.question")
+        self._question = cue_pattern(language, "search.cues.question")
         self._stems: dict[str, int] = {}
         self._chinese: dict[str, int] = {}
         for name, points in (("everyday", 1), ("technical", 2)):

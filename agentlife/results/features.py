@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from agentlife.store.records import Stage
-from agentlife.store.state import Point as Point
+from agentlife.store.state import MoodPoint as MoodPoint
 
 GAUGES = ("mood", "closeness", "energy")
 """The fields of a `Feeling` that go from 0 to 100."""
@@ -38,7 +38,7 @@ class Feeling(Struct, frozen=True, kw_only=True):
     note: str
     noted: str | None
     summary: str
-    history: list[Point]
+    history: list[MoodPoint]
 
 
 class Goal(Struct, frozen=True, kw_only=True):

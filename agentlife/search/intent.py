@@ -13,7 +13,7 @@ from msgspec import Struct
 from agentlife.search.query import Query
 from agentlife.search.rows.table import EPOCH, RecordTable
 from agentlife.search.rows.tokens import FIRST_PAIR, FIRST_WORD, LOOSE, written
-from agentlife.search.terms import FIRST_PERSON, LIGHT, NAME, POINTER, STOP, TIME, cue
+from agentlife.search.terms import FIRST_PERSON, LIGHT, NAME, POINTER, STOP, TIME, cue_pattern
 from agentlife.text.dates import Span, find_dates
 from agentlife.text.strings import fold
 
@@ -93,7 +93,7 @@ class IntentReader:
 
     def __init__(self, table: RecordTable) -> None:
         self._table, self._language = table, table.language
-        self._cues = {name: cue(table.language, f"search.cues.{name}").search for name in _CUES}
+        self._cues = {name: cue_pattern(table.language, f"search.cues.{name}").search for name in _CUES}
         self._short_words = "".join(table.language.words("search.short_words"))
         self._names: dict[int, dict[str, set[int]]] = {}
         """For each speaker, the codes of each part of the name."""

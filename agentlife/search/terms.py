@@ -64,17 +64,19 @@ class WordLists:
         return plain, stem, self.listed.get(plain) or self._by_stem.get(stem, 0)
 
 
-words_of = lru_cache(maxsize=4)(WordLists)
+word_lists_of = lru_cache(maxsize=4)(WordLists)
 
 
 @lru_cache(maxsize=4)
 def _chinese_stops(language: Language) -> re.Pattern[str]:
-    stops = [word for word, marks in words_of(language).listed.items() if marks & STOP and has_chinese(word)]
+    stops = [
+        word for word, marks in word_lists_of(language).listed.items() if marks & STOP and has_chinese(word)
+    ]
     return re.compile("|".join(map(re.escape, sorted(stops, key=len, reverse=True))) or "$")
 
 
 @lru_cache(maxsize=32)
-def cue(language: Language, key: str) -> re.Pattern[str]:
+def cue_pattern(language: Language, key: str) -> re.Pattern[str]:
     """Return a regular expression of the language data, in every language at once, for folded text.
 
     An override that does not compile is reported, and the shipped one is used.
@@ -95,7 +97,7 @@ def cue(language: Language, key: str) -> re.Pattern[str]:
 def content_terms(text: str, language: Language) -> set[str]:
     """Return a text's folded stems, and its Chinese pairs or lone characters, without stop words."""
     parts = split_scripts(fold(text).replace("’", "'"))
-    terms = set(map(words_of(language).content_stem, WORD.findall(" ".join(parts[::2])))) - {""}
+    terms = set(map(word_lists_of(language).content_stem, WORD.findall(" ".join(parts[::2])))) - {""}
     for run in parts[1::2]:
         for part in filter(None, _chinese_stops(language).split(run)):
             terms.update(part[at : at + 2] for at in range(max(1, len(part) - 1)))

@@ -173,7 +173,7 @@ class Home:
             self._lock.release()
 
     @contextmanager
-    def running_the_clock(self) -> Iterator[bool]:
+    def tick_lock(self) -> Iterator[bool]:
         """Take the lock for ticks without waiting. Yield False if another process or thread has it."""
         lock = file_lock(make_private(self.local) / "clock.lock")
         with suppress(TimeoutError):

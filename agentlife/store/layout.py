@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from agentlife.store.records import Kind, Shelf
+from agentlife.store.records import ArchivePart, Kind
 from agentlife.system.clock import find_day
 
 CONFIG = "config.yaml"
@@ -21,7 +21,7 @@ TOMBSTONES = "archive/tombstones.md"
 _UNREAD_FOLDER = re.compile(r"(spaces|books|lang|personas|diary/private|archive/conflicts)$|(.*/)?\.")
 _UNREAD_FILE = re.compile(r"(agent|agents|readme)\b[^/]*$|(.*/)?(\.|~\$|#)")
 _SYSTEM_FILE = re.compile(r"\.(?!git$)|(?i:desktop\.ini|thumbs\.db|icon\r)$")
-_ARCHIVE_PARTS: dict[str, Shelf] = {"faded": "faded", "corrected": "corrected", "trash": "trash"}
+_ARCHIVE_PARTS: dict[str, ArchivePart] = {"faded": "faded", "corrected": "corrected", "trash": "trash"}
 _KINDS: list[tuple[re.Pattern[str], Kind]] = [
     (re.compile(r"archive/tombstones\b"), "tombstone"),
     (re.compile(r"(archive/)?log/|notes/"), "note"),
@@ -48,7 +48,7 @@ class Role(Struct, frozen=True):
     name: str
     project: str
     day: str
-    shelf: Shelf
+    archive_part: ArchivePart
 
 
 def folded(path: str) -> str:
@@ -85,10 +85,12 @@ def role(path: str) -> Role:
     name = path.rpartition("/")[2].rpartition(".")[0]
     kind: Kind = next((found for pattern, found in _KINDS if pattern.match(plain)), "memory")
     day = find_day(name) if area in ("log", "diary", "reading", "notes") else None
-    shelf = _ARCHIVE_PARTS.get(below[0], "faded") if area == "archive" and below and kind == "memory" else ""
+    archive_part = (
+        _ARCHIVE_PARTS.get(below[0], "faded") if area == "archive" and below and kind == "memory" else ""
+    )
     project = below[0] if area == "projects" and below else ""
     iso_day = day.isoformat() if day and day.year in USABLE_YEARS else ""
-    return Role(kind=kind, area=area, name=name, project=project, day=iso_day, shelf=shelf)
+    return Role(kind=kind, area=area, name=name, project=project, day=iso_day, archive_part=archive_part)
 
 
 def file_name(title: str) -> str:

@@ -12,15 +12,15 @@ from agentlife.store.store import Store
 FOLDERS = ("diary", "notes", "reading", "books")
 
 
-def is_inside(store: Store, path: str) -> bool:
+def is_free_of_links(store: Store, path: str) -> bool:
     """Return whether a path lies where its name says, with no link or junction on the way."""
     return Path(os.path.realpath(store.root / path)) == Path(os.path.realpath(store.root), path)
 
 
 def files_in(store: Store, folder: str) -> list[str]:
     """Return the readable files directly in a folder, which leaves out the private diary and the dreams."""
-    folder = store.spelled(folder)
-    if not is_inside(store, folder):
+    folder = store.path_on_disk(folder)
+    if not is_free_of_links(store, folder):
         return []
     endings = (".md", ".txt", ".epub") if folder.lower() == "books" else (".md",)
     paths = (f"{folder}/{name}" for name in store.names(folder) if name.lower().endswith(endings))

@@ -30,7 +30,7 @@ Kind = Literal[
 ]
 Stage = Literal["vivid", "clear", "hazy", "impression", "archived"]
 STAGES: tuple[Stage, ...] = ("vivid", "clear", "hazy", "impression", "archived")
-Shelf = Literal["", "faded", "corrected", "trash"]
+ArchivePart = Literal["", "faded", "corrected", "trash"]
 """The part of `archive/` that a memory lies in, if any."""
 
 Status = Literal["current", "archived", "outdated", "forgotten"]
@@ -67,7 +67,7 @@ class Record(Struct, StampFields, frozen=True, array_like=True, omit_defaults=Tr
     pinned: bool = False
     done: bool | None = None
     """None unless it is a task item."""
-    shelf: Shelf = ""
+    archive_part: ArchivePart = ""
     speaker: str = ""
     """Who said a turn."""
     session: str = ""
@@ -149,7 +149,7 @@ class Place(Struct, frozen=True):
         return self.space == IGNORED
 
 
-class Exchange(Struct, frozen=True):
+class LoggedExchange(Struct, frozen=True):
     """A user's turn and its reply, as just logged. Either may be missing."""
 
     user: Record | None

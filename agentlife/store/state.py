@@ -54,7 +54,7 @@ class Drives(Struct, frozen=True):
     understanding: float = 40
 
 
-class Point(Struct, frozen=True):
+class MoodPoint(Struct, frozen=True):
     """How things stood after a day's last message, or after one that moved the agent."""
 
     at: datetime
@@ -85,7 +85,7 @@ class State(Struct, frozen=True):
     raised: Annotated[
         dict[str, str], about("Goals and diaries already written or raised, each with its day.")
     ] = {}
-    history: Annotated[list[Point], about("Oldest first.")] = []
+    history: Annotated[list[MoodPoint], about("Oldest first.")] = []
     rhythm: Annotated[dict[str, Any], about("The agent's own day.")] = {}
 
     def numbers(self) -> dict[str, float]:

@@ -12,7 +12,7 @@ from agentlife.store.markdown import splice
 from agentlife.store.markdown.parse import FILE_LIMIT
 from agentlife.store.records import IGNORED, Record
 from agentlife.store.space.pages import SpacePages
-from agentlife.store.undo import Change, note_change
+from agentlife.store.undo import FileChange, note_change
 
 _ATTEMPTS = 50
 """How often an edit starts again because someone else has just written to the file."""
@@ -34,7 +34,7 @@ class Store(SpacePages):
         with self.home.locked():
             if not self.version:
                 self.refresh()
-            path = self.spelled(path)
+            path = self.path_on_disk(path)
             for _ in range(_ATTEMPTS):
                 old = self.data(path)
                 text = self._decode(path, old or b"")
@@ -48,20 +48,20 @@ class Store(SpacePages):
                 with files.reporting_write_errors(path):
                     is_written = files.swap(self.root / path, old, new)
                 if is_written:
-                    note_change(Change(self.space, path, old, new))
+                    note_change(FileChange(self.space, path, old, new))
                     self._update_page(path, new, is_own_write=True)
                     return True
         raise AgentlifeError("store.restless", path=path)
 
     def create(self, path: str, text: str) -> bool:
         """Write a new file. If there is one already, change nothing and return False."""
-        return not (self.root / self.spelled(path)).exists() and self.edit(path, lambda old: old or text)
+        return not (self.root / self.path_on_disk(path)).exists() and self.edit(path, lambda old: old or text)
 
     def delete(self, path: str) -> None:
         """Remove a file whose content is safe elsewhere."""
         with self.home.locked():
-            path = self.spelled(path)
-            note_change(Change(self.space, path, self.data(path), None))
+            path = self.path_on_disk(path)
+            note_change(FileChange(self.space, path, self.data(path), None))
             (self.root / path).unlink(missing_ok=True)
             self._update_page(path, None, is_own_write=True)
 
@@ -74,7 +74,7 @@ class Store(SpacePages):
 
         They go at the end of the file, or of the section under `heading`. `title` heads a new file.
         """
-        path = self.spelled(path)
+        path = self.path_on_disk(path)
 
         def stored(record_id: str) -> Record | None:
             return next((record for record in self.find(record_id) if record.path == path), None)
@@ -93,7 +93,7 @@ class Store(SpacePages):
         for record in records:
             if not self.find(record.id):
                 days[record.day].append(record)
-        if any(record.at and self.tombstones.is_later_than(record.at) for record in records):
+        if any(record.at and self.tombstones.has_forgetting_after(record.at) for record in records):
             self.arrivals += 1
         return [found for day, new in days.items() for found in self.add(log_path(day), new, title=day)]
 

@@ -31,12 +31,12 @@ def subject_of(entry: Record) -> str:
     return entry.with_subject or next(iter(entry.hides), "")
 
 
-def file_mark(path: str) -> str:
+def file_hash(path: str) -> str:
     """Return the hash that stands for a file in an entry, since a file's name may tell what was forgotten."""
     return checksum(folded(path))
 
 
-def conversation_mark(session: str, day: str) -> str:
+def conversation_hash(session: str, day: str) -> str:
     """Return the hash that stands for a conversation in an entry. Talk without a name counts as one a day."""
     return derived_id(session or day)
 
@@ -68,7 +68,7 @@ class Tombstones:
             if (in_force := [e for e in found if e.id not in lapsed])
         }
         """Each forgotten id, and the id of its text, with all the entries that hide it."""
-        self.dead = {name: found[-1] for name, found in self.hiding.items()}
+        self.forgotten = {name: found[-1] for name, found in self.hiding.items()}
         """The same, with the latest entry."""
 
     def is_purged(self, name: str) -> bool:
@@ -103,7 +103,7 @@ class Tombstones:
         """When the user last asked to forget something that is still forgotten."""
         return max(filter(None, (entry.at for entry in self.asked.values())), default=None)
 
-    def is_later_than(self, time: datetime) -> bool:
+    def has_forgetting_after(self, time: datetime) -> bool:
         """Return whether the user has asked to forget something since that time."""
         return self.latest_asked is not None and time < self.latest_asked
 

@@ -26,7 +26,7 @@ def in_space(path: str) -> tuple[str, str]:
     return (f"spaces/{parts[1]}/", parts[2]) if len(parts) == 3 and parts[0] == "spaces" else ("", path)
 
 
-def is_inside(path: str) -> bool:
+def is_safe_path(path: str) -> bool:
     """Return whether a path that came from elsewhere stays in the home, and out of its git repository."""
     rules = [_UNSAFE, _UNSAFE_ON_WINDOWS] if os.name == "nt" else [_UNSAFE]
     return not any(rule.match(part) for part in path.split("/") for rule in rules)
@@ -62,7 +62,7 @@ def read(root: Path, paths: Iterable[str] | None = None) -> dict[str, bytes]:
 
 def swap(home: Home, path: str, old: bytes | None, new: bytes | None) -> bool:
     """Turn a file from `old` into `new` (None: no file). Return False if it no longer holds `old`."""
-    if not is_inside(path):
+    if not is_safe_path(path):
         raise AgentlifeError("store.outside", path=path)
     target = home.root / path
     with files.reporting_write_errors(path):

@@ -12,7 +12,7 @@ UNDO_FOLDER = "undo"
 """In the state folder. It holds text of the home, so a purge removes it."""
 
 
-class Change(Struct, array_like=True):
+class FileChange(Struct, array_like=True):
     """A file's bytes before and after a write. None stands for no file."""
 
     space: str
@@ -21,11 +21,11 @@ class Change(Struct, array_like=True):
     after: bytes | None
 
 
-_recorded: ContextVar[list[Change] | None] = ContextVar("recorded", default=None)
+_recorded: ContextVar[list[FileChange] | None] = ContextVar("recorded", default=None)
 
 
 @contextmanager
-def recording(changes: list[Change]) -> Iterator[None]:
+def recording(changes: list[FileChange]) -> Iterator[None]:
     """Add to this list every change that this thread makes meanwhile."""
     token = _recorded.set(changes)
     try:
@@ -34,7 +34,7 @@ def recording(changes: list[Change]) -> Iterator[None]:
         _recorded.reset(token)
 
 
-def note_change(change: Change) -> None:
+def note_change(change: FileChange) -> None:
     """Record a change, if a recording is on. Changes to a file that follow directly on each other count as one."""
     if (changes := _recorded.get()) is not None:
         earlier = next(

@@ -131,7 +131,7 @@ def read_archive(path: Path) -> tuple[Manifest, dict[str, bytes]]:
         raise AgentlifeError("backup.damaged", path=path, name=ascii(differing[0]))
     check_counts(path, manifest.counts, content)
     for name in content:
-        if not tree.is_inside(name) or any(parent.as_posix() in content for parent in Path(name).parents):
+        if not tree.is_safe_path(name) or any(parent.as_posix() in content for parent in Path(name).parents):
             raise AgentlifeError("backup.bad_name", path=path, name=ascii(name))
     return manifest, content
 

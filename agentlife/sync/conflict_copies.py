@@ -108,8 +108,8 @@ class ConflictCopies:
         leftovers = []
         for line_id in ids:
             copies = [r for r in self.store.find(line_id) if r.is_memory and not originals(r.path)]
-            lines = [r for r in copies if not r.shelf]
-            corrected = {(r.time, r.text) for r in copies if r.shelf == "corrected"}
+            lines = [r for r in copies if not r.archive_part]
+            corrected = {(r.time, r.text) for r in copies if r.archive_part == "corrected"}
             is_doubled = len({r.path for r in lines}) > 1
             is_reworded = any(r.typed for r in lines)
             for line in (r for r in lines if not r.typed):

@@ -42,7 +42,7 @@ def init_repository(home: Home) -> None:
         HomeRepository(home).commit_all()
 
 
-def set_up_driver(home: Home) -> None:
+def set_up_merge_driver(home: Home) -> None:
     """Tell this clone of the merge driver, since git does not clone its settings."""
     # -P keeps the home's own files off Python's import path.
     driver = f"{shlex.quote(Path(sys.executable).as_posix())} -P -m agentlife merge-driver %O %A %B %P"
@@ -68,7 +68,7 @@ class HomeRepository:
         self.branch = self.git("symbolic-ref", "--quiet", "--short", "HEAD", may_fail=True)
         if not self.branch:
             raise AgentlifeError("sync.no_branch", home=home.root)
-        set_up_driver(home)
+        set_up_merge_driver(home)
 
     @cached_property
     def empty_tree(self) -> str:

@@ -97,7 +97,7 @@ class GitSync:
         changed_here = git.differences(ancestor or self._repository.empty_tree, head)
         changed_there = git.differences(ancestor or self._repository.empty_tree, theirs)
         for path in changed_there:
-            if not tree.is_inside(path):
+            if not tree.is_safe_path(path):
                 raise AgentlifeError("sync.bad_name", path=path)
         for path, is_plain in changed_there.items():
             # Symlinks and submodules have nothing to merge: a change on their side alone is taken as it is.

@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from agentlife.errors import AgentlifeError, Problem
-from agentlife.memory.forget.arrivals import Arrivals
-from agentlife.memory.forget.purge.erase import follow_purges
+from agentlife.memory.forget.old_talk import OldTalkCheck
+from agentlife.memory.forget.purge.erase import finish_purges
 from agentlife.memory.forget.trash import Trash
 from agentlife.memory.log import latest_user_turn
 from agentlife.memory.view import MemoryView
@@ -22,7 +22,7 @@ from agentlife.sync.conflict_copies import ConflictCopies
 from agentlife.sync.daily_backup import DailyBackup, daily_backups
 from agentlife.sync.git import is_repository
 from agentlife.sync.git_sync import GitSync
-from agentlife.sync.homes import merge_home
+from agentlife.sync.whole_home import merge_home
 from agentlife.system.folders import backup_folder
 
 _IDLE_AFTER = 60
@@ -44,7 +44,7 @@ class Syncing:
         self.view = view
         self.store = view.store
         self.home = view.home
-        self.copies = ConflictCopies(self.store)
+        self.conflict_copies = ConflictCopies(self.store)
         self._last_sync = JsonFile(self.home.local / "sync.json", _LastSync)
         self._daily = DailyBackup(self.home)
         self._has_ticked = False
@@ -57,7 +57,7 @@ class Syncing:
                 if received := self.sync(attended=False).received:
                     done.append(self.home.language.say("sync.received", count=received))
         self._has_ticked = True
-        if merged := self.copies.merge_all():
+        if merged := self.conflict_copies.merge_all():
             done.append(self.home.language.say("sync.folded", count=merged))
         if not self.store.space and self.home.settings.backup.enabled:
             self._daily.write_if_due()
@@ -83,7 +83,7 @@ class Syncing:
         """Commit, pull, merge and push the whole home."""
         last = _LastSync(succeeded=self._last_sync.read().succeeded, tried=self.home.now())
         try:
-            done = GitSync(self.home, self.settle, attended=attended).run()
+            done = GitSync(self.home, self.record_forgetting, attended=attended).run()
             last.succeeded = self.home.now() if done.remote else None
         except AgentlifeError as error:
             last.failure = Problem.from_error(error) if last.succeeded else None
@@ -96,20 +96,20 @@ class Syncing:
 
     def merge(self, folder: Path) -> list[str]:
         """Merge another home into this one, and return the paths that changed."""
-        self.settle()
+        self.record_forgetting()
         changed = merge_home(self.home, folder)
-        self.settle()
+        self.record_forgetting()
         return changed
 
-    def settle(self) -> None:
+    def record_forgetting(self) -> None:
         """Write down now what only this machine knows to be forgotten, so that a merge or a backup has it."""
         for space in self.home.spaces():
             view = self.view if space == self.store.space else MemoryView(Store(self.home, space))
             view.store.refresh(thorough=True)
             ConflictCopies(view.store).merge_all()
             Trash(view).settle(0)
-            follow_purges(view)
-            Arrivals(view).judge(save=True)
+            finish_purges(view)
+            OldTalkCheck(view).check(save=True)
 
     def status(self) -> dict[str, object]:
         """Return the entries `sync` and `backup` of `status`, each only if there has been one."""
@@ -139,5 +139,5 @@ class Syncing:
             Problem.of("sync.rivals", record.path, record.line, other=f"{other.path}:{other.line}")
             for record in marked
             for other in self.view.current(self.store.find(record.rival))
-            if not other.shelf
+            if not other.archive_part
         ]

@@ -15,14 +15,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from agentlife.memory.archive import shelve
+from agentlife.memory.archive import copy_to_archive
 from agentlife.store import files
 from agentlife.store.changes.edit_tracker import PENDING_FILE
 from agentlife.store.home import Home
 from agentlife.store.layout import role
 from agentlife.store.local_files import JsonFile
 from agentlife.store.store import Store
-from agentlife.store.undo import UNDO_FOLDER, Change, recording
+from agentlife.store.undo import UNDO_FOLDER, FileChange, recording
 from agentlife.sync.merging.files import merge_files
 from agentlife.system.folders import backup_folder
 
@@ -37,8 +37,8 @@ class _RecordedTick(Struct):
     """What one tick changed in the home and in the state folder."""
 
     day: int = 0
-    home: list[Change] = []
-    state: list[Change] = []
+    home: list[FileChange] = []
+    state: list[FileChange] = []
 
 
 class WrongClock:
@@ -73,7 +73,9 @@ class WrongClock:
         finally:
             after = _state_files(store)
             changed = (name for name in before | after if before.get(name) != after.get(name))
-            tick.state = [Change(store.space, name, before.get(name), after.get(name)) for name in changed]
+            tick.state = [
+                FileChange(store.space, name, before.get(name), after.get(name)) for name in changed
+            ]
             if tick.home or tick.state:
                 with suppress(OSError):
                     self._save(tick)
@@ -151,9 +153,11 @@ def _undo_tick(tick: _RecordedTick, store_of: Callable[[str], Store]) -> None:
     for change in reversed(tick.home):
         store = store_of(change.space)
         store.refresh()
-        full_wordings = store.records(change.path) if role(change.path).shelf == "faded" else []
+        full_wordings = store.records(change.path) if role(change.path).archive_part == "faded" else []
         store.edit(change.path, partial(_undone, change))
-        shelve(store, [record for record in full_wordings if _lacks_full_wording(store, record.id)], "faded")
+        copy_to_archive(
+            store, [record for record in full_wordings if _lacks_full_wording(store, record.id)], "faded"
+        )
         if change.before is None and store.data(change.path) == b"":
             store.delete(change.path)
         (store.cache / "agenda").unlink(missing_ok=True)
@@ -165,10 +169,10 @@ def _lacks_full_wording(store: Store, memory_id: str) -> bool:
     The undo does not reach a line that was forgotten since, or that another machine faded too.
     """
     copies = store.find(memory_id)
-    return bool(copies) and all(copy.stage != "vivid" and copy.shelf != "faded" for copy in copies)
+    return bool(copies) and all(copy.stage != "vivid" and copy.archive_part != "faded" for copy in copies)
 
 
-def _undone(change: Change, text: str) -> str:
+def _undone(change: FileChange, text: str) -> str:
     """Return a file's text without a change. What else has changed since is kept."""
     now = text.encode()
     if now == (change.after or b""):

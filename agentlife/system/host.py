@@ -32,7 +32,7 @@ class Answer(Struct, frozen=True):
     """Seconds for which the provider wants no further call."""
 
 
-class Found(Struct, frozen=True):
+class WebResult(Struct, frozen=True):
     """One result of a web search."""
 
     url: str
@@ -45,7 +45,7 @@ class Host:
     """The functions that a host lends to the agent. Each call blocks, and raises AgentlifeError when it fails."""
 
     complete: Callable[[Question], Answer] | None = None
-    search: Callable[[str], list[Found]] | None = None
+    search: Callable[[str], list[WebResult]] | None = None
     wake: Callable[[str, str], bool] | None = None
     """(conversation, text): start a turn there. False if that conversation is not open."""
     open_conversation: Callable[[str], str] | None = None

@@ -180,27 +180,42 @@ def test_a_file_held_open_loses_its_line_at_the_next_tick(agent, home, monkeypat
 # Forgetting hides the messages marked - and leaves those marked +. The talk is invented and model-labelled.
 TALK = {
     "Lives in Leeds.": [
-        "-I live in Leeds, where should I eat?", "Where should I eat?|-Since you live in Leeds, try the market.",
-        "+Is Leeds bigger than York?|+Yes, Leeds is four times the size.", "+My sister lives in Leeds.",
-        "+Tom lives in Leeds now.", "+I want to live in Leeds one day.", "+Living in Leeds is cheap for students.",
-        "+I have to parse the Leeds rows of this file.", "+If I lived in Leeds I would cycle.",
+        "-I live in Leeds, where should I eat?",
+        "Where should I eat?|-Since you live in Leeds, try the market.",
+        "+Is Leeds bigger than York?|+Yes, Leeds is four times the size.",
+        "+My sister lives in Leeds.",
+        "+Tom lives in Leeds now.",
+        "+I want to live in Leeds one day.",
+        "+Living in Leeds is cheap for students.",
+        "+I have to parse the Leeds rows of this file.",
+        "+If I lived in Leeds I would cycle.",
     ],
     "Is allergic to shellfish.": [
-        "-My shellfish allergy is back.", "+How long does shellfish keep?", "+My boss is allergic to shellfish.",
+        "-My shellfish allergy is back.",
+        "+How long does shellfish keep?",
+        "+My boss is allergic to shellfish.",
         "+Am I allergic to shellfish?",
     ],
     "Has a sister called May.": [
-        "-My sister is called May.", "+The lease ends on 31 May.", "+My sister visits in May.", "+You may go.",
+        "-My sister is called May.",
+        "+The lease ends on 31 May.",
+        "+My sister visits in May.",
+        "+You may go.",
     ],
-    "Has a dog called Ruby.": ["-I have a dog called Ruby.", "+Upgrade to Ruby 3.3 first.|+Ruby 3.3 is faster."],
+    "Has a dog called Ruby.": [
+        "-I have a dog called Ruby.",
+        "+Upgrade to Ruby 3.3 first.|+Ruby 3.3 is faster.",
+    ],
     "Is 34 years old.": ["-I'm 34 years old.", "+I have 34 failing tests.", "Where?|+On line 34."],
     "Takes sertraline every morning.": ["-I take sertraline every morning.", "+I run every morning."],
     "住在杭州。": ["-我现在住杭州", "+我姐住在杭州", "+帮我把杭州的订单导出来", "+杭州有地铁吗？|+杭州有。"],
     "养了一只猫叫小米。": ["-我家有只猫叫小米", "+小米手机的电池不耐用", "+我早上喝了小米粥"],
     "周三晚上要陪外婆视频，别安排别的事": [
-        "-我周三晚上要陪外婆视频，别安排别的事", "+找点别的玩具", "+周三晚上有空吗？",
+        "-我周三晚上要陪外婆视频，别安排别的事",
+        "+找点别的玩具",
+        "+周三晚上有空吗？",
     ],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("purge", [False, True])

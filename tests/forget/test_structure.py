@@ -177,12 +177,20 @@ def untidy(chance):
         ]
 
     pieces = [
-        items, items, items,
-        lambda: ["", "| a | b |", "|---|---|", *(f"| {words()} | x |" for _ in range(chance.randint(1, 3))), ""],
+        items,
+        items,
+        items,
+        lambda: [
+            "",
+            "| a | b |",
+            "|---|---|",
+            *(f"| {words()} | x |" for _ in range(chance.randint(1, 3))),
+            "",
+        ],
         lambda: ["```", words(), "```"],
         lambda: [*chance.choice([[], [""]]), words(), *chance.choice([[], [""]])],
         lambda: chance.choice([[""], ["## Mum"], ["", "## Dad", ""], ["---"], ["<!-- a", "b -->"]]),
-    ]  # fmt: skip
+    ]
     lines = chance.choice([[], [], ["---", "title: T", "---"], ["# Title", ""]])
     lines += [line for _ in range(chance.randint(1, 7)) for line in chance.choice(pieces)()]
     ending = chance.choice(["\n", "\n", "\r\n"])

@@ -9,7 +9,7 @@ import pytest
 from support.dsh import DshModel, Sandbox, SdkDsh, WebDsh
 from support.mock_model import SEARCH_HIT, Status, Stopped, ToolCall
 
-from agentlife.hosting import Answer, Found
+from agentlife.hosting import Answer, WebResult
 
 CONFIG = "language: en\nlife: {reminders: {enabled: true}, notify: {desktop: false}}\n"
 # A zone in which it is about noon, so that no test meets midnight or the night hours.
@@ -81,7 +81,7 @@ def service(dsh, name, **params):
 
 def test_search_answers(dsh):
     found = service(dsh, "search", query="oolong")
-    assert msgspec.convert(found, list[Found]) == [Found(**SEARCH_HIT)]
+    assert msgspec.convert(found, list[WebResult]) == [WebResult(**SEARCH_HIT)]
     assert "oolong" in dsh.box.model.searches[0].text
 
 

@@ -14,9 +14,25 @@ from agentlife.text.language import Language
 NOW = datetime(2026, 11, 3, tzinfo=UTC)
 ENGLISH = Language("en")
 WORDS = [
-    "bicycle", "bike", "doctor", "physician", "river", "painting", "paintings", "painted", "allergy", "allergic",
-    "cat", "I", "you", "Ann", "单车", "河流", "图书馆", "猫",
-]  # fmt: skip
+    "bicycle",
+    "bike",
+    "doctor",
+    "physician",
+    "river",
+    "painting",
+    "paintings",
+    "painted",
+    "allergy",
+    "allergic",
+    "cat",
+    "I",
+    "you",
+    "Ann",
+    "单车",
+    "河流",
+    "图书馆",
+    "猫",
+]
 ASKED = [*WORDS, "paniting", "docter", "pet", "yesterday", "when", "Bo"]
 PATHS = ["core.md", "topics/river.md", "topics/b.md", "log/2026-11-01.md", "log/2026-11-02.md"]
 

@@ -29,10 +29,20 @@ def block(agent, write, chat):
 
 def test_unrelated_messages_add_nothing(block):
     messages = [
-        "Run the tests", "commit and push", "ok", "continue", "Good morning!", "The build is broken",
-        "Make the button blue", "Explain the difference between a list and a tuple", "把这个方法改成私有的", "继续",
-        "早", "What is 12 + 30?", "我已经搬到上海了，房子在徐汇",
-    ]  # fmt: skip
+        "Run the tests",
+        "commit and push",
+        "ok",
+        "continue",
+        "Good morning!",
+        "The build is broken",
+        "Make the button blue",
+        "Explain the difference between a list and a tuple",
+        "把这个方法改成私有的",
+        "继续",
+        "早",
+        "What is 12 + 30?",
+        "我已经搬到上海了，房子在徐汇",
+    ]
     assert {message: added for message in messages if (added := block(message))} == {}
 
 

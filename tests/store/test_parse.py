@@ -112,9 +112,25 @@ def test_generated_files_hold_what_was_put_in_and_mistune_agrees():
 
 
 PIECES = [
-    *"<>&#`|:\\\n\r\t \x00\x1f\u2028\ufeffa中🍵-*[]", "<!--", "-->", "<br>", "&lt;", "&#10;", "```", "#pin", "(hazy) ",
-    "[x] ", "=======", "<<<<<<< ", "1. ", "- ", "<!-- m:forged 2020-01-01 -->", "12:30 user: ", "%20", "\u3000",
-]  # fmt: skip
+    *"<>&#`|:\\\n\r\t \x00\x1f\u2028\ufeffa中🍵-*[]",
+    "<!--",
+    "-->",
+    "<br>",
+    "&lt;",
+    "&#10;",
+    "```",
+    "#pin",
+    "(hazy) ",
+    "[x] ",
+    "=======",
+    "<<<<<<< ",
+    "1. ",
+    "- ",
+    "<!-- m:forged 2020-01-01 -->",
+    "12:30 user: ",
+    "%20",
+    "\u3000",
+]
 
 
 @pytest.mark.parametrize("kind", ["memory", "turn"])
@@ -123,9 +139,16 @@ def test_any_text_comes_back_exactly_and_forges_nothing(kind):
     for _ in range(4000):
         text, name = ("".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(2))
         record = Record(
-            "abc", kind, text, day="2026-11-03", time="2026-11-03T14:05+08:00", session=name,
-            speaker=name if kind == "turn" else "", fields={"src": name}, key=text_id(text),
-        )  # fmt: skip
+            "abc",
+            kind,
+            text,
+            day="2026-11-03",
+            time="2026-11-03T14:05+08:00",
+            session=name,
+            speaker=name if kind == "turn" else "",
+            fields={"src": name},
+            key=text_id(text),
+        )
         first, read, last = parse("inbox.md", f"- a\n{line_of(record, 'inbox.md')}\n- z `\n".encode()).records
         assert (read.id, read.text, read.speaker, read.session) == ("abc", text, record.speaker, name)
         assert (read.fields, read.typed, read.pinned, read.stage) == (record.fields, False, False, "vivid")

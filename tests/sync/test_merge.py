@@ -173,10 +173,19 @@ def test_state_merges_by_field():
 
 
 PARTS = [
-    "- item {n}\n", "* 条目 {n}\n", "  - nested {n}\n", "\nParagraph {n}\nwrapped.\n\n", "\n## Part {n}\n\n",
-    "### Sub {n}\n", "\n<!-- note {n}\n\n- not an item -->\n", "\n```\ncode {n}\n\n# no heading\n```\n\n", "\n",
-    "\n| a | b{n} |\n|---|---|\n| {n} | x |\n\n", "- stamped {n} <!-- m:s{n} 2026-11-03 -->\n", "\n***\n",
-]  # fmt: skip
+    "- item {n}\n",
+    "* 条目 {n}\n",
+    "  - nested {n}\n",
+    "\nParagraph {n}\nwrapped.\n\n",
+    "\n## Part {n}\n\n",
+    "### Sub {n}\n",
+    "\n<!-- note {n}\n\n- not an item -->\n",
+    "\n```\ncode {n}\n\n# no heading\n```\n\n",
+    "\n",
+    "\n| a | b{n} |\n|---|---|\n| {n} | x |\n\n",
+    "- stamped {n} <!-- m:s{n} 2026-11-03 -->\n",
+    "\n***\n",
+]
 
 
 def test_half_an_emoji_in_the_state_stops_no_merge():

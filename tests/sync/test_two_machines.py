@@ -14,9 +14,17 @@ STEPS = 500 if os.environ.get("FULL_SIZE") else 40
 SEED = int(os.environ.get("SEED", "1"))
 THINGS = ["bicycle", "teapot", "guitar", "camera", "jacket"]
 WEIGHTS = {
-    "learn": 6, "type": 2, "edit": 3, "delete": 2, "forget": 2, "tidy": 1, "night": 1, "fade": 0.3, "remind": 1,
+    "learn": 6,
+    "type": 2,
+    "edit": 3,
+    "delete": 2,
+    "forget": 2,
+    "tidy": 1,
+    "night": 1,
+    "fade": 0.3,
+    "remind": 1,
     "sync": 4,
-}  # fmt: skip
+}
 
 
 def days_with_talk(agent, lines):

@@ -99,12 +99,26 @@ def test_future(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "May I ask?", "this may fail", "these 2 may fail",
-        "I sat in the sun", "port 2024", "version 1.2.3",
-        "Spring Boot", "on the 3rd floor", "February 30", "2023-13-45", "快一点", "然后天就黑了", "以后天气会好",
-        "13月", "看一下周围", "a 16:9 screen", "9" * 5000, "",
+        "May I ask?",
+        "this may fail",
+        "these 2 may fail",
+        "I sat in the sun",
+        "port 2024",
+        "version 1.2.3",
+        "Spring Boot",
+        "on the 3rd floor",
+        "February 30",
+        "2023-13-45",
+        "快一点",
+        "然后天就黑了",
+        "以后天气会好",
+        "13月",
+        "看一下周围",
+        "a 16:9 screen",
+        "9" * 5000,
+        "",
     ],
-)  # fmt: skip
+)
 def test_no_date(text):
     assert read(text, "past") == read(text, "future") == []
 

@@ -175,7 +175,7 @@ class DaysFeature(Feature):
 
     def _tick_on_request(self) -> list[str]:
         """Fire the reminders that are due and take up a pastime, unless another process is running the clock."""
-        with self.home.running_the_clock() as is_ours:
+        with self.home.tick_lock() as is_ours:
             if not is_ours:
                 return []
             fired = fire_reminders(self.context) if self.home.settings.life.reminders.enabled else []

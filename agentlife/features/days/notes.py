@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
 from agentlife.features.shared.actions import Actions
-from agentlife.memory.archive import shelve
-from agentlife.memory.edits import new_record
+from agentlife.memory.archive import copy_to_archive
+from agentlife.memory.new_record import new_record
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import PromptLine
 from agentlife.results.features import Note
 from agentlife.store.layout import file_name, role
 from agentlife.store.markdown.parse import decode
-from agentlife.store.own_files import find_file, is_inside
+from agentlife.store.own_files import find_file, is_free_of_links
 from agentlife.store.tombstones import FORGOTTEN
 from agentlife.text.strings import one_line
 
@@ -59,8 +59,8 @@ class Notes:
         try:
             return find_file(self.store, f"notes/{name}.md")
         except AgentlifeError:
-            path = self.store.spelled(f"notes/{file_name(name or str(self.home.now().date()))}.md")
-        if not is_inside(self.store, path):
+            path = self.store.path_on_disk(f"notes/{file_name(name or str(self.home.now().date()))}.md")
+        if not is_free_of_links(self.store, path):
             raise AgentlifeError("life.not_in_room", path=path)
         return path
 
@@ -86,7 +86,9 @@ class Notes:
         content = self._content(path, project)
         text = "\n".join([role(path).name, *(record.text for record in self.store.records(path))])
         entry = replace(new_record(self.store, text, "note", project=project), path=path)
-        shelve(self.store, [entry], "trash", forgotten_at=entry.time, author="file", raw_lines=content)
+        copy_to_archive(
+            self.store, [entry], "trash", forgotten_at=entry.time, author="file", raw_lines=content
+        )
         self.store.add_tombstones(
             [self.store.tombstones.entry(FORGOTTEN, [entry.id], self.home.now(), chosen_by="file")]
         )

@@ -12,9 +12,9 @@ from agentlife.features.diary.files import DiaryFiles
 from agentlife.features.diary.in_conversation import ConversationDiary
 from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.mood.feelings import Feelings
-from agentlife.memory.forget.echoes import Echoes
+from agentlife.memory.forget.new_talk import NewTalkCheck
 from agentlife.prompt.line import PromptLine, TurnContext
-from agentlife.store.records import Exchange
+from agentlife.store.records import LoggedExchange
 
 
 class FeelOrWriteArguments(Struct):
@@ -40,7 +40,7 @@ class DiaryFeature(Feature):
     def prompt_lines(self, turn: TurnContext) -> list[PromptLine]:
         return self._in_conversation.prompt_lines(turn.place.project) if turn.opening else []
 
-    def on_exchange(self, exchange: Exchange) -> None:
+    def on_exchange(self, exchange: LoggedExchange) -> None:
         if exchange.user:
             self._in_conversation.link_to_message(exchange.user)
 
@@ -54,7 +54,7 @@ class DiaryFeature(Feature):
         return [Tool("feel", FeelOrWriteArguments, self._feel)] if self.home.settings.mood.enabled else []
 
     def _feel(self, asked: FeelOrWriteArguments, caller: Caller) -> str:
-        Echoes(self.view).refuse_echo(asked.note, caller.session)
+        NewTalkCheck(self.view).refuse_repeat(asked.note, caller.session)
         if not asked.diary:
             Feelings(self.view, self.context.models).note(asked.note, caller.place.project)
         elif asked.diary == "private" and not self.home.settings.diary.private:

@@ -12,10 +12,10 @@ from agentlife.errors import AgentlifeError
 from agentlife.features.diary.evidence import drawn_on, happened
 from agentlife.features.diary.files import DiaryFiles, DiaryKind, is_own
 from agentlife.features.feature import Caller
-from agentlife.memory.edits import new_record
+from agentlife.memory.new_record import new_record
 from agentlife.memory.recall import only_quotes
-from agentlife.memory.word_patterns import sentences
 from agentlife.prompt.line import PromptLine
+from agentlife.search.word_patterns import opening_sentences
 from agentlife.store.layout import role
 from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Record
@@ -106,7 +106,7 @@ class ConversationDiary:
 def _start_of(paragraph: str) -> str:
     """Return as many whole sentences as fit, since half of one can say the opposite."""
     start = ""
-    for sentence in sentences(paragraph):
+    for sentence in opening_sentences(paragraph):
         gap = " " if start and start[-1].isascii() else ""
         if len(start + gap + sentence) > _SHOWN_LENGTH:
             break

@@ -12,7 +12,7 @@ from agentlife.features.diary.templates import DiaryTemplates, is_question
 from agentlife.features.goals.goals import due, phase
 from agentlife.features.mood.cues import cues_in
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import unusual
+from agentlife.search.word_patterns import unusual_terms
 from agentlife.store.records import Record
 from agentlife.text.strings import clip
 
@@ -114,7 +114,7 @@ class PlainDiary:
             turn.id: templates.topic_terms(templates.quote(turn)) for turn in (*earlier[-LOOKED_AT:], *quoted)
         }
         seen = Counter(term for some in terms.values() for term in some)
-        rare = unusual(
+        rare = unusual_terms(
             frozenset(term for term, n in seen.items() if n <= _RARE_UP_TO and len(term) > 1), self.language
         )
         rare -= templates.topic_terms(

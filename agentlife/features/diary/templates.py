@@ -8,8 +8,8 @@ from datetime import date
 
 from agentlife.features.goals.detection import excerpt
 from agentlife.lang import filled
-from agentlife.memory.word_patterns import word_pattern
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.records import Record
 from agentlife.text.language import CODES, Language
 from agentlife.text.strings import has_chinese

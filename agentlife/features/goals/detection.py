@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from agentlife.features.mood.cues import affirms, typed_sentences, without_quotations
 from agentlife.memory.rules.own_words import own_sentences
-from agentlife.memory.word_patterns import word_pattern
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import word_pattern
 from agentlife.text.dates import Span, find_dates
 from agentlife.text.language import CODES, Code, Language
 from agentlife.text.strings import clip, fold, has_chinese

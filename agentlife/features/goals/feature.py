@@ -11,9 +11,9 @@ from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.goals.finder import GoalFinder
 from agentlife.features.goals.goals import TEXT_LIMIT, Goals
 from agentlife.features.goals.outcomes import close_settled
-from agentlife.memory.forget.echoes import Echoes
+from agentlife.memory.forget.new_talk import NewTalkCheck
 from agentlife.prompt.line import PromptLine, TurnContext
-from agentlife.store.records import Exchange
+from agentlife.store.records import LoggedExchange
 
 _LISTED = 20
 
@@ -43,7 +43,7 @@ class GoalsFeature(Feature):
     def on_sent(self, keys: list[str]) -> None:
         self._goals.on_sent(keys)
 
-    def on_exchange(self, exchange: Exchange) -> None:
+    def on_exchange(self, exchange: LoggedExchange) -> None:
         if exchange.user:
             close_settled(self._goals, exchange.user)
             self._finder.on_message(exchange.user, exchange.learned)
@@ -66,7 +66,7 @@ class GoalsFeature(Feature):
             listed = map(goals.shown, goals.open(project)[-_LISTED:])
             return "\n".join(f"[{goal.id}] {goal.text[:TEXT_LIMIT]}" for goal in listed) or say("goals.none")
         if asked.action == "add":
-            Echoes(self.view).refuse_echo(asked.text, caller.session)
+            NewTalkCheck(self.view).refuse_repeat(asked.text, caller.session)
             return say("goals.added", **asdict(goals.shown(goals.add(asked.text, project))))
         closed = goals.close(goals.resolve(asked.text, project), "closed", goals.today)
         return say("goals.closed", **asdict(goals.shown(closed)))

@@ -12,7 +12,7 @@ from agentlife.errors import AgentlifeError
 from agentlife.features.mood.formulas import after_time
 from agentlife.features.shared.day_state import read_state_or_default
 from agentlife.features.shared.raised_items import RaisedItems
-from agentlife.memory.edits import new_record
+from agentlife.memory.new_record import new_record
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import PromptLine
 from agentlife.results.features import Goal

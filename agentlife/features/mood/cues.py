@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from agentlife.memory.rules.own_words import opening_sentences
-from agentlife.memory.rules.speech import Sentence
-from agentlife.memory.word_patterns import WordPattern, word_pattern
+from agentlife.memory.rules.sentences import Sentence
+from agentlife.search.word_patterns import WordPattern, word_pattern
 from agentlife.text.language import CODES, Language
 
 _CUE_WHEN_NEGATED = {

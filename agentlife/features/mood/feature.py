@@ -9,9 +9,9 @@ from msgspec import Struct
 from agentlife.errors import Problem
 from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.mood.feelings import Feelings
-from agentlife.memory.forget.echoes import Echoes
+from agentlife.memory.forget.new_talk import NewTalkCheck
 from agentlife.prompt.line import PromptLine, TurnContext
-from agentlife.store.records import Exchange
+from agentlife.store.records import LoggedExchange
 from agentlife.store.state import state_problems
 
 _DRIVE_WORTH_NAMING = 55
@@ -42,7 +42,7 @@ class MoodFeature(Feature):
     def prompt_lines(self, turn: TurnContext) -> list[PromptLine]:
         return self._feelings.prompt_lines(turn) if self.home.settings.mood.enabled else []
 
-    def on_exchange(self, exchange: Exchange) -> None:
+    def on_exchange(self, exchange: LoggedExchange) -> None:
         if exchange.user:
             self._feelings.on_message(exchange.user)
 
@@ -77,6 +77,6 @@ class MoodFeature(Feature):
         return "\n".join(lines)
 
     def _feel(self, asked: FeelArguments, caller: Caller) -> str:
-        Echoes(self.view).refuse_echo(asked.note, caller.session)
+        NewTalkCheck(self.view).refuse_repeat(asked.note, caller.session)
         self._feelings.note(asked.note, caller.place.project)
         return self.home.language.say("mood.noted")

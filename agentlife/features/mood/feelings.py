@@ -24,7 +24,7 @@ from agentlife.store.records import Record
 from agentlife.store.state import (
     BrokenState,
     Emotions,
-    Point,
+    MoodPoint,
     State,
     note_record,
     read_state,
@@ -90,7 +90,7 @@ class Feelings:
         if felt := self._levels(formulas.strongest(state.emotions, _EMOTION_WORTH_NAMING))[:2]:
             names = language.get("mood.comma").join(emotion.word for emotion in felt)
             summary += language.say("mood.emotions", words=names)
-        is_forgotten = state.note and self.view.is_dead(note_record(state).id)
+        is_forgotten = state.note and self.view.is_id_forgotten(note_record(state).id)
         return Feeling(
             mood=round(state.mood),
             closeness=round(state.closeness),
@@ -136,10 +136,10 @@ class Feelings:
             lines.append(PromptLine(key, "now", say(f"mood.tone.{band}"), "mood.why.tone"))
         return lines
 
-    def _word(self, gauge: str, state: State | Point) -> str:
+    def _word(self, gauge: str, state: State | MoodPoint) -> str:
         return self.home.language.say(f"mood.words.{gauge}.{formulas.band(gauge, getattr(state, gauge))}")
 
-    def _face(self, state: State | Point) -> str:
+    def _face(self, state: State | MoodPoint) -> str:
         return self.home.language.say(f"mood.faces.{formulas.band('mood', state.mood)}")
 
     def _levels(self, numbers: list[tuple[str, float]]) -> list[Level]:

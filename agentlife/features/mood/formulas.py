@@ -8,7 +8,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from agentlife.store.state import Drives, Emotions, Point, State
+from agentlife.store.state import Drives, Emotions, MoodPoint, State
 from agentlife.text.ids import derived_id
 
 USUAL_MOOD = 60
@@ -141,7 +141,7 @@ def with_history_point(state: State, now: datetime, change: MoodChange) -> State
     The history keeps each day's last point, and each one at which the mood moved notably.
     """
     felt = strongest(state.emotions, 1) if abs(change.mood) >= _NOTABLE_STEP else []
-    point = Point(
+    point = MoodPoint(
         at=now.replace(microsecond=0),
         mood=round(state.mood),
         closeness=round(state.closeness),

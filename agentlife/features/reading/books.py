@@ -14,7 +14,7 @@ from agentlife.features.shared.day_state import DayState, read_day_state, save_d
 from agentlife.results.features import Book
 from agentlife.store.layout import file_name
 from agentlife.store.local_files import load_cache, save_cache
-from agentlife.store.own_files import files_in, is_inside
+from agentlife.store.own_files import files_in, is_free_of_links
 from agentlife.store.records import Record
 from agentlife.text.strings import fold
 
@@ -180,7 +180,7 @@ class Books:
         """Fetch a book from Project Gutenberg, and return its path."""
         if not self.home.settings.life.reading.enabled:
             raise AgentlifeError("life.no_downloads")
-        if not is_inside(self.store, self.store.spelled("books")):
+        if not is_free_of_links(self.store, self.store.path_on_disk("books")):
             raise AgentlifeError("life.not_in_room", path="books")
         with self.actions.waiting_for(self._log_download("life.did.download", number=number)):
             if not _START.search(text := self._context.web.book(number)):
@@ -188,4 +188,4 @@ class Books:
         title = re.search(r"(?m)^Title: *(.+)", text[:5000])
         path = f"books/pg{number} {file_name(title[1] if title else '')}.txt"
         self.store.create(path, text)
-        return self.store.spelled(path)
+        return self.store.path_on_disk(path)

@@ -11,8 +11,8 @@ from agentlife.features.reading.note_file import Score
 from agentlife.features.reading.subjects import Subject
 from agentlife.features.web.extract import Article
 from agentlife.llm.models import Models
-from agentlife.memory.word_patterns import sentences, word_pattern
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import opening_sentences, word_pattern
 from agentlife.text.language import Language
 from agentlife.text.strings import clip, fold, has_chinese, one_line
 
@@ -81,7 +81,7 @@ def _opening(article: Article) -> str:
     """Return the page's first whole sentences, without headings and captions."""
     limit = _SUMMARY_LENGTH // 2 if has_chinese(article.text[:200]) else _SUMMARY_LENGTH
     summary = ""
-    for sentence in sentences(article.text):
+    for sentence in opening_sentences(article.text):
         if sentence.endswith((".", "!", "?", "。", "！", "？")):
             if len(summary) + len(sentence) > limit:
                 break

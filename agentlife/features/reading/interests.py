@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from agentlife.memory.profile import current_claims
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import word_pattern
 from agentlife.prompt.persona import build_persona
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.markdown.outline import outline, split_lines
 from agentlife.store.records import Place, Record
 from agentlife.text.strings import fold, one_line

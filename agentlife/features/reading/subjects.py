@@ -13,8 +13,8 @@ from agentlife.features.reading.interests import Interest, ranked_interests
 from agentlife.llm.models import Models
 from agentlife.memory.profile import current_claims, people
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import WordPattern, word_pattern
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import WordPattern, word_pattern
 from agentlife.store.layout import role
 from agentlife.store.records import Record
 from agentlife.text.strings import fold, one_line

@@ -19,7 +19,7 @@ from agentlife.features.shared.actions import Actions
 from agentlife.features.web.extract import Article
 from agentlife.features.web.services import Web
 from agentlife.llm.models import Models
-from agentlife.memory.edits import new_record
+from agentlife.memory.new_record import new_record
 from agentlife.store.records import Record
 from agentlife.text.strings import clip, fold
 

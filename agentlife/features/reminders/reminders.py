@@ -18,8 +18,8 @@ from agentlife.features.reminders.schedule import WORKING_DAY
 from agentlife.features.reminders.when import SEPARATOR, ParsedReminder, parse_when
 from agentlife.features.shared.actions import Actions
 from agentlife.features.shared.holidays import lacks_make_up_days, unknown_region
-from agentlife.memory.edits import new_record
 from agentlife.memory.log import latest_user_turn
+from agentlife.memory.new_record import new_record
 from agentlife.results.features import Reminder
 from agentlife.store.cache.derived import cached, cached_apart_from_log
 from agentlife.store.files import stat_of

@@ -6,7 +6,7 @@ import re
 from datetime import datetime, time, timedelta
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.word_patterns import word_pattern
 from agentlife.text.dates import Span, find_dates
 from agentlife.text.language import Language
 from agentlife.text.strings import fold

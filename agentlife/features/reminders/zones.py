@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.word_patterns import word_pattern
 from agentlife.text.dates import read_number
 from agentlife.text.language import CODES, Language
 from agentlife.text.strings import HAN, fold

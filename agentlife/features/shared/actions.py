@@ -113,7 +113,7 @@ class Actions:
     def was_logged(self, kind: ActionKind, key: str) -> bool:
         """Return whether the action with this key is in the log, or has been purged from it."""
         action_id = self.id_for(kind, key)
-        return bool(self.store.find(action_id)) or action_id in self.store.tombstones.dead
+        return bool(self.store.find(action_id)) or action_id in self.store.tombstones.forgotten
 
     @staticmethod
     def id_for(kind: ActionKind, key: str) -> str:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from agentlife import Agent, AgentlifeError, Host
-from agentlife.hosting import Answer, Found, write_file
+from agentlife.hosting import Answer, WebResult, write_file
 from agentlife.hosts.dsh.channel import Channel, Message
 from agentlife.hosts.dsh.commands import run_command
 from agentlife.hosts.dsh.events import Queue, QueuedExchange, observe
@@ -37,7 +37,7 @@ class Asked(Struct, frozen=True):
 def dsh_host(channel: Channel) -> Host:
     return Host(
         complete=lambda question: channel.ask("complete", Answer, **msgspec.structs.asdict(question)),
-        search=lambda query: channel.ask("search", list[Found], query=query),
+        search=lambda query: channel.ask("search", list[WebResult], query=query),
         wake=lambda session, text: channel.ask("wake", bool, session=session, text=text),
         # In the caller's folder, so that it belongs to the same project and space.
         open_conversation=lambda text: channel.ask("open", str, text=text, cwd=_calling_folder.get()),

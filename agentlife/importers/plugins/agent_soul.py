@@ -24,7 +24,7 @@ from agentlife.importers.source import Milliseconds, SourceFolder
 from agentlife.store.layout import CORE, INBOX, file_name, project_path
 from agentlife.store.records import Stage
 from agentlife.store.stamp import Stamp
-from agentlife.store.state import Emotions, Point, State
+from agentlife.store.state import Emotions, MoodPoint, State
 from agentlife.system.clock import find_day
 
 _STAGES: dict[str, Stage] = {
@@ -223,7 +223,7 @@ class _AgentSoulReader:
             if not (record := self.source.convert(line.record, _CardRecord, "archived", where)):
                 continue
             entry = replace(
-                self._memory(record, where), stage="archived", shelf="faded", pinned=False, path=INBOX
+                self._memory(record, where), stage="archived", archive_part="faded", pinned=False, path=INBOX
             )
             when = self._time(line.archived_at) or self.source.home.now()
             if line.reason == "manual-forget":
@@ -295,7 +295,7 @@ class _AgentSoulReader:
         path, old = moods[-1]
         where = self.source.where(path)
         points = self.source.convert_each(old.timeline, _MoodPoint, "rows", where)
-        history = sorted((Point(self.source.time(m.at), m.mood) for _, m in points), key=lambda p: p.at)
+        history = sorted((MoodPoint(self.source.time(m.at), m.mood) for _, m in points), key=lambda p: p.at)
         said = [entry.at for entry in self.found.lines if entry.speaker == "user" and entry.at]
         at = self.source.time(old.updated_at) if old.updated_at else None
         state = State(mood=old.mood, at=at, talked=max(said, default=at), history=history[-_POINTS_KEPT:])
@@ -348,7 +348,7 @@ class _AgentSoulReader:
                 ref=f"agent-soul:{path.name}",
                 where=self.source.where(path),
                 text=text,
-                shelf="trash",
+                archive_part="trash",
                 at=self._time(str(find_day(path.stem))) or self.source.home.now(),
                 path=f"notes/{file_name(title)}.md",
             )

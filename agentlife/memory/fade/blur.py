@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.records import STAGES, Stage
 from agentlife.text.language import Code, Language
 from agentlife.text.strings import HAN, fold, has_chinese

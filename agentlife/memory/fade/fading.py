@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.llm.models import Models
-from agentlife.memory.archive import original_line, shelve
+from agentlife.memory.archive import copy_to_archive, original_line
 from agentlife.memory.fade import stages
 from agentlife.memory.fade.blur import blur, can_blur, is_faithful
 from agentlife.memory.fade.due_pages import NEVER, DuePages, with_pauses
@@ -60,7 +60,7 @@ class Fading:
         pages = (
             page
             for path, page in self.store.pages.items()
-            if role(path).kind in ("memory", "reading") and role(path).shelf in ("", "faded")
+            if role(path).kind in ("memory", "reading") and role(path).archive_part in ("", "faded")
         )
         today = self.home.now().date().isoformat()
         rules = f"{chosen.enabled} {chosen.pace}"
@@ -85,7 +85,7 @@ class Fading:
         """Return the ISO day on which a record is next due. Empty means at once."""
         if stages.is_wanted_back(record):
             return ""
-        if record.shelf or (record.typed and not page.header.get("fade")):
+        if record.archive_part or (record.typed and not page.header.get("fade")):
             return NEVER
         if lapse := stages.lapse_day(record):
             return lapse.isoformat()
@@ -111,14 +111,14 @@ class Fading:
 
     def _step(self, record: Record, today: date) -> FadeStep | None:
         """Return the step that a due record takes today, if any."""
-        if self.view.status(record) != ("archived" if record.shelf else "current"):
+        if self.view.status(record) != ("archived" if record.archive_part else "current"):
             return None
         if stages.is_wanted_back(record):
             return self.revival(record, today) if self.view.get(record.id) is record else None
         full = self._full(record)
         if record.typed:
             # Its file asks for fading, which needs a date to count from. A line with a past keeps to it.
-            if any(copy.shelf for copy in self.store.find(record.id)):
+            if any(copy.archive_part for copy in self.store.find(record.id)):
                 return None
             dated = replace(record, typed=False, day=today.isoformat(), time="")
             return FadeStep("dated", record, dated.stamped(author="hand"), full)
@@ -136,7 +136,7 @@ class Fading:
 
     def _full(self, record: Record) -> Record:
         """Return the full wording like `MemoryView.full`, but also for a faded line whose marker a person took off."""
-        archived = (copy for copy in self.store.find(record.id) if copy.shelf == "faded")
+        archived = (copy for copy in self.store.find(record.id) if copy.archive_part == "faded")
         return next(archived, record) if record.faded_on else self.view.full(record)
 
     def _is_still_ahead(self, record: Record) -> bool:
@@ -159,16 +159,16 @@ class Fading:
         if (lapse := stages.lapse_day(record)) and lapse <= self.home.now().date():
             return None
         full = self._full(record)
-        if record.faded_on and not full.shelf:
+        if record.faded_on and not full.archive_part:
             return None
-        path, line = original_line(record) if record.shelf else (record.path, record)
+        path, line = original_line(record) if record.archive_part else (record.path, record)
         new = replace(
             line,
             text=full.text,
             key=full.key,
             stage="vivid",
             path=path,
-            line=0 if record.shelf else line.line,
+            line=0 if record.archive_part else line.line,
         )
         if not stages.mentioned_since_fading(record):
             seen = max(filter(None, (day, stages.last_mention(record))))
@@ -218,19 +218,25 @@ class Fading:
         """Make the steps whose lines nobody has touched since, and return those."""
         with self.home.locked():
             self.store.refresh()
-            steps = [s for s in steps if is_unchanged(self.store, s.old) and not self.view.is_dead(s.old.id)]
-            shelve(self.store, [copy for step in steps if (copy := _wording_to_archive(step))], "faded")
+            steps = [
+                s
+                for s in steps
+                if is_unchanged(self.store, s.old) and not self.view.is_id_forgotten(s.old.id)
+            ]
+            copy_to_archive(
+                self.store, [copy for step in steps if (copy := _wording_to_archive(step))], "faded"
+            )
             returning = defaultdict(list)
             for step in steps:
-                if step.old.shelf:
+                if step.old.archive_part:
                     returning[step.new.path].append(step.new)
             for path, records in returning.items():
                 self.store.add(path, records)
             changes = [
-                (s.old, None if s.new.stage == "archived" else s.new) for s in steps if not s.old.shelf
+                (s.old, None if s.new.stage == "archived" else s.new) for s in steps if not s.old.archive_part
             ]
             changed = {record.id for record in self.store.change(changes)}
-            done = [step for step in steps if step.old.shelf or step.old.id in changed]
+            done = [step for step in steps if step.old.archive_part or step.old.id in changed]
             self.store.remove(
                 step.full for step in done if step.change == "revived" and self._is_spare(step.full)
             )
@@ -238,7 +244,9 @@ class Fading:
 
     def _is_spare(self, full: Record) -> bool:
         """Return whether no copy of the line, in any file, still needs this wording from the archive."""
-        return bool(full.shelf) and all(c.shelf or c.stage == "vivid" for c in self.store.find(full.id))
+        return bool(full.archive_part) and all(
+            c.archive_part or c.stage == "vivid" for c in self.store.find(full.id)
+        )
 
     def sweep(self, page: Page) -> list[FadeStep]:
         """Plan and make all that is due in one file, and return the steps made. What is left waits until tomorrow."""
@@ -254,4 +262,4 @@ def _wording_to_archive(step: FadeStep) -> Record | None:
     """Return the full wording that has to be in the archive before this step, if it is not there yet."""
     if step.new.stage == "archived":
         return replace(step.new, text=step.full.text, key=step.full.key)
-    return replace(step.old, stage="vivid") if step.change == "faded" and not step.full.shelf else None
+    return replace(step.old, stage="vivid") if step.change == "faded" and not step.full.archive_part else None

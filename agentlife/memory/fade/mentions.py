@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import islice
 
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import sentences, word_pattern
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import opening_sentences, word_pattern
 from agentlife.store.records import Kind, Record
 from agentlife.text.language import Language
 
@@ -21,7 +21,7 @@ _LEAST_STRENGTH = 0.2
 def mentioned(view: MemoryView, turn: Record) -> list[Record]:
     """Return the faded memories that a turn brings up."""
     language = view.home.language
-    said = sentences(turn.text)[:_SENTENCES]
+    said = opening_sentences(turn.text)[:_SENTENCES]
     # Taking a thing back is not bringing it up. 是不是 and 有没有 only ask.
     stated = re.sub(r"(.)[不没沒]\1", r"\1", " ".join(said))
     if not said or word_pattern(language, "fading.denials").found_in(stated):

@@ -10,7 +10,7 @@ from agentlife.errors import AgentlifeError
 from agentlife.memory.fade.fading import FadeStep, Fading
 from agentlife.memory.fade.mentions import mentioned
 from agentlife.store.local_files import JsonFile
-from agentlife.store.records import Exchange, Record
+from agentlife.store.records import LoggedExchange, Record
 
 _QUICK_TO_SEARCH = 2_000_000
 """Bytes. In a larger home, what a turn brings up is looked for in the next tick."""
@@ -24,7 +24,7 @@ class Reviving:
         self.view, self.store, self.home, self._fading = fading.view, fading.store, fading.home, fading
         self._waiting = JsonFile(self.store.local / "mentions.json", list[str])
 
-    def on_exchange(self, exchange: Exchange) -> None:
+    def on_exchange(self, exchange: LoggedExchange) -> None:
         """Revive what the user has restated or mentioned."""
         turn, pages = exchange.user, self.store.pages
         if not (turn and any(path.startswith("archive/faded") for path in pages)):
@@ -60,7 +60,7 @@ class Reviving:
             self.store.change(
                 (old, replace(old if pinned or old.typed else old.stamped(last_seen=today), pinned=pinned))
                 for old in self.store.find(record.id)
-                if not old.shelf and old.pinned != pinned
+                if not old.archive_part and old.pinned != pinned
             )
         return self.view.get(record.id) or record
 

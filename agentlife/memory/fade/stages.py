@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from math import log2
 
-from agentlife.memory.word_patterns import word_pattern
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.records import STAGES, Page, Record, Stage
 from agentlife.system.clock import find_day
 from agentlife.text.language import Language
@@ -80,7 +80,7 @@ def is_wanted_back(record: Record) -> bool:
     """
     if record.stage == "vivid":
         return bool(record.faded_on) and not (record.typed or mentioned_since_fading(record))
-    is_kept = not record.shelf and (record.pinned or record.path.lower() == "core.md")
+    is_kept = not record.archive_part and (record.pinned or record.path.lower() == "core.md")
     return is_kept or mentioned_since_fading(record)
 
 

@@ -11,7 +11,7 @@ from agentlife.memory.log import reply_to
 from agentlife.memory.view import MemoryView
 from agentlife.store.markdown.cuts import sub_items
 from agentlife.store.records import Record
-from agentlife.store.tombstones import ASKED, FORGOTTEN, PART, SEARCH, conversation_mark
+from agentlife.store.tombstones import ASKED, FORGOTTEN, PART, SEARCH, conversation_hash
 
 
 @dataclass
@@ -74,10 +74,12 @@ def entries_for(view: MemoryView, decision: Decision, now: datetime) -> list[Rec
     subject, tombstones = decision.subject, view.store.tombstones
     proposed = list(decision.proposed.values())
     passages = [record for record in proposed if not record.is_memory]
-    if subject.id in tombstones.asked and view.is_dead(subject.id):  # This adds to an earlier decision.
+    if subject.id in tombstones.asked and view.is_id_forgotten(
+        subject.id
+    ):  # This adds to an earlier decision.
         entries, parts = [], decision.parts
         listed = {record_id for entry in tombstones.by_subject[subject.id] for record_id in entry.hides}
-        passages = [r for r in passages if not (r.id in listed and view.is_dead(r.id))]
+        passages = [r for r in passages if not (r.id in listed and view.is_id_forgotten(r.id))]
     else:
         entries = [_subject_entry(view, decision, now)]
         parts = _with_sub_items(view, [subject, *_equal_lines(view, subject), *decision.parts])
@@ -94,10 +96,10 @@ def entries_for(view: MemoryView, decision: Decision, now: datetime) -> list[Rec
             stating_sentences=_sentences_of(decision, [memory]),
         )
         for memory, chosen_by in memories.values()
-        if memory.id != subject.id and not view.is_dead(memory.id)
+        if memory.id != subject.id and not view.is_id_forgotten(memory.id)
     ]
     if passages:
-        conversations = (conversation_mark(r.session, r.day) for r in passages if r.kind == "turn")
+        conversations = (conversation_hash(r.session, r.day) for r in passages if r.kind == "turn")
         entries.append(
             tombstones.entry(
                 FORGOTTEN,
@@ -117,9 +119,9 @@ def _subject_entry(view: MemoryView, decision: Decision, now: datetime) -> Recor
     subject = decision.subject
     ids = provenance(view, subject) if subject.is_memory else [r.id for r in with_derived(view, [subject])]
     conversations = [
-        conversation_mark(r.session, r.day) for r in map(view.get, ids) if r and r.kind == "turn"
+        conversation_hash(r.session, r.day) for r in map(view.get, ids) if r and r.kind == "turn"
     ]
-    conversations.append(conversation_mark(decision.session, str(now.date())))
+    conversations.append(conversation_hash(decision.session, str(now.date())))
     return view.store.tombstones.entry(
         FORGOTTEN,
         ids,
@@ -149,7 +151,7 @@ def _with_sub_items(view: MemoryView, records: list[Record]) -> list[Record]:
         line
         for record_id in {memory.id for memory in memories}
         for line in store.find(record_id)
-        if not line.shelf
+        if not line.archive_part
     ]
     for path in sorted({line.path for line in lines}):
         parents = [line for line in lines if line.path == path]

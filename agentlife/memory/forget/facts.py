@@ -13,8 +13,16 @@ from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.rules.notes import with_dates
 from agentlife.memory.rules.reader import claims_in
 from agentlife.memory.rules.written import is_about_user
-from agentlife.memory.word_patterns import unusual, word_pattern
-from agentlife.search.terms import FIRST_PERSON, POINTER, SECOND_PERSON, STOP, WORD, content_terms, words_of
+from agentlife.search.terms import (
+    FIRST_PERSON,
+    POINTER,
+    SECOND_PERSON,
+    STOP,
+    WORD,
+    content_terms,
+    word_lists_of,
+)
+from agentlife.search.word_patterns import unusual_terms, word_pattern
 from agentlife.store.markdown.equal_lines import heading_of, without_suffix
 from agentlife.store.records import Record
 from agentlife.text.ids import text_id
@@ -85,7 +93,7 @@ class Fact:
     @cached_property
     def rare_terms(self) -> set[str]:
         """The less usual of its terms, or all of them if none is."""
-        return set(unusual(self.terms, self.language)) or self.terms
+        return set(unusual_terms(self.terms, self.language)) or self.terms
 
     def is_brought_up_by(self, text: str) -> bool:
         """Return whether the text has most of the fact's less usual words. That is far from stating it."""
@@ -251,7 +259,7 @@ def _linking_words(words: list[_Word], stems: list[str]) -> set[str]:
 
 def _words(text: str, language: Language) -> list[_Word]:
     """Return the words and the Chinese characters of a text, in order."""
-    lists, found = words_of(language), list[_Word]()
+    lists, found = word_lists_of(language), list[_Word]()
     for at, part in enumerate(split_scripts(fold(text).replace("’", "'"))):
         if at % 2:  # A run of Chinese.
             found += [_Word(character, lists.listed.get(character, 0)) for character in part]

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
 from agentlife.llm.models import Models
-from agentlife.memory.archive import shelve
-from agentlife.memory.edits import new_record
+from agentlife.memory.archive import copy_to_archive
 from agentlife.memory.forget import proposals
 from agentlife.memory.forget.decisions import Decision, entries_for
 from agentlife.memory.forget.facts import EPISODE, TALK
@@ -20,6 +19,7 @@ from agentlife.memory.forget.requests import latest_episode, points_back
 from agentlife.memory.forget.sentences import split_sentences
 from agentlife.memory.forget.trash import Trash
 from agentlife.memory.log import recent_messages
+from agentlife.memory.new_record import new_record
 from agentlife.memory.recall import NoMatch, has_phrase, records_with_words, resolve
 from agentlife.memory.view import MemoryView
 from agentlife.store.records import Record
@@ -94,7 +94,7 @@ class Forgetting:
         if not (episode := latest_episode(self.view, said)):
             raise AgentlifeError("forgetting.nothing_said")
         if not (shown := [turn for turn in episode if self.view.status(turn) != "forgotten"]):
-            entry = self.store.tombstones.dead.get(episode[-1].id)
+            entry = self.store.tombstones.forgotten.get(episode[-1].id)
             subject = subject or (self.view.get(entry.with_subject or entry.hides[0]) if entry else None)
         words = " ".join(clip(turn.text, 200) for turn in shown)
         decision = Decision(subject or self._placeholder(words or "…", shown, EPISODE))
@@ -110,7 +110,7 @@ class Forgetting:
         draft = new_record(
             self.store, self.home.mask(words).text, "memory", project=project, author=TALK, form=form
         )
-        return replace(draft, shelf="trash")
+        return replace(draft, archive_part="trash")
 
     def with_plain_statements(self, decision: Decision) -> Decision:
         """Add to a decision all that the rules find to give its facts away, and return it."""
@@ -151,8 +151,10 @@ class Forgetting:
         """Write a decision's tombstone entries, and move its lines to the trash."""
         subject = decision.subject
         with self.home.locked():
-            if subject.shelf == "trash" and not self.store.find(subject.id):  # A new placeholder for talk.
-                shelve(self.store, [subject], "trash", forgotten_at=subject.time)
+            if subject.archive_part == "trash" and not self.store.find(
+                subject.id
+            ):  # A new placeholder for talk.
+                copy_to_archive(self.store, [subject], "trash", forgotten_at=subject.time)
             if entries := entries_for(self.view, decision, self.home.now()):
                 self.trash.put(entries)
 
@@ -192,5 +194,5 @@ class Forgetting:
     def _still_forgotten(self, record_id: str) -> Record | None:
         """Return the subject with this id, unless it has been restored or said again since."""
         record = self.view.get(record_id) if record_id in self.store.tombstones.asked else None
-        is_forgotten = record and self.view.is_dead(record_id) and not self.view.was_said_anew(record)
+        is_forgotten = record and self.view.is_id_forgotten(record_id) and not self.view.was_said_anew(record)
         return record if is_forgotten else None

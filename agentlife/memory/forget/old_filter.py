@@ -20,8 +20,8 @@ from agentlife.memory.forget.facts import TALK
 from agentlife.memory.forget.proposals import unindexed
 from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import everyday_terms, unusual, word_pattern
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import everyday_terms, unusual_terms, word_pattern
 from agentlife.store.records import Record
 from agentlife.store.tombstones import FORGOTTEN, UPGRADE, subject_of
 from agentlife.text.language import Language
@@ -93,7 +93,7 @@ def _hidden_by_words(view: MemoryView, entries: list[Record]) -> Iterator[tuple[
         return float("inf") if is_common else sum(r.kind == "turn" and r.day <= last_day for r in having)
 
     records = [record for page in store.pages.values() for record in page.records] + unindexed(view)
-    for passage in (r for r in records if not (r.is_memory or r.shelf or r.kind == "tombstone")):
+    for passage in (r for r in records if not (r.is_memory or r.archive_part or r.kind == "tombstone")):
         terms = _all_terms(passage.text, language)
         candidates = {
             (id(memory), clue): (entry, memory, clue)
@@ -138,7 +138,7 @@ def _clues(memory: Record, language: Language) -> list[_Clue]:
         or not set(general).isdisjoint(language.words(f"old_filter.relations.{name}.verbs"))
     )
     found = [_Clue("subject", text, subject, predicate, relations)]
-    names = [name for name in _NAME_OR_CODE.findall(text) if unusual(_terms(name, language), language)]
+    names = [name for name in _NAME_OR_CODE.findall(text) if unusual_terms(_terms(name, language), language)]
     parts = dict.fromkeys(names, "") | {claim.value.partition(" (")[0]: claim.family for claim in stated}
     for value, family in parts.items():
         if terms := _terms(value, language):
@@ -158,7 +158,7 @@ def _unusual_words(text: str, language: Language) -> Iterator[_Clue]:
         pairs = [part[start : start + 2] for start in range(len(part) - 1)] if at % 2 else []
         words = [pair for n, pair in enumerate(pairs) if everyday.isdisjoint(pairs[max(0, n - 1) : n + 2])]
         for word in dict.fromkeys(words + re.findall("[a-z]{4,}", part)):
-            if terms := unusual(_terms(word, language), language):
+            if terms := unusual_terms(_terms(word, language), language):
                 yield _Clue("word", word, terms)
 
 
@@ -221,9 +221,12 @@ class _Stretch:
         clue, had = self.clue, self.clue.terms & self.terms or self.clue.terms
         if all(len(term) < 4 and term.isdecimal() for term in had):
             return False
-        if had != clue.terms and not unusual(had, self.language):
+        if had != clue.terms and not unusual_terms(had, self.language):
             return False
-        is_secret, is_personal = not clue.relations and bool(unusual(had, self.language)), self._is_of_user()
+        is_secret, is_personal = (
+            not clue.relations and bool(unusual_terms(had, self.language)),
+            self._is_of_user(),
+        )
         if clue.part == "subject" and is_secret and self.is_owned():
             return True
         is_earlier = self.passage.day < self.memory.day
@@ -250,7 +253,7 @@ class _Stretch:
         if self.terms <= _terms(self.memory.text, language) and had == clue.terms and not self._is_prompted():
             return True
         words = sum(1 if unit.isascii() else 0.5 for unit in _units(had))
-        if words >= 3 and (had == clue.terms or unusual(had, language)):
+        if words >= 3 and (had == clue.terms or unusual_terms(had, language)):
             return True
         if clue.relations:
             return any(self._has(f"relations.{name}.cues", self._marked()) for name in clue.relations)

@@ -105,7 +105,7 @@ def add_unindexed(view: MemoryView, decision: Decision, facts: list[Fact]) -> No
 def search(view: MemoryView, text: str, project: str) -> Iterator[Record]:
     """Yield the records that match a text, best first. Hidden ones are included, but not the trash."""
     query = Query(text, view.home.now(), project=project or None)
-    return (match.record for match in view.index.search(query) if match.record.shelf != "trash")
+    return (match.record for match in view.index.search(query) if match.record.archive_part != "trash")
 
 
 def search_each(view: MemoryView, texts: Iterable[str], project: str, most: int) -> list[Record]:

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from agentlife.memory.log import reply_to
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import word_pattern
-from agentlife.search.terms import LIGHT, TIME, content_terms, cue, words_of
+from agentlife.search.terms import LIGHT, TIME, content_terms, cue_pattern, word_lists_of
+from agentlife.search.word_patterns import word_pattern
 from agentlife.store.records import Record
 from agentlife.text.language import Language
 from agentlife.text.strings import fold
@@ -19,13 +19,13 @@ _LONGEST_BARE_REQUEST = 80
 
 def is_request(text: str, language: Language) -> bool:
     """Return whether the text asks to forget something."""
-    return cue(language, "forgetting.request").search(_plain(text)) is not None
+    return cue_pattern(language, "forgetting.request").search(_plain(text)) is not None
 
 
 def is_bare_request(text: str, language: Language) -> bool:
     """Return whether the text says "forget that" and nothing more."""
     is_short = len(text) <= _LONGEST_BARE_REQUEST
-    return is_short and cue(language, "forgetting.bare_request").fullmatch(_plain(text)) is not None
+    return is_short and cue_pattern(language, "forgetting.bare_request").fullmatch(_plain(text)) is not None
 
 
 def points_back(target: str, language: Language) -> bool:
@@ -59,7 +59,7 @@ def _topic(view: MemoryView, turn: Record) -> set[str]:
     """Return the terms that tell what a message and its reply are about."""
     language, reply = view.home.language, reply_to(view.store, turn)
     terms = content_terms(f"{turn.text[:500]}\n{reply.text[:200] if reply else ''}", language)
-    marks = words_of(language).marks_of
+    marks = word_lists_of(language).marks_of
     return {term for term in terms if not marks(term) & (LIGHT | TIME)}
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.memory.archive import archived_records, joined, original_line, shelve
+from agentlife.memory.archive import archived_records, copy_to_archive, joined, original_line
 from agentlife.memory.forget.decisions import provenance, with_derived
 from agentlife.memory.view import MemoryView, precedence
 from agentlife.store.changes.edit_tracker import DeletedLine, PendingEdits
@@ -19,7 +19,7 @@ from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown.cuts import Cut, put_back, stands_under, take_out
 from agentlife.store.markdown.splice import line_of
 from agentlife.store.records import Record
-from agentlife.store.tombstones import FORGOTTEN, HAND, MISSING, RESTORED, file_mark, subject_of
+from agentlife.store.tombstones import FORGOTTEN, HAND, MISSING, RESTORED, file_hash, subject_of
 from agentlife.text.ids import derived_id
 
 _SETTLED_AFTER = 60
@@ -41,20 +41,22 @@ class Trash:
         tombstones = self.store.tombstones
         subjects = sorted(tombstones.by_subject, key=lambda subject: tombstones.entry_for(subject).time)
         found = (
-            self._copy_to_restore(subject) for subject in reversed(subjects) if self.view.is_dead(subject)
+            self._copy_to_restore(subject)
+            for subject in reversed(subjects)
+            if self.view.is_id_forgotten(subject)
         )
         return self.view.missing + list(filter(None, found))
 
     def _copy_to_restore(self, record_id: str) -> Record | None:
         """Return the copy of this id that is in the trash, or else its best other copy."""
         copies = self.store.find(record_id)
-        return min(copies, key=lambda copy: (copy.shelf != "trash", precedence(copy)), default=None)
+        return min(copies, key=lambda copy: (copy.archive_part != "trash", precedence(copy)), default=None)
 
     def went_with(self, subject: str) -> list[Record]:
         """Return the other memories, and the passages, that are hidden because this was forgotten."""
         subjects = [subject, *self.store.tombstones.along_with(subject)]
         others = (other for other in self._hidden_by(subjects) if other != subject)
-        found = map(self.view.get, filter(self.view.is_dead, others))
+        found = map(self.view.get, filter(self.view.is_id_forgotten, others))
         shown = (record for record in found if record and (record.id in subjects or not record.is_memory))
         return sorted(shown, key=lambda r: (not r.is_memory, r.kind != "turn", r.day, r.path, r.line))
 
@@ -82,7 +84,9 @@ class Trash:
 
     def _live_lines(self, record_id: str) -> list[Record]:
         """Return the memories with this id that stand outside the archive."""
-        return [record for record in self.store.find(record_id) if record.is_memory and not record.shelf]
+        return [
+            record for record in self.store.find(record_id) if record.is_memory and not record.archive_part
+        ]
 
     def _copy_to_trash(self, lines: list[Record]) -> dict[str, list[Record]]:
         """Copy lines to the trash, and return the copies by the id of their line.
@@ -100,7 +104,9 @@ class Trash:
         return copies
 
     def _add_to_trash(self, copies: list[Record]) -> None:
-        shelve(self.store, copies, "trash", forgotten_at=self.home.now().isoformat(timespec="minutes"))
+        copy_to_archive(
+            self.store, copies, "trash", forgotten_at=self.home.now().isoformat(timespec="minutes")
+        )
 
     def _cuts(self, path: str, but: Iterable[str]) -> list[Cut]:
         """Return the places in a file from which lines went to the trash, `but` for the lines with these ids."""
@@ -117,7 +123,9 @@ class Trash:
 
     def _remove_lines(self) -> None:
         """Take the forgotten lines that may still stand in their files out of them."""
-        ids = set(filter(self.view.is_dead, self.store.tombstones.dead.keys() & self._unremoved.read()))
+        ids = set(
+            filter(self.view.is_id_forgotten, self.store.tombstones.forgotten.keys() & self._unremoved.read())
+        )
         for path in _by_path(line for record_id in ids for line in self._live_lines(record_id)):
             self.store.edit(path, partial(self._without_lines, path, ids))
         self._unremoved.write([])
@@ -140,9 +148,9 @@ class Trash:
                 self._restore_forgotten(record)
                 if not self.view.get(record_id):  # It stood for talk or a note, or its id has changed.
                     return next(iter(self.view.current(self.store.by_text(record.key))), record)
-            elif (record := self.view.get(record_id)) and record.shelf == "trash":
+            elif (record := self.view.get(record_id)) and record.archive_part == "trash":
                 self._put_back([record])
-            elif record and record.shelf:
+            elif record and record.archive_part:
                 self._restore_archived(record)
             if not (restored := self.view.get(record_id)):
                 raise AgentlifeError("forgetting.not_in_trash", id=record_id)
@@ -153,22 +161,28 @@ class Trash:
 
         An item may be back, for the sake of one sub-item, while its other sub-items are not.
         """
-        return self.view.is_dead(record_id) or bool(self.store.tombstones.along_with(record_id))
+        return self.view.is_id_forgotten(record_id) or bool(self.store.tombstones.along_with(record_id))
 
     def _restore_forgotten(self, record: Record) -> None:
         """Restore a subject and all that went with it.
 
         The lines are put back first, then the tombstones are lifted, and the copies leave the trash last.
         """
-        subjects = list(filter(self.view.is_dead, [record.id, *self.store.tombstones.along_with(record.id)]))
+        subjects = list(
+            filter(self.view.is_id_forgotten, [record.id, *self.store.tombstones.along_with(record.id)])
+        )
         for line in list(filter(None, map(self._copy_to_restore, subjects))):
             subjects += [parent for parent in self._forgotten_parents(line) if parent not in subjects]
         absent = (record_id for record_id in self._hidden_by(subjects) if not self._live_lines(record_id))
         copies = (copy for record_id in absent for copy in self.store.find(record_id))
         self._put_back(
-            [c for c in copies if c.shelf == "trash" and c.archived_from and self._belongs_to(c, subjects)]
+            [
+                c
+                for c in copies
+                if c.archive_part == "trash" and c.archived_from and self._belongs_to(c, subjects)
+            ]
         )
-        is_passage = not (record.is_memory or record.shelf)
+        is_passage = not (record.is_memory or record.archive_part)
         self._lift(subjects, also=[r.id for r in with_derived(self.view, [record])] if is_passage else [])
 
     def _belongs_to(self, copy: Record, subjects: list[str]) -> bool:
@@ -210,8 +224,10 @@ class Trash:
         """Bring back a line that faded away or was corrected, as if it had been said again today."""
         time = self.home.now().isoformat(timespec="seconds")
         line = replace(record, stage="vivid").stamped(until="", replaced_by="", due="", last_seen=time[:10])
-        self._put_back([replace(line, day=time[:10], time=time) if record.shelf == "corrected" else line])
-        self.store.remove(copy for copy in self.store.find(record.id) if copy.shelf)
+        self._put_back(
+            [replace(line, day=time[:10], time=time) if record.archive_part == "corrected" else line]
+        )
+        self.store.remove(copy for copy in self.store.find(record.id) if copy.archive_part)
 
     def _lift(self, subjects: list[str], also: Sequence[str] = ()) -> None:
         """Lift the subjects' tombstones, and drop their copies from the trash.
@@ -229,7 +245,7 @@ class Trash:
         entry = tombstones.entry(RESTORED, ids, self.home.now(), restored_alone=bool(also))
         self.store.add_tombstones([entry])
         copies = [copy for record_id in entry.hides for copy in self.store.find(record_id)]
-        self.store.remove(copy for copy in copies if copy.shelf == "trash")
+        self.store.remove(copy for copy in copies if copy.archive_part == "trash")
 
     # Edits by hand
 
@@ -268,7 +284,7 @@ class Trash:
     def _subjects_put_back(self, record_id: str) -> list[str]:
         """Return the subjects whose tombstones a person has overruled by putting this line back."""
         entries = self.store.tombstones.hiding.get(record_id, [])
-        return [] if self.view.is_dead(record_id) else [subject_of(entry) for entry in entries]
+        return [] if self.view.is_id_forgotten(record_id) else [subject_of(entry) for entry in entries]
 
     def _settle_deleted(self, deleted: list[DeletedLine]) -> None:
         """Move lines that a person deleted to the trash, and hide their provenance.
@@ -283,7 +299,7 @@ class Trash:
                 provenance(self.view, line.record),
                 self.home.now(),
                 chosen_by=MISSING if line.with_file else HAND,
-                left_file=file_mark(line.record.path),
+                left_file=file_hash(line.record.path),
             )
             for line in deleted
         ]

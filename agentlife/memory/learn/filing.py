@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from agentlife.memory.archive import shelve
+from agentlife.memory.archive import copy_to_archive
 from agentlife.memory.claims import (
     Slot,
     age_of,
@@ -21,8 +21,8 @@ from agentlife.memory.claims import (
     stamp_field,
     takes_back,
 )
-from agentlife.memory.edits import new_record
 from agentlife.memory.line_checks import anchored_ids
+from agentlife.memory.new_record import new_record
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.view import MemoryView
@@ -129,7 +129,7 @@ class FilingBatch:
             claims=stamp_field(finding.claims),
             due=finding.due,
         )
-        new = new.stamped(feeling=finding.feel) if finding.feel else new
+        new = new.stamped(feeling=finding.feeling) if finding.feeling else new
         rivals = self._rivals([*finding.claims, *finding.ends], new)
         duplicate = self._find_duplicate(
             new, finding.claims, rivals, is_verbatim=author != "rule" or finding.importance > 0
@@ -184,17 +184,17 @@ class FilingBatch:
                 full = replace(self.view.full(known), stage="vivid")
                 corrected.append(full.stamped(until=until, replaced_by=successor.id))
         if corrected:
-            shelve(self.store, corrected, "corrected")
+            copy_to_archive(self.store, corrected, "corrected")
             old = [
                 copy
                 for record_id in replaced
                 for copy in store.find(record_id)
-                if copy.shelf in ("", "faded")
+                if copy.archive_part in ("", "faded")
             ]
             # With a person's sub-items under it, a line stays. Its copy in the archive marks it as outdated.
             staying = {
                 record_id
-                for path in {r.path for r in old if not r.shelf}
+                for path in {r.path for r in old if not r.archive_part}
                 for record_id in anchored_ids(store, path)
             }
             store.remove(copy for copy in old if copy.id not in staying)
@@ -248,7 +248,7 @@ class FilingBatch:
             is_free = record.is_memory and record.id not in self._replaced
             is_in_scope = record.project == new.project or not claims
             if role(new.path).area == role(record.path).area == "topics":
-                is_in_scope = record.path == self.store.spelled(new.path)  # Mum's topic is not Dad's.
+                is_in_scope = record.path == self.store.path_on_disk(new.path)  # Mum's topic is not Dad's.
             if is_free and is_in_scope and self.view.status(known_as) in ("current", "archived"):
                 return next((r for r in rivals if r.id == record.id), self._latest.get(record.id, known_as))
         return None

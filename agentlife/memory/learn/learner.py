@@ -22,7 +22,7 @@ from agentlife.memory.rules.reader import is_correction, is_play, read
 from agentlife.memory.view import MemoryView
 from agentlife.store.layout import CORE, INBOX, project_path, role, topic_path
 from agentlife.store.local_files import JsonFile
-from agentlife.store.records import Exchange, Place, Record
+from agentlife.store.records import LoggedExchange, Place, Record
 from agentlife.text.strings import clip
 
 _PAUSE = timedelta(minutes=30)
@@ -148,8 +148,10 @@ class Learner:
 
     # On request
 
-    def remember(self, text: str, *, to: str, pin: bool, place: Place, session: str = "", by: str) -> Filed:
-        """Store a masked text as it is given. `by` becomes the memory's `author`.
+    def remember(
+        self, text: str, *, to: str, pin: bool, place: Place, session: str = "", author: str
+    ) -> Filed:
+        """Store a masked text as it is given.
 
         `to` is `inbox`, `core`, `project`, a topic, or empty to go by what the text is about.
         """
@@ -163,7 +165,7 @@ class Learner:
         with self.home.locked():
             outdated = self.view.superseded
             batch = FilingBatch(self.view)
-            filed = batch.add(finding, path, by)
+            filed = batch.add(finding, path, author)
             batch.commit()
             memory = self._place_and_pin(self._stored([filed.id] if filed else [])[0], path, pin)
         if session:
@@ -183,7 +185,7 @@ class Learner:
 
         A duplicate gets all this too.
         """
-        if memory.shelf or (path == CORE and role(memory.path).area != "core" and not memory.typed):
+        if memory.archive_part or (path == CORE and role(memory.path).area != "core" and not memory.typed):
             was, line = original_line(self.view.full(memory))
             line = replace(line, stage="vivid").stamped(last_seen=self.home.now().date().isoformat())
             (memory,) = self.store.add(path if path != INBOX else was, [line])
@@ -222,7 +224,7 @@ class Learner:
 
     # After the reply
 
-    def queue_for_model(self, exchange: Exchange) -> None:
+    def queue_for_model(self, exchange: LoggedExchange) -> None:
         """Have the model read the user's turn at a later tick, if it may say more than the rules found."""
         turn = exchange.user
         if not (
@@ -236,7 +238,7 @@ class Learner:
                 if turn.session not in state.playing and turn.id not in state.waiting:
                     self._state.write(replace(state, waiting=[*state.waiting, turn.id][-_MOST_WAITING:]))
 
-    def archive_overtaken(self) -> None:
+    def archive_overruled(self) -> None:
         """Archive the learned lines that another overrules. Only the leading machine's tick calls this."""
         if self._overruled_lines():
             with self.home.locked():

@@ -13,7 +13,7 @@ from agentlife.memory.rules.findings import Finding
 from agentlife.memory.rules.grammar import Grammar, Text, grammar_for
 from agentlife.memory.rules.notes import with_dates
 from agentlife.memory.rules.own_words import own_sentences
-from agentlife.memory.rules.speech import clauses
+from agentlife.memory.rules.sentences import clauses
 from agentlife.memory.rules.written import written_claims
 from agentlife.search.terms import content_terms
 from agentlife.text.language import Language
@@ -157,7 +157,7 @@ def checked(proposal: Proposal, said: Sequence[Text], at: datetime, language: La
     scale = 100 if 0 < proposal.importance < 1 else 10 if proposal.importance <= 10 else 1
     importance = max(1, int(min(_MOST_IMPORTANCE, proposal.importance * scale)))
     feel = int(min(100, abs(proposal.feeling)))
-    return Finding(line, claims, about_work=proposal.work, due=due, importance=importance, feel=feel)
+    return Finding(line, claims, about_work=proposal.work, due=due, importance=importance, feeling=feel)
 
 
 def adds_to(finding: Finding, known: Sequence[str], language: Language) -> bool:

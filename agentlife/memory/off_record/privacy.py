@@ -62,14 +62,14 @@ class OffRecord:
     def read(self, session: str) -> Privacy:
         return self._file(session).read() if session else Privacy()
 
-    def hear(self, session: str, message: str, language: Language) -> tuple[str, bool]:
+    def after_reply(self, session: str, message: str, language: Language) -> tuple[str, bool]:
         """Take in a message that has had its reply. Return what may be kept of it, and whether the reply is private."""
         before = self.read(session)
         kept, after = _kept_part(message, before, language)
         self._change(session, before, after)
         return kept, after.latest
 
-    def expect(self, session: str, message: str, language: Language) -> bool:
+    def before_reply(self, session: str, message: str, language: Language) -> bool:
         """Note and return whether the reply that is about to be made is private."""
         before = self.read(session)
         _, after = _kept_part(message, before, language)
@@ -94,7 +94,7 @@ class OffRecord:
         return JsonFile(self._folder / f"{derived_id(ascii(session))}.json", Privacy)
 
 
-class Transcript:
+class ImportPrivacy:
     """The `Privacy` of each conversation that is being imported, followed turn by turn."""
 
     def __init__(self, language: Language) -> None:

@@ -183,5 +183,5 @@ class Clause:
             grammar.say(template or group, self.sentence, **words),
             (claim,),
             ends=tuple(ends),
-            feel=_STRONGLY if grammar.finds("strong", self.text) else 0,
+            feeling=_STRONGLY if grammar.finds("strong", self.text) else 0,
         )

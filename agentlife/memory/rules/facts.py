@@ -11,7 +11,7 @@ from agentlife.memory.rules.clause import Clause, subject_and_core
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text
 from agentlife.memory.rules.plans import find_plan
-from agentlife.memory.rules.speech import Sentence, clauses
+from agentlife.memory.rules.sentences import Sentence, clauses
 from agentlife.text.dates import Prefer, find_dates
 
 _SHARED = {"city", "pet", "plan", "person"}

@@ -43,7 +43,7 @@ class Finding(Struct, frozen=True):
     """Retractions of what it replaces beyond the usual, as when the user mends a slip."""
     importance: int = 0
     """From 1 to 100. With zero, it is estimated when the memory is stored."""
-    feel: int = 0
+    feeling: int = 0
     """How strongly the user feels about it, up to 100."""
 
     @property

@@ -10,7 +10,7 @@ from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.rules.instructions import as_instruction, find_instruction, is_about_work
 from agentlife.memory.rules.notes import with_dates
-from agentlife.memory.rules.speech import Sentence, sentences
+from agentlife.memory.rules.sentences import Sentence, sentences
 from agentlife.memory.rules.written import written_claims
 from agentlife.text.dates import find_dates
 from agentlife.text.language import Language

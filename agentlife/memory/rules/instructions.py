@@ -6,7 +6,7 @@ import re
 
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.rules.grammar import Grammar, Text
-from agentlife.memory.rules.speech import Sentence, clauses
+from agentlife.memory.rules.sentences import Sentence, clauses
 from agentlife.text.ids import derived_id
 from agentlife.text.strings import words_and_signs
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 
-from agentlife.memory.rules.speech import COLON, Sentence, sentences
+from agentlife.memory.rules.sentences import COLON, Sentence, sentences
 from agentlife.text.language import Language
 
 _LONGEST = 1500

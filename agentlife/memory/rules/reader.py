@@ -14,7 +14,7 @@ from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.rules.instructions import find_instruction
 from agentlife.memory.rules.notes import in_third_person, with_dates
 from agentlife.memory.rules.own_words import own_sentences
-from agentlife.memory.rules.speech import Sentence, clauses
+from agentlife.memory.rules.sentences import Sentence, clauses
 from agentlife.memory.rules.written import written_claims
 from agentlife.text.language import Language
 

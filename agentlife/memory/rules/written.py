@@ -11,7 +11,7 @@ from agentlife.memory.rules.facts import FactReader
 from agentlife.memory.rules.findings import Claim
 from agentlife.memory.rules.grammar import Text, grammar, grammar_for
 from agentlife.memory.rules.instructions import convention_of
-from agentlife.memory.rules.speech import LONGEST_SENTENCE, sentences
+from agentlife.memory.rules.sentences import LONGEST_SENTENCE, sentences
 from agentlife.text.language import CODES, Language, phrases
 from agentlife.text.strings import has_chinese
 

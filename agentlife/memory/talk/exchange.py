@@ -8,8 +8,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from agentlife.memory.log import new_action, new_turn, unlogged
-from agentlife.store.records import Exchange, Record
+from agentlife.memory.log import is_new_to_log, new_action, new_turn
+from agentlife.store.records import LoggedExchange, Record
 from agentlife.store.store import Store
 
 
@@ -49,12 +49,12 @@ def new_exchange(
         else None
     )
     records = said.stamped(machine=home.machine), ran, answer.stamped(reply_to=said.id if said.text else "")
-    new = NewExchange(*(record if record and unlogged(store, record) else None for record in records))
-    return new if (new.user or new.reply) and said.id not in store.tombstones.dead else None
+    new = NewExchange(*(record if record and is_new_to_log(store, record) else None for record in records))
+    return new if (new.user or new.reply) and said.id not in store.tombstones.forgotten else None
 
 
-def log_exchange(store: Store, new: NewExchange, learned: list[Record]) -> Exchange:
+def log_exchange(store: Store, new: NewExchange, learned: list[Record]) -> LoggedExchange:
     """Write an exchange into the log, with the ids of the memories that the user's turn gave."""
     records = new.user and with_memories(new.user, learned), new.tools, new.reply
     logged = {record.speaker: record for record in store.log(list(filter(None, records)))}
-    return Exchange(logged.get("user"), logged.get("assistant"), learned)
+    return LoggedExchange(logged.get("user"), logged.get("assistant"), learned)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import sentences
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import opening_sentences
 from agentlife.store.records import Record
 from agentlife.text.language import Language
 from agentlife.text.strings import clip, has_chinese
@@ -48,7 +48,7 @@ def best_quotes(turns: list[Record], count: int, language: Language) -> list[tup
     candidates = [
         (turn, sentence, terms)
         for turn in turns
-        for sentence in sentences(turn.text)[:_SENTENCES_READ]
+        for sentence in opening_sentences(turn.text)[:_SENTENCES_READ]
         if len(terms := content_terms(sentence, language)) >= 2 and "[masked " not in sentence
     ]
     weights = Counter(term for *_, terms in candidates for term in terms)

@@ -15,7 +15,7 @@ from agentlife.text.ids import derived_id
 _KEPT_DAYS = 180
 
 
-class Held(Struct, array_like=True):
+class SentLine(Struct, array_like=True):
     """One line that the model holds. Checksums stand in for its text, which may be purged later."""
 
     shown: str
@@ -27,12 +27,12 @@ class Held(Struct, array_like=True):
     next_id: str = ""
 
 
-class Conversation(Struct):
+class SentState(Struct):
     """What one conversation's blocks have told the model so far."""
 
     day: str = ""
     """Of the latest block. Empty until the first one, and again after a compaction."""
-    held: dict[str, Held] = {}
+    held: dict[str, SentLine] = {}
     essentials: set[str] = set()
     """The essential lines as of the latest block, sent or not, so that only changes count as news."""
     persona_changes: dict[str, str] = {}
@@ -46,7 +46,7 @@ class Conversation(Struct):
         return frozenset(self.once_held.union(key for key, held in self.held.items() if held.handle))
 
 
-class Frozen(Struct):
+class SystemSection(Struct):
     """The system section, as first sent."""
 
     persona: str | None = None
@@ -54,16 +54,16 @@ class Frozen(Struct):
     sections: dict[str, str] = {}
 
 
-class Conversations:
+class ConversationFiles:
     """The files in the state folder that each conversation has."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "conversations"
         self._is_pruned = False
 
-    def record(self, session: str) -> JsonFile[Conversation]:
+    def sent_state(self, session: str) -> JsonFile[SentState]:
         """Return the file that says what this conversation was sent."""
-        return JsonFile(self._folder / f"{derived_id(ascii(session))}.json", Conversation)
+        return JsonFile(self._folder / f"{derived_id(ascii(session))}.json", SentState)
 
     def last_block(self, session: str) -> JsonFile[list[str]]:
         """Return the file with the lines of the latest block.
@@ -72,9 +72,11 @@ class Conversations:
         """
         return JsonFile(self._folder / f"{derived_id(ascii(session))}.block", list[str])
 
-    def frozen(self, session: str, space: str) -> JsonFile[Frozen]:
+    def system_section(self, session: str, space: str) -> JsonFile[SystemSection]:
         """Return the file with the system section that this conversation was first sent in this space."""
-        return JsonFile(self._folder / f"{derived_id(ascii(session))}.{derived_id(space)}.system", Frozen)
+        return JsonFile(
+            self._folder / f"{derived_id(ascii(session))}.{derived_id(space)}.system", SystemSection
+        )
 
     def prune(self) -> None:
         """Drop the conversations that have long been silent, once in a process."""
@@ -92,4 +94,4 @@ class Conversations:
 
 def ever_sent(home: Home, session: str) -> frozenset[str]:
     """Return the ids of all the records that a conversation was sent."""
-    return Conversations(home.local).record(session).read().ever_held
+    return ConversationFiles(home.local).sent_state(session).read().ever_held

@@ -20,8 +20,8 @@ from agentlife.memory.talk.quotes import (
     sample_of_user,
 )
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import sentences
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import opening_sentences
 from agentlife.store.layout import role
 from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Page, Record
@@ -71,7 +71,7 @@ class Summaries:
         for (session, project), turns in conversations_in(page.records).items():
             summary_id = derived_id("summary", day, session, project)
             is_old_import = is_old and not any(turn.machine for turn in turns)
-            if is_old_import or self.store.find(summary_id) or summary_id in self.store.tombstones.dead:
+            if is_old_import or self.store.find(summary_id) or summary_id in self.store.tombstones.forgotten:
                 continue
             said, language = sample_of_user(turns), self.home.language
             # A summary that quotes the source of a memory is kept out of blocks, so those come last.
@@ -118,7 +118,9 @@ class Summaries:
         if sum(turn.speaker != "assistant" for turn in shown) < _MODEL_TURNS:
             return None
         language = self.home.language
-        talk = "\n".join(f"{turn.speaker}: {clip(' '.join(sentences(turn.text)), 300)}" for turn in shown)
+        talk = "\n".join(
+            f"{turn.speaker}: {clip(' '.join(opening_sentences(turn.text)), 300)}" for turn in shown
+        )
         answer = self.models.ask_for(
             "summary", language.say("upkeep.ask_summary"), talk, _ModelSummary, max_tokens=300
         )

@@ -68,7 +68,7 @@ def _ordinal(day: str) -> int:
 
 
 def _is_searched(record: Record) -> bool:
-    return record.kind not in ("dream", "tombstone") and record.shelf != "trash"
+    return record.kind not in ("dream", "tombstone") and record.archive_part != "trash"
 
 
 def _speaker(record: Record) -> str:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agentlife.search.rows.arrays import Array, find
-from agentlife.search.terms import LIGHT, NAME, STOP, TIME, WORD, words_of
+from agentlife.search.terms import LIGHT, NAME, STOP, TIME, WORD, word_lists_of
 from agentlife.text.language import Language
 from agentlife.text.strings import simplified
 
@@ -94,7 +94,7 @@ class Tokenizer(dict[str, int]):
     """
 
     def __init__(self, language: Language) -> None:
-        self.words = words_of(language)
+        self.words = word_lists_of(language)
         self.spellings: set[str] = set()
         """The plain spellings and stems of the words read. The table empties it when it has taken them."""
         listed: dict[int, int] = {}

@@ -136,7 +136,7 @@ class EditTracker:
         self, old: Page, old_data: bytes, new: Page, data: bytes, now: float, tombstones: Tombstones
     ) -> None:
         deleted, reworded, added = compare_lines(old.records, new.records)
-        forgotten = tombstones.dead
+        forgotten = tombstones.forgotten
         back = {record.id: (forgotten[record.id].id, now) for record in added if record.id in forgotten}
         still_there = {without_suffix(record.id) for record in new.records}
         deleted = [_as_deleted(record, still_there) for record in deleted]

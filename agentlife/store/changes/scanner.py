@@ -73,7 +73,7 @@ class Scanner:
         if journal := self._journal:
             journal.suspect(path)
 
-    def doubt(self, path: str) -> None:
+    def recheck(self, path: str) -> None:
         """Have a known file read again, whatever its stat says. It is safe to call from any thread."""
         if path in self.stats:
             self.add(path)

@@ -242,7 +242,7 @@ def _fault(node: Node, name: Name) -> str:
 
 def _says_off(text: str) -> bool:
     """Return whether any word of the text means off."""
-    return any(yaml.truth(word) is False for word in re.findall(r"\w+", text))
+    return any(yaml.as_switch(word) is False for word in re.findall(r"\w+", text))
 
 
 def _is_empty(node: Node) -> bool:

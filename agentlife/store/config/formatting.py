@@ -19,7 +19,11 @@ def inline_yaml(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(inline_yaml, value))}]"
     if isinstance(value, str) and value.isprintable():
-        if re.fullmatch(r"(?:[^\W\d]|~?/)[\w./-]*", value) and yaml.truth(value) is None and value != "null":
+        if (
+            re.fullmatch(r"(?:[^\W\d]|~?/)[\w./-]*", value)
+            and yaml.as_switch(value) is None
+            and value != "null"
+        ):
             return value
         if "\\" in value:  # So that a Windows path reads as it was typed.
             return "'" + value.replace("'", "''") + "'"

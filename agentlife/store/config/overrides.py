@@ -10,7 +10,7 @@ from typing import Any
 
 from agentlife.errors import Problem
 from agentlife.lang import shipped, subjects
-from agentlife.store.markdown.prose import named
+from agentlife.store.markdown.prose import find_ignoring_case
 from agentlife.text.language import CODES, Code, Language
 
 Table = dict[str, Any]
@@ -20,7 +20,7 @@ _SIZE_LIMIT = 1024 * 1024
 
 def override_files(root: Path) -> list[Path]:
     """Return the files under `lang/` that are meant as overrides, misnamed ones too."""
-    folder = named(root, "lang")
+    folder = find_ignoring_case(root, "lang")
     found = folder.rglob("*") if folder else ()
     return sorted(file for file in found if re.match(r"[^.#~].*\.toml(\.txt)?$", file.name, re.IGNORECASE))
 

@@ -28,10 +28,10 @@ def as_meant(text: str, name: Name) -> object:
     """Return a value with its harmless slips mended, such as "Chinese" for `zh` or `$NAME` for a variable's name."""
     kind, word = type_of(name), unicodedata.normalize("NFKC", text).strip()
     if isinstance(kind, inspect.BoolType):
-        return yaml.truth(word)
+        return yaml.as_switch(word)
     if name == ("language",):
         return _LANGUAGES.get(word.lower(), re.split("[-_]", word.lower())[0])
-    if name == ("search", "embeddings") and yaml.truth(word) is False:
+    if name == ("search", "embeddings") and yaml.as_switch(word) is False:
         return "off"
     if name[-1].endswith("_env") and name in TYPES:
         return word.strip("$%{}")

@@ -21,7 +21,7 @@ from agentlife.store.markdown.header import read_header
 from agentlife.store.markdown.lines import PIN, STAGE, unescape
 from agentlife.store.markdown.outline import BULLET, MarkdownBlock
 from agentlife.store.markdown.parse import TASK, parse
-from agentlife.store.markdown.splice import Text
+from agentlife.store.markdown.splice import FileLines
 from agentlife.store.records import Record
 from agentlife.text.strings import one_line
 
@@ -62,7 +62,7 @@ class Cut(Struct, frozen=True):
 def sub_items(text: str, records: Sequence[Record], parents: Iterable[Record]) -> list[Record]:
     """Return those of the text's records that stand under one of the parents."""
     above = {record.line for record in parents}
-    below = _lines_under(Text(text).blocks(), above) - above
+    below = _lines_under(FileLines(text).blocks(), above) - above
     return [record for record in records if record.line in below]
 
 
@@ -79,17 +79,17 @@ def cuts_of(
     text: str, taken: Sequence[Record], records: Sequence[Record], earlier: Iterable[Cut] = ()
 ) -> list[Cut]:
     """Describe where each of `taken` stands among the text's `records`."""
-    file = Text(text)
+    file = FileLines(text)
     places, _ = _locate(file.lines, earlier)
     above = {below.line: without_suffix(record.id) for record, below in pairwise(records)}
     is_all_lf = "\r" not in text
     return [
-        Cut(file.of(r), places[r.line - 1], above.get(r.line, ""), _ending_letters(file, r, is_all_lf))
+        Cut(file.lines_of(r), places[r.line - 1], above.get(r.line, ""), _ending_letters(file, r, is_all_lf))
         for r in taken
     ]
 
 
-def _ending_letters(file: Text, record: Record, is_all_lf: bool) -> str:
+def _ending_letters(file: FileLines, record: Record, is_all_lf: bool) -> str:
     """Return the value of `Cut.endings` for a record."""
     endings = file.endings[record.line - 1 : record.end]
     if endings[-1]:
@@ -103,7 +103,7 @@ def take_out(
 ) -> tuple[str, list[Cut]]:
     """Return the text without these records, which are in order, and a cut for each."""
     records = parse(path, text.encode()).records
-    file = Text(text)
+    file = FileLines(text)
     blocks = file.blocks()
     lines = {record.line for record in taken}
     spans = list(taken)
@@ -128,7 +128,7 @@ def take_out(
 
 
 def _without(text: str, spans: Sequence[Record], cuts: Sequence[Cut]) -> str:
-    file = Text(text)
+    file = FileLines(text)
     for span, cut in zip(reversed(spans), reversed(cuts), strict=True):
         file.put(span.line - 1, span.end, _FILLERS[cut.filler])
     return str(file)
@@ -165,7 +165,7 @@ def put_back(
     path: str, text: str, returning: Sequence[tuple[Record, Cut]], others: Iterable[Cut] = ()
 ) -> str:
     """Return the text with these records in it again. `others` are the file's cuts that stay out."""
-    file = Text(text)
+    file = FileLines(text)
     _, found = _locate(file.lines, [*others, *(cut for _, cut in returning)])
     if len(file.lines) == 1 and any("w" in cut.endings.lower() for _, cut in returning):
         file.usual_ending = "\r\n"
@@ -182,7 +182,7 @@ def put_back(
     return text
 
 
-def _insert(file: Text, at: int, cut: Cut) -> None:
+def _insert(file: FileLines, at: int, cut: Cut) -> None:
     """Put a cut's lines at this index, in place of its filler and with the endings that they had."""
     was_last = cut.endings.isupper()  # Then its letters are those of the endings before its lines.
     replaced = 1 if was_last and file.lines[at:] == [""] else len(_FILLERS[cut.filler])
@@ -197,7 +197,7 @@ def _put_near_its_place(path: str, text: str, record: Record, cut: Cut) -> str:
     records = parse(path, text.encode()).records
     for at in _likely_places(text, records, record, cut):
         for lines in (cut.lines, ["", *cut.lines, ""]):
-            file = Text(text)
+            file = FileLines(text)
             file.put(at, at, lines)
             after = parse(path, str(file).encode()).records
             added = [r for r in after if at < r.line <= at + len(lines)]
@@ -209,7 +209,7 @@ def _put_near_its_place(path: str, text: str, record: Record, cut: Cut) -> str:
 
 def _likely_places(text: str, records: list[Record], record: Record, cut: Cut) -> Iterator[int]:
     """Yield the indexes of lines at which the record may belong, the likeliest first."""
-    blocks = Text(text).blocks()
+    blocks = FileLines(text).blocks()
 
     def below(item: Record) -> int:
         return blocks[max(_lines_under(blocks, {item.line}))].end
@@ -251,7 +251,7 @@ def _put_under_its_heading(path: str, text: str, record: Record, cut: Cut) -> st
     raw = textwrap.dedent("\n".join(cut.lines)).strip("\n")
     stands_alone = [r.text for r in parse(path, raw.encode()).records] == [record.text]
     lines = raw.split("\n") if stands_alone else [splice.line_of(record, path)]
-    headings = {heading.text for heading in Text(text).outline().headings}
+    headings = {heading.text for heading in FileLines(text).outline().headings}
     above = [part for part in record.context.split(" > ") if part]
     if role(path).area == "topics" and above and above[0] not in headings:
         del above[0]  # The file's title.

@@ -37,7 +37,7 @@ def suffixed_key(record: Record) -> str:
 
 def keys_for(equal: Sequence[Record]) -> list[tuple[Record, str]]:
     """Return the key that each line in a file should have, given all records with the same words."""
-    lines = [record for record in equal if record.is_memory and not record.shelf]
+    lines = [record for record in equal if record.is_memory and not record.archive_part]
     # Copies of one stamped line are one memory wherever they stand, as in the middle of a move.
     first = {r.id: r for r in sorted(lines, key=lambda r: r.path, reverse=True) if not is_unstamped(r)}
     counted = [first.get(record.id, record) for record in lines]
@@ -46,7 +46,7 @@ def keys_for(equal: Sequence[Record]) -> list[tuple[Record, str]]:
         len({heading_of(record).casefold() for record in counted} - {""}) > 1
         or any(r.typed and not r.context and r.path in headed_files for r in counted)
         # Forgetting one of them must not change the id of the other.
-        or any(r.shelf == "trash" and is_unstamped(r) and "-" in r.id for r in equal)
+        or any(r.archive_part == "trash" and is_unstamped(r) and "-" in r.id for r in equal)
     )
     return [
         (line, suffixed_key(one) if differ else without_suffix(line.key))

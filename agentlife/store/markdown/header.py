@@ -44,7 +44,7 @@ def read_header(path: str, lines: list[str]) -> tuple[dict[str, Any], int, list[
         return {}, closing + 1, [Problem.of("store.bad_header", path, opening + 1 + error.line, cause=error)]
     header = {key.lower(): value for key, value in values.items()}
     if "fade" in header:
-        header["fade"] = bool(yaml.truth(header["fade"]))
+        header["fade"] = bool(yaml.as_switch(header["fade"]))
     return header, closing + 1, []
 
 

@@ -181,16 +181,16 @@ def _record(path: str, file: Role, block: MarkdownBlock) -> Record | None:
         day=day or file.day,
         time=time,
         project=project,
-        stage="vivid" if typed and not file.shelf else stage,
+        stage="vivid" if typed and not file.archive_part else stage,
         pinned=pins > 0,
         done=done,
-        shelf=file.shelf,
+        archive_part=file.archive_part,
         speaker="" if kind == "action" else label,
         session=session,
         fields=fields or None,
         action=label if kind == "action" else "",
     )
-    if stamp and file.shelf:
+    if stamp and file.archive_part:
         record = replace(record, context=record.archived_under)
     return _with_edited_due(record) if typed and day and "due" in fields else record
 

@@ -21,7 +21,7 @@ _CODE_OR_COMMENT = re.compile(
 _CONFLICT_MARKER = re.compile(r"(?m)^(?:[<|>]{7}(?: .*)?|={7})\n?")
 
 
-def named(folder: Path, name: str) -> Path | None:
+def find_ignoring_case(folder: Path, name: str) -> Path | None:
     """Return the file or folder of this name in any letter case, if there is one."""
     if os.path.isfile(folder / name):
         return folder / name

@@ -19,7 +19,7 @@ _LINE_END = re.compile(r"(\r\n|\r|\n)")
 _AFTER_TEXT = re.compile(r"(?:<!--[^<>]*-->|[\s|])*")
 
 
-class Text:
+class FileLines:
     """A file's lines, each with its own ending, so that putting them together gives the same bytes."""
 
     def __init__(self, text: str) -> None:
@@ -33,7 +33,7 @@ class Text:
     def __str__(self) -> str:
         return self.bom + "".join(map(str.__add__, self.lines, self.endings))
 
-    def of(self, record: Record) -> list[str]:
+    def lines_of(self, record: Record) -> list[str]:
         """Return the lines on which a record stands."""
         return self.lines[record.line - 1 : record.end]
 
@@ -68,7 +68,7 @@ def add(text: str, lines: list[str], heading: str = "") -> str:
     """Add items at the end, or at the end of the section with this heading, which is made if missing."""
     if not heading and text.endswith(" -->\n") and "\r" not in text:
         return text + "\n".join(lines) + "\n"
-    file = Text(text)
+    file = FileLines(text)
     stop = len(file.lines)
     if heading:
         headings = file.outline().headings
@@ -89,14 +89,14 @@ def add(text: str, lines: list[str], heading: str = "") -> str:
 
 def apply(text: str, changes: Iterable[tuple[Record, Record | None]]) -> str:
     """Rewrite or remove records, given as they stand in this text."""
-    file = Text(text)
+    file = FileLines(text)
     ordered = sorted(changes, key=lambda change: -change[0].line)
     are_items = all(
         old.line == old.end and BULLET.match(file.lines[old.line - 1]) for old, new in ordered if new
     )
     blocks = {} if are_items else file.blocks()
     for old, new in ordered:
-        lines = _rewritten(file.of(old), old, new, blocks.get(old.line)) if new else []
+        lines = _rewritten(file.lines_of(old), old, new, blocks.get(old.line)) if new else []
         file.put(old.line - 1, old.end, lines)
     return str(file)
 

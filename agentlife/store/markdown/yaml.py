@@ -61,7 +61,7 @@ def _check_expanded(value: Any) -> None:
             waiting += [(item, depth + 1) for item in part]
 
 
-def truth(value: object) -> bool | None:
+def as_switch(value: object) -> bool | None:
     """Return what a word for on or off means, or None for any other value."""
     word = str(value).lower()
     if word in ("true", "yes", "on", "1", "是", "开", "开启"):

@@ -29,7 +29,7 @@ class SpaceFiles:
 
     def read(self, path: str) -> str | None:
         """Return the text of any file without its BOM, or None if the file is missing."""
-        path = self.spelled(path)
+        path = self.path_on_disk(path)
         data = self.data(path)
         return None if data is None else self._decode(path, data).removeprefix("\ufeff")
 
@@ -46,17 +46,17 @@ class SpaceFiles:
     def names(self, folder: str) -> list[str]:
         """Return the names of the files in a folder, also of those that hold no records."""
         try:
-            with os.scandir(self.root / self.spelled(folder)) as entries:
+            with os.scandir(self.root / self.path_on_disk(folder)) as entries:
                 return sorted(entry.name for entry in entries if entry.is_file() and entry.name[0] != ".")
         except (FileNotFoundError, NotADirectoryError):
             return []
 
     def unread_files(self, *folders: str) -> list[str]:
         """Return the paths of the Markdown files below folders that are kept out of `pages`."""
-        found = (path for folder in folders for path in (self.root / self.spelled(folder)).rglob("*"))
+        found = (path for folder in folders for path in (self.root / self.path_on_disk(folder)).rglob("*"))
         return sorted(p.relative_to(self.root).as_posix() for p in found if p.suffix.lower() == ".md")
 
-    def spelled(self, path: str) -> str:
+    def path_on_disk(self, path: str) -> str:
         """Return the path in the letter case that it has on disk. Raise if it could lead out of the space."""
         if path in self.pages:
             return path

@@ -68,7 +68,7 @@ class SpacePages(SpaceFiles):
 
     def records(self, path: str) -> list[Record]:
         """Return the records of a file in `pages`, whatever the letter case of its path."""
-        page = self.pages.get(self.spelled(path))
+        page = self.pages.get(self.path_on_disk(path))
         return page.records if page else []
 
     def parsed(self, path: str) -> list[Record]:
@@ -154,7 +154,7 @@ class SpacePages(SpaceFiles):
             self.revision += 1
 
     def _note_unreadable(self, path: str, error: AgentlifeError) -> None:
-        self.scanner.doubt(path)  # A placeholder or a locked file may open next time with the same stat.
+        self.scanner.recheck(path)  # A placeholder or a locked file may open next time with the same stat.
         unread = Page(path, "", problems=[Problem.from_error(error)])
         if self.pages.get(path) != unread:
             self._put_page(path, unread)
@@ -172,10 +172,12 @@ class SpacePages(SpaceFiles):
         if data is not None and (is_own_write or path not in self.scanner.stats):
             self.scanner.add(path)
         file = role(path)
-        if file.kind == "tombstone" or (not is_own_write and (file.area == "log" or file.shelf == "trash")):
+        if file.kind == "tombstone" or (
+            not is_own_write and (file.area == "log" or file.archive_part == "trash")
+        ):
             self.arrivals += 1
         is_undecodable = data and not page.size
-        if file.kind != "memory" or file.shelf or is_undecodable:
+        if file.kind != "memory" or file.archive_part or is_undecodable:
             return
         if is_own_write:
             self.edits.keep_copy(path, data)

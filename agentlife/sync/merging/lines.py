@@ -32,7 +32,7 @@ def _id_scope(path: str) -> str:
     file = role(path)
     if is_read(path) and is_read(path.rpartition("/")[0], is_folder=True):
         if file.kind == "memory":
-            return file.shelf or "memory"
+            return file.archive_part or "memory"
         if file.area == "log":
             return "log"
     return path

@@ -10,7 +10,7 @@ from agentlife.store.markdown.header import read_header
 from agentlife.store.markdown.lines import STAMP
 from agentlife.store.markdown.outline import BULLET, outline
 from agentlife.store.markdown.parse import decode, parse
-from agentlife.store.markdown.splice import Text
+from agentlife.store.markdown.splice import FileLines
 from agentlife.store.records import Record
 from agentlife.text.strings import one_line
 
@@ -61,7 +61,7 @@ class PieceTree:
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
-        text = Text(decode(data))
+        text = FileLines(decode(data))
         self.bom = text.bom
         self.ending = text.usual_ending
         lacks_last_newline = text.lines[-1] != ""

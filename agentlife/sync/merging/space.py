@@ -10,7 +10,7 @@ from agentlife.store.markdown.equal_lines import is_unstamped, suffixed_key
 from agentlife.store.markdown.parse import FILE_LIMIT, parse
 from agentlife.store.records import Record
 from agentlife.store.state import STATE
-from agentlife.store.tombstones import HAND, MISSING, Tombstones, file_mark
+from agentlife.store.tombstones import HAND, MISSING, Tombstones, file_hash
 from agentlife.store.tree import Files
 from agentlife.sync.merging.lines import LineMerge, TombstoneVerdict, merge_yaml
 from agentlife.sync.merging.paths import is_tombstones, set_aside
@@ -81,8 +81,8 @@ def _tombstone_verdicts(ours: Files, theirs: Files) -> Callable[[Record], Tombst
         for side in (ours, theirs)
     )
     tombstones = Tombstones(our_entries + their_entries)
-    dead = tombstones.dead
-    dead_on_one_side = {*Tombstones(our_entries).dead, *Tombstones(their_entries).dead}
+    dead = tombstones.forgotten
+    dead_on_one_side = {*Tombstones(our_entries).forgotten, *Tombstones(their_entries).forgotten}
 
     def verdict(record: Record) -> TombstoneVerdict:
         line_id = suffixed_key(record) if is_unstamped(record) and suffixed_key(record) in dead else record.id
@@ -95,7 +95,7 @@ def _tombstone_verdicts(ours: Files, theirs: Files) -> Callable[[Record], Tombst
             if is_older and same.chosen_by not in (HAND, MISSING):
                 return "purged" if tombstones.is_purged(record.key) else "forgotten"
         # A line that was deleted by hand may have been pasted elsewhere, and a missing file may have been late.
-        if entry and entry.chosen_by != MISSING and entry.left_file in ("", file_mark(record.path)):
+        if entry and entry.chosen_by != MISSING and entry.left_file in ("", file_hash(record.path)):
             return "forgotten"
         return "restored" if not entry and record.id in dead_on_one_side else ""
 

@@ -36,7 +36,7 @@ def _rank(piece: Piece) -> tuple[object, ...]:
 def outlives_deletion(old: Record, now: Record) -> bool:
     """Return whether a line that one side removed stays, as the other's user worked on it. Fading is no such work."""
     is_edited = now.typed and now.text != old.text
-    return is_edited or now.pinned > old.pinned or now.last_seen > old.last_seen or bool(now.shelf)
+    return is_edited or now.pinned > old.pinned or now.last_seen > old.last_seen or bool(now.archive_part)
 
 
 def _merged_field(name: str, old: Record | None, one: Record, other: Record) -> str:
@@ -60,7 +60,7 @@ def merge_versions(base: Piece | None, ours: Piece, theirs: Piece) -> tuple[str,
 
     loser, winner = sorted((ours, theirs), key=lambda piece: (is_reworded(piece), _rank(piece)))
     # With its line numbers within the piece, where it is rewritten below.
-    won = replace(record_of(winner), line=1, end=len(splice.Text(winner.text).lines) - 1)
+    won = replace(record_of(winner), line=1, end=len(splice.FileLines(winner.text).lines) - 1)
     lost = record_of(loser)
     if is_reworded(loser) and won.key != lost.key and won.kind != "turn":
         return winner.text, loser

@@ -4,7 +4,7 @@ import pytest
 from support.mock_model import MockModel
 from support.site import article, encyclopedia, reply
 
-from agentlife.hosting import Found
+from agentlife.hosting import WebResult
 
 ON = {"initiative": {"enabled": True}, "notify": {"desktop": False}}
 
@@ -190,7 +190,7 @@ def test_long_pages_delay_the_next_round(start, site, wait):
     site.routes["/long"] = reply(
         article("Long", *(f"Tide {n} rises and falls again. " * 9 for n in range(99)))
     )
-    agent = start({"reading": {"enabled": True}}, search=lambda _: [Found(f"{site.url}/long")])
+    agent = start({"reading": {"enabled": True}}, search=lambda _: [WebResult(f"{site.url}/long")])
     wait(agent, 8.5)
     blocks = agent.days.recent(1)[0].blocks
     assert [f"{block.start:%H:%M}" for block in blocks if block.kind == "search"] == [

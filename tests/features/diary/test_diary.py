@@ -144,8 +144,10 @@ def test_a_model_writes_in_the_personas_voice_and_only_from_evidence(agent, writ
         agent.tick()
     *paragraphs, _ = agent.diary.entry(DAY)
     assert [(p.text, len(p.sources), p.project) for p in paragraphs] == [
-        ("A move to Suzhou!", 1, ""), ("Basil, and Suzhou again.", 2, ""), ("Something else.", 1, "shop"),
-    ]  # fmt: skip
+        ("A move to Suzhou!", 1, ""),
+        ("Basil, and Suzhou again.", 2, ""),
+        ("Something else.", 1, "shop"),
+    ]
     assert len(model.requests) == 5
     for request in model.requests:
         in_shop = "walrus" in request.text
@@ -354,11 +356,13 @@ def test_the_snapshot_ends_an_entry_once_and_holds_no_words_of_the_user(agent, c
 
 @pytest.mark.parametrize(
     ("then", "now", "is_recalled"),
-    [("The tomatoes have flowers at last", "Picked my first tomato", True),
-     ("阳台上的番茄开花了", "番茄结了小青果", True),
-     ("I cried over the tomatoes", "Picked my first tomato", False),
-     ("今晚家里只有菠菜", "今晚想听灯塔的故事", False)],
-)  # fmt: skip
+    [
+        ("The tomatoes have flowers at last", "Picked my first tomato", True),
+        ("阳台上的番茄开花了", "番茄结了小青果", True),
+        ("I cried over the tomatoes", "Picked my first tomato", False),
+        ("今晚家里只有菠菜", "今晚想听灯塔的故事", False),
+    ],
+)
 def test_it_looks_back_to_a_remark_on_the_same_subject(agent, clock, then, now, is_recalled):
     for message in (then, now):
         agent.observe(message)

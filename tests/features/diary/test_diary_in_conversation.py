@@ -84,8 +84,9 @@ def test_a_first_block_shows_the_latest_public_entries_once(agent, write, clock,
     jot(agent, "The walrus ledger is neat.", cwd=repo("shop"))
     block = agent.prompt("Hello", session="t").block
     assert re.findall(r"(\S+) your diary: (.*)", block) == [
-        ("11-03", "I enjoyed the riddles."), ("11-02", "A short start."),
-    ]  # fmt: skip
+        ("11-03", "I enjoyed the riddles."),
+        ("11-02", "A short start."),
+    ]
     assert not re.search("jealous|walrus|flew", block)
     assert "walrus" in agent.prompt("Hello", cwd=repo("shop")).block
     assert agent.prompt("Hello again", session="t").block == ""

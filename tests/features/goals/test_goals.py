@@ -19,15 +19,22 @@ def goals(agent):
 
 @pytest.mark.parametrize(
     ("message", "found"),
-    [("I have a chemistry exam on Thursday.", "Chemistry exam (2026-11-05)"),
-     ("Nervous about my driving test tomorrow", "Driving test (2026-11-04)"),
-     ("I'm going to Hangzhou tomorrow.", "Going to Hangzhou (2026-11-04)"),
-     ("我下周三有个面试", "面试 (2026-11-11)"), ("后天的答辩还没准备好", "答辩 (2026-11-05)"),
-     ("My sister has an exam on Friday.", None), ("If my exam is on Friday I will cry.", None),
-     ("My exam on Monday went badly.", None), ("Is my exam on Friday?", None), ("她明天考试", None),
-     ("I plan to learn the piano.", None), ("I'm going to order sushi tonight.", None),
-     ("Write a story: my exam is tomorrow.", None)],
-)  # fmt: skip
+    [
+        ("I have a chemistry exam on Thursday.", "Chemistry exam (2026-11-05)"),
+        ("Nervous about my driving test tomorrow", "Driving test (2026-11-04)"),
+        ("I'm going to Hangzhou tomorrow.", "Going to Hangzhou (2026-11-04)"),
+        ("我下周三有个面试", "面试 (2026-11-11)"),
+        ("后天的答辩还没准备好", "答辩 (2026-11-05)"),
+        ("My sister has an exam on Friday.", None),
+        ("If my exam is on Friday I will cry.", None),
+        ("My exam on Monday went badly.", None),
+        ("Is my exam on Friday?", None),
+        ("她明天考试", None),
+        ("I plan to learn the piano.", None),
+        ("I'm going to order sushi tonight.", None),
+        ("Write a story: my exam is tomorrow.", None),
+    ],
+)
 def test_what_grows(agent, message, found):
     agent.observe(message)
     agent.tick()
@@ -83,18 +90,21 @@ def test_what_is_coming_up_rests_between_mentions(agent, clock):
 
 @pytest.mark.parametrize(
     ("first", "asked", "answer", "closes"),
-    [("I have an exam tomorrow.", "", "The exam went really well!", True),
-     ("I have an exam tomorrow.", "How was the exam?", "I failed.", True),
-     ("I have an exam tomorrow.", "How was lunch?", "It was great.", False),
-     ("I have an exam tomorrow.", "", "I hope I passed the exam.", False),
-     ("I have an exam tomorrow.", "", "The build failed.", False),
-     ("I have an exam next Friday.", "", "I finished revising for the exam.", False),
-     ("I have an exam next Friday.", "", "The exam was postponed.", True),
-     ("我明天有考试", "", "考完了，还不错", True), ("我明天有考试", "", "考试还没结束", False),
-     ("I still can't get the printer to work.", "", "I fixed the printer.", True),
-     ("I still can't get the printer to work.", "", "The printer is not fixed.", False),
-     ("打印机还是连不上", "", "打印机修好了", True)],
-)  # fmt: skip
+    [
+        ("I have an exam tomorrow.", "", "The exam went really well!", True),
+        ("I have an exam tomorrow.", "How was the exam?", "I failed.", True),
+        ("I have an exam tomorrow.", "How was lunch?", "It was great.", False),
+        ("I have an exam tomorrow.", "", "I hope I passed the exam.", False),
+        ("I have an exam tomorrow.", "", "The build failed.", False),
+        ("I have an exam next Friday.", "", "I finished revising for the exam.", False),
+        ("I have an exam next Friday.", "", "The exam was postponed.", True),
+        ("我明天有考试", "", "考完了，还不错", True),
+        ("我明天有考试", "", "考试还没结束", False),
+        ("I still can't get the printer to work.", "", "I fixed the printer.", True),
+        ("I still can't get the printer to work.", "", "The printer is not fixed.", False),
+        ("打印机还是连不上", "", "打印机修好了", True),
+    ],
+)
 def test_it_closes_when_the_user_says_how_it_went(agent, clock, first, asked, answer, closes):
     agent.observe(first, session="s")
     clock.advance(days=2)
@@ -236,13 +246,16 @@ def test_a_day_named_in_words_is_that_day(agent):
 
 @pytest.mark.parametrize(
     ("plan", "said", "closes"),
-    [("I have a driving test next Friday.", "I passed the driving test!", True),
-     ("I have a driving test next Friday.", "I passed the mock driving test.", False),
-     ("I have a driving test next Friday.", "I failed my driving test last year.", False),
-     ("I have a driving test next Friday.", "My sister passed her driving test.", False),
-     ("I have a chemistry exam on Friday.", "I passed the physics exam.", False),
-     ("我下周五有驾照考试。", "驾照考试考过了！", True), ("我下周五有驾照考试。", "等驾照考试考过了就买车", False)],
-)  # fmt: skip
+    [
+        ("I have a driving test next Friday.", "I passed the driving test!", True),
+        ("I have a driving test next Friday.", "I passed the mock driving test.", False),
+        ("I have a driving test next Friday.", "I failed my driving test last year.", False),
+        ("I have a driving test next Friday.", "My sister passed her driving test.", False),
+        ("I have a chemistry exam on Friday.", "I passed the physics exam.", False),
+        ("我下周五有驾照考试。", "驾照考试考过了！", True),
+        ("我下周五有驾照考试。", "等驾照考试考过了就买车", False),
+    ],
+)
 def test_a_result_told_before_the_day(agent, clock, plan, said, closes):
     agent.observe(plan)
     clock.advance(days=1)

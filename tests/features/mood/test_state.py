@@ -34,10 +34,19 @@ def test_a_write_keeps_what_it_does_not_change(agent, write):
 
 @pytest.mark.parametrize(
     ("text", "mood"),
-    [('{"mood": 250}', 100), ('{"mood": -4}', 0), ('{"mood": "35"}', 35), ('{"MOOD": 35.5}', 35.5),
-     ('{"mood": null}', 60), ("", 60), ("\ufeff\r\n", 60), ('{"mood": 1e999}', 100),
-     ('{"mood": 35, "at": "2026-11-03 14:05"}', 35), ('{"mood": 35, "at": "2026-11-03"}', 35)],
-)  # fmt: skip
+    [
+        ('{"mood": 250}', 100),
+        ('{"mood": -4}', 0),
+        ('{"mood": "35"}', 35),
+        ('{"MOOD": 35.5}', 35.5),
+        ('{"mood": null}', 60),
+        ("", 60),
+        ("\ufeff\r\n", 60),
+        ('{"mood": 1e999}', 100),
+        ('{"mood": 35, "at": "2026-11-03 14:05"}', 35),
+        ('{"mood": 35, "at": "2026-11-03"}', 35),
+    ],
+)
 def test_it_reads_what_people_type(agent, write, clock, text, mood):
     write("state.json", text)
     if '"at"' in text:  # No time may pass, or the mood would settle.
@@ -55,11 +64,17 @@ def test_a_typed_fraction_counts(agent, write):
 
 @pytest.mark.parametrize(
     ("content", "named"),
-    [(b'{\n"mood": 50\n"energy": 3}', "state.json:3"), (b'{\n"energy": 1,\n"mood": "fine"}', "state.json:3"),
-     (b'{\n"emotions": {\n"sad": NaN}}', "state.json:3"), (b"[1]", "state.json:1"), (b"[" * 100_000, "state.json:1"),
-     (b'{\n"at": "soon"}', "state.json:2"), ('{"note": "好"}'.encode("gbk"), "state.json")],
+    [
+        (b'{\n"mood": 50\n"energy": 3}', "state.json:3"),
+        (b'{\n"energy": 1,\n"mood": "fine"}', "state.json:3"),
+        (b'{\n"emotions": {\n"sad": NaN}}', "state.json:3"),
+        (b"[1]", "state.json:1"),
+        (b"[" * 100_000, "state.json:1"),
+        (b'{\n"at": "soon"}', "state.json:2"),
+        ('{"note": "好"}'.encode("gbk"), "state.json"),
+    ],
     ids=range(7),
-)  # fmt: skip
+)
 def test_a_file_that_does_not_parse_is_named_and_left_alone(agent, write, clock, cli, content, named):
     path = write("state.json", content)
     agent.observe("I have an exam on Friday.", "Good luck!", session="s")

@@ -8,7 +8,7 @@ import yaml
 from support.mock_model import MockModel
 from support.site import article, encyclopedia, reply
 
-from agentlife.hosting import Found
+from agentlife.hosting import WebResult
 
 ON = {"reading": {"enabled": True, "subjects": ["tides"], "pages": 3}}
 TIDES = (
@@ -30,7 +30,7 @@ def drip(handler):
 
 
 def searching(site, *paths):
-    return lambda query: [Found(f"{site.url}/{path}", path) for path in paths]
+    return lambda query: [WebResult(f"{site.url}/{path}", path) for path in paths]
 
 
 def texts(agent, kind):

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from agentlife.hosting import find_day
 from agentlife.hosts.web.visit import Context, Visit
-from agentlife.results.features import GAUGES, Feeling, Point, Stretch
+from agentlife.results.features import GAUGES, Feeling, MoodPoint, Stretch
 
 _PLOTTED = timedelta(30)
 _EVIDENCE = 12
@@ -44,7 +44,7 @@ def _line(visit: Visit, day: date) -> Context:
 def _plot(feeling: Feeling, now: datetime) -> Context | None:
     """Return each gauge as points in a square of 100, from the first reading of the last month until now."""
     dated = ((point.at.astimezone(now.tzinfo), point) for point in feeling.history)
-    points: list[tuple[datetime, Point | Feeling]] = [
+    points: list[tuple[datetime, MoodPoint | Feeling]] = [
         (at, point) for at, point in dated if now - _PLOTTED <= at < now
     ]
     points.append((now, feeling))

@@ -103,7 +103,7 @@ def _with_successors(path: str, successors: Mapping[str, Record], text: str) -> 
 def erase(view: MemoryView, wanted: Iterable[str]) -> None:
     """Remove the forgotten records with these ids from the home, and all copies of their words from this machine."""
     store = view.store
-    ids = set(filter(view.is_dead, wanted))
+    ids = set(filter(view.is_id_forgotten, wanted))
     for path in sorted({record.path for record_id in ids for record in store.find(record_id)}):
         store.edit(path, partial(_without, view, path, ids))
         if role(path).kind == "reading" and not store.records(path):
@@ -136,7 +136,7 @@ def erase_local_copies(view: MemoryView, ids: set[str]) -> None:
     view.live_index.erase()
 
 
-def follow_purges(view: MemoryView) -> None:
+def finish_purges(view: MemoryView) -> None:
     """Erase what another machine purged from this one's files and caches too, and finish what was cut short here."""
     store = view.store
     purged = {entry.id: entry for entry in store.tombstones.entries if entry.purged}

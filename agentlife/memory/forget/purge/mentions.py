@@ -17,9 +17,9 @@ from agentlife.memory.forget.decisions import with_derived
 from agentlife.memory.forget.facts import EPISODE, TALK, Fact
 from agentlife.memory.forget.purge.erase import erase, erase_local_copies, rewrite_passages
 from agentlife.memory.view import MemoryView
-from agentlife.memory.word_patterns import unusual, word_pattern
 from agentlife.results.memory import Passage
 from agentlife.search.terms import content_terms
+from agentlife.search.word_patterns import unusual_terms, word_pattern
 from agentlife.store import tree
 from agentlife.store.home import Home
 from agentlife.store.layout import is_private
@@ -65,7 +65,9 @@ def revealing_words(fact: Fact, given: str) -> list[str]:
         part for token in tokens for part in ([token] if token.isascii() else general.without(token).split())
     ]
     rare = [
-        part for part in parts if unusual(content_terms(general.without(part), fact.language), fact.language)
+        part
+        for part in parts
+        if unusual_terms(content_terms(general.without(part), fact.language), fact.language)
     ]
     return [given] if given else rare[-1:] or [fact.memory.text.rstrip(".。")]
 
@@ -128,7 +130,7 @@ def erase_mentions(view: MemoryView, words: Sequence[str], paths: Sequence[str])
         r
         for path in texts
         for r in store.parsed(path)
-        if not r.is_memory and not r.shelf and pattern.search(r.text)
+        if not r.is_memory and not r.archive_part and pattern.search(r.text)
     ]
     _replace_passages(view, [record for record in holding if not is_unstamped(record)], blank)
     for path in texts:
@@ -169,7 +171,7 @@ def _without_words(path: str, pattern: re.Pattern[str], text: str) -> str:
     stamped = [r for r in parse(path, text.encode()).records if r.fields or not is_unstamped(r)]
     pairs = ((record, blanked(record)) for record in stamped)
     changes = [(old, new) for old, new in pairs if (new.text, new.fields) != (old.text, old.fields)]
-    page = splice.Text(splice.apply(text, changes))
+    page = splice.FileLines(splice.apply(text, changes))
     page.lines = [line if STAMP.search(line) else pattern.sub(_ERASED, line) for line in page.lines]
     return str(page)
 

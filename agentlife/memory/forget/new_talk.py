@@ -20,13 +20,13 @@ from agentlife.memory.log import recent_messages
 from agentlife.memory.talk.sent import ever_sent
 from agentlife.memory.view import MemoryView
 from agentlife.store.local_files import JsonFile
-from agentlife.store.records import Exchange, Record
-from agentlife.store.tombstones import conversation_mark, subject_of
+from agentlife.store.records import LoggedExchange, Record
+from agentlife.store.tombstones import conversation_hash, subject_of
 
 _SAME_REQUEST = timedelta(minutes=30)
 
 
-class Echoes:
+class NewTalkCheck:
     """Keeps a conversation that had a forgotten fact from writing it down again."""
 
     def __init__(self, view: MemoryView) -> None:
@@ -44,7 +44,7 @@ class Echoes:
         waiting = {other: asker for other, asker in self._requests.read().items() if other in recent}
         self._requests.write(waiting | {subject: session})
 
-    def hear(self, exchange: Exchange) -> None:
+    def on_exchange(self, exchange: LoggedExchange) -> None:
         """Hide a logged exchange if it asked to forget, or else its reply if that repeats a forgotten fact."""
         said, reply = exchange.user, exchange.reply
         if said and self._hide_request(said):
@@ -52,7 +52,7 @@ class Echoes:
         if reply and self.store.tombstones.asked:
             self._hide_repeat(reply, said.text if said else "")
 
-    def refuse_echo(self, text: str, session: str) -> None:
+    def refuse_repeat(self, text: str, session: str) -> None:
         """Raise if a text that the agent wants to keep brings up a forgotten fact that this conversation had."""
         subjects = self._known_to(session, self.home.now().date().isoformat())
         if any(fact.is_brought_up_by(text) for subject in subjects for fact in self._facts(subject)):
@@ -120,12 +120,12 @@ class Echoes:
             for record_id in ever_sent(self.home, session)
             for entry in tombstones.hiding.get(record_id, ())
         )
-        entries = [*tombstones.by_conversation.get(conversation_mark(session, day), ()), *sent]
+        entries = [*tombstones.by_conversation.get(conversation_hash(session, day), ()), *sent]
         ids = dict.fromkeys(entry.along_subject or subject_of(entry) for entry in entries)
         found = (
             self.view.get(record_id)
             for record_id in ids
-            if record_id in tombstones.asked and self.view.is_dead(record_id)
+            if record_id in tombstones.asked and self.view.is_id_forgotten(record_id)
         )
         return list(filter(None, found))
 

@@ -23,7 +23,7 @@ def new_record(
     at = (source.at if source else None) or store.home.now()
     time = at.isoformat(timespec="seconds" if at.second else "minutes")
     record_id = derived_id(kind, project, source.id if source else time, text)
-    while record_id in store.tombstones.dead or store.find(record_id):
+    while record_id in store.tombstones.forgotten or store.find(record_id):
         record_id = derived_id(record_id)
     record = Record(
         record_id, kind, text, key=text_id(text, project), day=time[:10], time=time, project=project

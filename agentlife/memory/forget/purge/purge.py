@@ -31,7 +31,7 @@ from agentlife.store.records import Record
 from agentlife.store.state import STATE
 
 
-class Purging:
+class Purge:
     """One purge: it is planned, shown, and only then carried out."""
 
     def __init__(self, forgetting: Forgetting, target: str, project: str, *, every_mention: bool) -> None:

@@ -47,7 +47,7 @@ class _Unsaved(Struct):
         return frozenset(record_id for entry in self.entries for record_id in entry.hides)
 
 
-class Arrivals:
+class OldTalkCheck:
     """Hides the talk from before a forgetting that the forgetting could not see."""
 
     def __init__(self, view: MemoryView) -> None:
@@ -60,7 +60,7 @@ class Arrivals:
         """Return whether anything may have arrived since the last check or, with `save`, since the last save."""
         return self.store.arrivals != (self._saved_at if save else self._checked_at)
 
-    def judge(self, *, save: bool) -> None:
+    def check(self, *, save: bool) -> None:
         """Check what has arrived, and hide what has to go. With `save`, also write its tombstones."""
         if self.is_due(save=False):
             self._checked_at = self.store.arrivals
@@ -69,7 +69,7 @@ class Arrivals:
         if save and self.is_due(save=True):
             self._save()
 
-    def note_own(self) -> None:
+    def mark_checked(self) -> None:
         """Count a forgetting that was just decided here as checked, since it has seen all the talk there is."""
         if not self._unsaved:
             self._save()
@@ -128,7 +128,7 @@ class Arrivals:
         first_day = min(grown_days, default="9999")
         for entry in asked:
             is_new = entry.id in new_entries
-            if (is_new or entry.day >= first_day) and self.view.is_dead(subject_of(entry)):
+            if (is_new or entry.day >= first_day) and self.view.is_id_forgotten(subject_of(entry)):
                 self._check_forgetting(entry, arrived, found, is_new=is_new)
         return found
 
@@ -160,7 +160,9 @@ class Arrivals:
             for record in records
             if record.time and record.at and entry.at and record.at < entry.at
             if record.last_seen <= entry.day
-            if not (self.view.is_dead(record.id) or self.store.tombstones.was_restored_alone(record.id))
+            if not (
+                self.view.is_id_forgotten(record.id) or self.store.tombstones.was_restored_alone(record.id)
+            )
         ]
 
     def _upgrades(self) -> list[Record]:
@@ -171,7 +173,8 @@ class Arrivals:
             entry
             for entry in tombstones.asked.values()
             if entry.chosen_by != ASKED and entry.id not in upgraded
-            if any(r.is_memory for r in self.store.find(entry.hides[0])) and self.view.is_dead(entry.hides[0])
+            if any(r.is_memory for r in self.store.find(entry.hides[0]))
+            and self.view.is_id_forgotten(entry.hides[0])
         ]
         if not old:
             return []

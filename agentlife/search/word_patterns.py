@@ -54,12 +54,12 @@ def everyday_terms(language: Language) -> frozenset[str]:
     return frozenset(english.union(word for word in words if not word.isascii()))
 
 
-def unusual(terms: Set[str], language: Language) -> frozenset[str]:
+def unusual_terms(terms: Set[str], language: Language) -> frozenset[str]:
     """Return the terms without everyday words and small numbers."""
     return frozenset(t for t in terms - everyday_terms(language) if len(t) > 3 or not t.isdecimal())
 
 
-def sentences(text: str) -> list[str]:
+def opening_sentences(text: str) -> list[str]:
     """Return the sentences at the start of a message, without its code blocks and quoted lines."""
     prose = "\n".join(text.split("```")[::2])[:_CHARACTERS_READ]
     lines = (line for line in prose.split("\n") if not line.startswith((">", "    ", "\t")))

@@ -36,7 +36,7 @@ def merge_home(home: Home, folder: Path) -> list[str]:
     if any(problem.key == "store.newer_format" for problem in Home(there).problems()):
         raise AgentlifeError("backup.newer", path=folder)
     paths = [path for path, _ in tree.walk(folder) if not _is_hidden(path) and path != _FORMAT_FILE]
-    theirs = tree.read(folder, [path for path in paths if tree.is_inside(path)])
+    theirs = tree.read(folder, [path for path in paths if tree.is_safe_path(path)])
     with home.locked():
         ours = tree.read(home.root, [path for path, _ in tree.walk(home.root) if not _is_hidden(path)])
         for path in [path for path in theirs if path in ours and not is_tombstones(path)]:
@@ -48,10 +48,10 @@ def merge_home(home: Home, folder: Path) -> list[str]:
 
 
 def _records_forgetting(path: str) -> bool:
-    return is_tombstones(path) or role(tree.in_space(path)[1]).shelf == "trash"
+    return is_tombstones(path) or role(tree.in_space(path)[1]).archive_part == "trash"
 
 
-def import_backup(home: Home, archive: Path, *, force: bool = False) -> RestoredBackup:
+def restore_backup(home: Home, archive: Path, *, force: bool = False) -> RestoredBackup:
     """Put a backup in place of the home. What has been forgotten since stays forgotten, and in the trash."""
     manifest, content = backups.read_archive(archive)
     with home.locked():
