@@ -25,6 +25,8 @@ Folder = str | os.PathLike[str] | None
 
 
 class Engine:
+    """What `Agent` and its handles share: the home, its models, and the spaces that have been opened."""
+
     def __init__(self, home: Home) -> None:
         self.home = home
         self.models = Models(home)

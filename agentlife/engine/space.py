@@ -35,15 +35,14 @@ _WAIT_FOR_LEADER = 600
 
 
 class Space:
+    """Builds the parts of one space, and calls them in order. No part is handed the space itself."""
+
     def __init__(self, view: MemoryView, models: Models) -> None:
         self.view, self.store, self._models = view, view.store, models
         self.faults = FaultLog(self.store.local)
         self.learner = Learner(view, models)
-        self.forgetting, self.new_talk, self.old_talk = (
-            Forgetting(view),
-            NewTalkCheck(view),
-            OldTalkCheck(view),
-        )
+        self.forgetting = Forgetting(view)
+        self.new_talk, self.old_talk = NewTalkCheck(view), OldTalkCheck(view)
         self.fading, self.tidying = Fading(view, models), Tidying(view, models)
         self.reviving = Reviving(self.fading)
         self.upkeep = Upkeep(self.fading, self.reviving, self.tidying, models)

@@ -35,7 +35,7 @@ class Destination:
             item_id: tombstone
             for view in self.views
             for item_id, tombstone in view.store.tombstones.forgotten.items()
-            if view.is_id_forgotten(item_id)
+            if view.is_forgotten(item_id)
         }
 
     def learner(self, space: str) -> Learner:
@@ -108,4 +108,4 @@ class Destination:
 
 def _is_forgotten_text(key: str, view: MemoryView) -> bool:
     """Return whether the text with this id was forgotten, and no current memory says it again."""
-    return view.is_id_forgotten(key) and not view.current(r for r in view.store.by_text(key) if r.is_memory)
+    return view.is_forgotten(key) and not view.current(r for r in view.store.by_text(key) if r.is_memory)

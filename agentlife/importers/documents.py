@@ -148,6 +148,6 @@ class DocumentImport:
         return (
             self._lines.forgotten.is_revealed_by(record)
             or any(source in self._lines.withheld for source in record.sources)
-            or self._destination.learner(space).view.is_id_forgotten(record.id)
+            or self._destination.learner(space).view.is_forgotten(record.id)
             or self._destination.has_forgotten(record, space)
         )

@@ -209,7 +209,7 @@ class LineImport:
         for view in self._destination.views:
             copy = view.get(original or record.id)
             for line_id in (*copy.taught, copy.id) if copy else ():
-                if (found := view.get(line_id)) and not (found.typed or view.is_id_forgotten(line_id)):
+                if (found := view.get(line_id)) and not (found.typed or view.is_forgotten(line_id)):
                     forgetting = Forgetting(view)
                     forgetting.forget(forgetting.with_plain_statements(forgetting.about(found)))
 

@@ -52,6 +52,8 @@ def _is_archived(copy: Record) -> bool:
 
 
 class MemoryView:
+    """What one space knows, as of the store's latest refresh."""
+
     def __init__(self, store: Store, embeddings: EmbeddingChoice | None = None) -> None:
         self.store, self.home = store, store.home
         self.live_index = LiveIndex(store, embeddings)
@@ -71,7 +73,7 @@ class MemoryView:
         return next((copy for copy in self.store.find(record.id) if copy.archive_part == "faded"), record)
 
     def status(self, record: Record) -> Status:
-        if self.is_id_forgotten(record.id):
+        if self.is_forgotten(record.id):
             return "forgotten"
         if record.is_memory or record.archive_part:
             return self._memory_status(record)
@@ -80,7 +82,7 @@ class MemoryView:
     def current(self, records: Iterable[Record]) -> list[Record]:
         return [record for record in records if self.status(record) == "current"]
 
-    def is_id_forgotten(self, record_id: str) -> bool:
+    def is_forgotten(self, record_id: str) -> bool:
         """Return whether the id has a tombstone, and nobody has put its line back since."""
         if not (entries := self.store.tombstones.hiding.get(record_id)):
             return record_id in self.store.unsaved
@@ -245,13 +247,13 @@ class MemoryView:
         links = [*sources, *passage.taught]
         if passage.id in deleted or not deleted.isdisjoint(links):
             return "forgotten"
-        if any(map(self.is_id_forgotten, links)) and not self.store.tombstones.was_restored_alone(passage.id):
+        if any(map(self.is_forgotten, links)) and not self.store.tombstones.was_restored_alone(passage.id):
             return "forgotten"
         found: set[Status] = set()
         for source in filter(None, map(self.get, sources)):
             if source.is_memory or source.archive_part:
                 found.add("outdated" if self.status(source) == "outdated" else "current")
-            elif depth and not self.is_id_forgotten(source.id):
+            elif depth and not self.is_forgotten(source.id):
                 found.add(self._passage_status(source, depth - 1))
         if passage.kind == "turn" and any(self.status(m) == "outdated" for m in self.learned_from(passage)):
             found.add("outdated")
@@ -259,7 +261,7 @@ class MemoryView:
 
     def _is_in_force(self, line: Record, *, or_archived: bool = False) -> bool:
         """Return whether a line's claims count. It cannot ask `status`, which depends on the answer."""
-        if self.get(line.id) is not line or self.is_id_forgotten(line.id):
+        if self.get(line.id) is not line or self.is_forgotten(line.id):
             return False
         if not line.typed and any(copy.archive_part == "corrected" for copy in self.store.find(line.id)):
             return False
@@ -267,14 +269,14 @@ class MemoryView:
 
     def _is_nowhere_else(self, line: Record) -> bool:
         copies = self.store.find(line.id)
-        if self.is_id_forgotten(line.id) or any(
+        if self.is_forgotten(line.id) or any(
             r.archive_part == "corrected" or _is_archived(r) for r in copies
         ):
             return False
         copies += self.store.by_text(line.key)
         if line.project:  # It may have moved out of its project, which changes its id.
             copies += self.store.find(text_id(line.text))
-        return all(copy.archive_part or self.is_id_forgotten(copy.id) for copy in copies)
+        return all(copy.archive_part or self.is_forgotten(copy.id) for copy in copies)
 
     @property
     @cached_apart_from_log

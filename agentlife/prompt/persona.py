@@ -111,9 +111,8 @@ def _layer(
         # Text under no heading has nothing to be matched by, so it adds up.
         key = re.sub(r"[\W_]+", "", heading.casefold()) or heading or f":{layer}"
         parent = key if text.startswith("# ") else parent
-        if (
-            parents.setdefault(key, parent) != parent
-        ):  # "## Tone" under "# WorkTalk" is not that under "# Home".
+        # "## Tone" under "# WorkTalk" is not that under "# Home".
+        if parents.setdefault(key, parent) != parent:
             key = f"{key} under {parent}"
         parts.setdefault(key, (heading, []))[1].append(text)
     sections = {}

@@ -90,7 +90,7 @@ class Feelings:
         if felt := self._levels(formulas.strongest(state.emotions, _EMOTION_WORTH_NAMING))[:2]:
             names = language.get("mood.comma").join(emotion.word for emotion in felt)
             summary += language.say("mood.emotions", words=names)
-        is_forgotten = state.note and self.view.is_id_forgotten(note_record(state).id)
+        is_forgotten = state.note and self.view.is_forgotten(note_record(state).id)
         return Feeling(
             mood=round(state.mood),
             closeness=round(state.closeness),

@@ -219,9 +219,7 @@ class Fading:
         with self.home.locked():
             self.store.refresh()
             steps = [
-                s
-                for s in steps
-                if is_unchanged(self.store, s.old) and not self.view.is_id_forgotten(s.old.id)
+                s for s in steps if is_unchanged(self.store, s.old) and not self.view.is_forgotten(s.old.id)
             ]
             copy_to_archive(
                 self.store, [copy for step in steps if (copy := _wording_to_archive(step))], "faded"

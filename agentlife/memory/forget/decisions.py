@@ -74,12 +74,10 @@ def entries_for(view: MemoryView, decision: Decision, now: datetime) -> list[Rec
     subject, tombstones = decision.subject, view.store.tombstones
     proposed = list(decision.proposed.values())
     passages = [record for record in proposed if not record.is_memory]
-    if subject.id in tombstones.asked and view.is_id_forgotten(
-        subject.id
-    ):  # This adds to an earlier decision.
+    if subject.id in tombstones.asked and view.is_forgotten(subject.id):  # This adds to an earlier decision.
         entries, parts = [], decision.parts
         listed = {record_id for entry in tombstones.by_subject[subject.id] for record_id in entry.hides}
-        passages = [r for r in passages if not (r.id in listed and view.is_id_forgotten(r.id))]
+        passages = [r for r in passages if not (r.id in listed and view.is_forgotten(r.id))]
     else:
         entries = [_subject_entry(view, decision, now)]
         parts = _with_sub_items(view, [subject, *_equal_lines(view, subject), *decision.parts])
@@ -96,7 +94,7 @@ def entries_for(view: MemoryView, decision: Decision, now: datetime) -> list[Rec
             stating_sentences=_sentences_of(decision, [memory]),
         )
         for memory, chosen_by in memories.values()
-        if memory.id != subject.id and not view.is_id_forgotten(memory.id)
+        if memory.id != subject.id and not view.is_forgotten(memory.id)
     ]
     if passages:
         conversations = (conversation_hash(r.session, r.day) for r in passages if r.kind == "turn")

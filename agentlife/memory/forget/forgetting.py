@@ -151,9 +151,8 @@ class Forgetting:
         """Write a decision's tombstone entries, and move its lines to the trash."""
         subject = decision.subject
         with self.home.locked():
-            if subject.archive_part == "trash" and not self.store.find(
-                subject.id
-            ):  # A new placeholder for talk.
+            # A new placeholder for talk.
+            if subject.archive_part == "trash" and not self.store.find(subject.id):
                 copy_to_archive(self.store, [subject], "trash", forgotten_at=subject.time)
             if entries := entries_for(self.view, decision, self.home.now()):
                 self.trash.put(entries)
@@ -194,5 +193,5 @@ class Forgetting:
     def _still_forgotten(self, record_id: str) -> Record | None:
         """Return the subject with this id, unless it has been restored or said again since."""
         record = self.view.get(record_id) if record_id in self.store.tombstones.asked else None
-        is_forgotten = record and self.view.is_id_forgotten(record_id) and not self.view.was_said_anew(record)
+        is_forgotten = record and self.view.is_forgotten(record_id) and not self.view.was_said_anew(record)
         return record if is_forgotten else None

@@ -125,7 +125,7 @@ class NewTalkCheck:
         found = (
             self.view.get(record_id)
             for record_id in ids
-            if record_id in tombstones.asked and self.view.is_id_forgotten(record_id)
+            if record_id in tombstones.asked and self.view.is_forgotten(record_id)
         )
         return list(filter(None, found))
 

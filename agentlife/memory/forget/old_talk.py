@@ -128,7 +128,7 @@ class OldTalkCheck:
         first_day = min(grown_days, default="9999")
         for entry in asked:
             is_new = entry.id in new_entries
-            if (is_new or entry.day >= first_day) and self.view.is_id_forgotten(subject_of(entry)):
+            if (is_new or entry.day >= first_day) and self.view.is_forgotten(subject_of(entry)):
                 self._check_forgetting(entry, arrived, found, is_new=is_new)
         return found
 
@@ -160,9 +160,7 @@ class OldTalkCheck:
             for record in records
             if record.time and record.at and entry.at and record.at < entry.at
             if record.last_seen <= entry.day
-            if not (
-                self.view.is_id_forgotten(record.id) or self.store.tombstones.was_restored_alone(record.id)
-            )
+            if not (self.view.is_forgotten(record.id) or self.store.tombstones.was_restored_alone(record.id))
         ]
 
     def _upgrades(self) -> list[Record]:
@@ -174,7 +172,7 @@ class OldTalkCheck:
             for entry in tombstones.asked.values()
             if entry.chosen_by != ASKED and entry.id not in upgraded
             if any(r.is_memory for r in self.store.find(entry.hides[0]))
-            and self.view.is_id_forgotten(entry.hides[0])
+            and self.view.is_forgotten(entry.hides[0])
         ]
         if not old:
             return []

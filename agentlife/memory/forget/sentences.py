@@ -7,20 +7,21 @@ import re
 from agentlife.text.strings import HAN
 
 # Tombstones name sentences by their number, so these boundaries are part of the file format.
-_SENTENCE_END = re.compile(
+# They are compiled on first use, since a class as wide as HAN takes milliseconds.
+_SENTENCE_END = (
     r"(?<=[。！？；])(?![。！？”」』）])|(?<=[。！？][”」』）])|(?<=\S)(?=[ \t]*\n)"
     rf"|(?<=[!?])(?=\s|[{HAN}])|(?<=[.!?][\"”)])(?=\s)"
     rf"|(?<=\.)(?<!\b[DMdm]r\.)(?<!\b[SM]t\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\.[a-z]\.)(?<!\b[A-Z]\.)(?=\s)"
 )
-_CLAUSE_END = re.compile(rf"(?<=[，,;])(?!\d)|(?<=[{HAN}])(?= +[{HAN}])")
+_CLAUSE_END = rf"(?<=[，,;])(?!\d)|(?<=[{HAN}])(?= +[{HAN}])"
 
 
 def split_sentences(text: str) -> list[str]:
-    return [part for part in _SENTENCE_END.split(text) if part]
+    return [part for part in re.split(_SENTENCE_END, text) if part]
 
 
 def split_clauses(sentence: str) -> list[str]:
-    return [part for part in _CLAUSE_END.split(sentence) if part]
+    return [part for part in re.split(_CLAUSE_END, sentence) if part]
 
 
 def sentence_name(record_id: str, number: int) -> str:

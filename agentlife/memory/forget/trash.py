@@ -43,7 +43,7 @@ class Trash:
         found = (
             self._copy_to_restore(subject)
             for subject in reversed(subjects)
-            if self.view.is_id_forgotten(subject)
+            if self.view.is_forgotten(subject)
         )
         return self.view.missing + list(filter(None, found))
 
@@ -56,7 +56,7 @@ class Trash:
         """Return the other memories, and the passages, that are hidden because this was forgotten."""
         subjects = [subject, *self.store.tombstones.along_with(subject)]
         others = (other for other in self._hidden_by(subjects) if other != subject)
-        found = map(self.view.get, filter(self.view.is_id_forgotten, others))
+        found = map(self.view.get, filter(self.view.is_forgotten, others))
         shown = (record for record in found if record and (record.id in subjects or not record.is_memory))
         return sorted(shown, key=lambda r: (not r.is_memory, r.kind != "turn", r.day, r.path, r.line))
 
@@ -124,7 +124,7 @@ class Trash:
     def _remove_lines(self) -> None:
         """Take the forgotten lines that may still stand in their files out of them."""
         ids = set(
-            filter(self.view.is_id_forgotten, self.store.tombstones.forgotten.keys() & self._unremoved.read())
+            filter(self.view.is_forgotten, self.store.tombstones.forgotten.keys() & self._unremoved.read())
         )
         for path in _by_path(line for record_id in ids for line in self._live_lines(record_id)):
             self.store.edit(path, partial(self._without_lines, path, ids))
@@ -161,7 +161,7 @@ class Trash:
 
         An item may be back, for the sake of one sub-item, while its other sub-items are not.
         """
-        return self.view.is_id_forgotten(record_id) or bool(self.store.tombstones.along_with(record_id))
+        return self.view.is_forgotten(record_id) or bool(self.store.tombstones.along_with(record_id))
 
     def _restore_forgotten(self, record: Record) -> None:
         """Restore a subject and all that went with it.
@@ -169,7 +169,7 @@ class Trash:
         The lines are put back first, then the tombstones are lifted, and the copies leave the trash last.
         """
         subjects = list(
-            filter(self.view.is_id_forgotten, [record.id, *self.store.tombstones.along_with(record.id)])
+            filter(self.view.is_forgotten, [record.id, *self.store.tombstones.along_with(record.id)])
         )
         for line in list(filter(None, map(self._copy_to_restore, subjects))):
             subjects += [parent for parent in self._forgotten_parents(line) if parent not in subjects]
@@ -284,7 +284,7 @@ class Trash:
     def _subjects_put_back(self, record_id: str) -> list[str]:
         """Return the subjects whose tombstones a person has overruled by putting this line back."""
         entries = self.store.tombstones.hiding.get(record_id, [])
-        return [] if self.view.is_id_forgotten(record_id) else [subject_of(entry) for entry in entries]
+        return [] if self.view.is_forgotten(record_id) else [subject_of(entry) for entry in entries]
 
     def _settle_deleted(self, deleted: list[DeletedLine]) -> None:
         """Move lines that a person deleted to the trash, and hide their provenance.

@@ -32,9 +32,8 @@ def with_dates(text: Text, grammar: Grammar, now: datetime) -> tuple[Text, str]:
         if is_relative and _DATE_BESIDE.match(after.plain):
             continue
         if is_relative:
-            possessive = (
-                after[:2] if after.plain.startswith("'s") else Text("")
-            )  # As in "tomorrow's meeting".
+            # As in "tomorrow's meeting".
+            possessive = after[:2] if after.plain.startswith("'s") else Text("")
             beside = Text(grammar.data["says"]["beside"].replace("{when}", days_in_words(span, grammar)))
             text = before + words + possessive + beside + after[len(possessive) :]
         is_soon = grammar.finds("day_and_month", words) and span.last <= today + _SOON

@@ -25,7 +25,7 @@ _QUOTED = re.compile(
 _BREAKS = re.compile(r"[\s,.;:!?。、()]")
 # The full stops of Dr., Mr., St., Mt., Ms., Mrs. and e.g. end no sentence.
 _SENTENCE_END = re.compile(r"(?:[!?。\n]|(?<!\b[dm]r)(?<!\b[sm]t)(?<!\bms)(?<!\bmrs)(?<!\.[a-z])\.(?!\S))+")
-_DECORATION = re.compile(
+_DECORATION = (
     r"^ *(?:[-*•+]|\d\d?[.)、]) +"  # A bullet or an item's number
     r"|\*\*"
     r"|:-?[)(d]$"  # A smiley
@@ -47,7 +47,7 @@ def sentences(prose: str, language: Language) -> Iterator[Sentence]:
     whole.plain = _QUOTED.sub(lambda found: _BREAKS.sub("_", found[0]), whole.plain[:-1]) + "\n"
     start = 0
     for end in _SENTENCE_END.finditer(whole.plain):
-        text = whole[start : end.start()].replace(_DECORATION, " ").strip(" .…")
+        text = whole[start : end.start()].replace(re.compile(_DECORATION), " ").strip(" .…")
         start = end.end()
         if 0 < len(text) <= LONGEST_SENTENCE:
             grammar = grammar_for(text, language)

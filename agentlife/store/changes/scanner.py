@@ -50,9 +50,8 @@ class Scanner:
             self._calls_when_large += 1
             if self._calls_when_large == _JOURNAL_FROM_CALL and sys.platform == "linux":
                 self._journal = Journal(self._root)
-                self.folders = dict.fromkeys(
-                    self.folders, UNSURE
-                )  # Listing them makes the journal follow them.
+                # Listing them makes the journal follow them.
+                self.folders = dict.fromkeys(self.folders, UNSURE)
         if self._journal:
             self._list_folders(always=())
             if (suspects := self._journal.suspects()) is not None:

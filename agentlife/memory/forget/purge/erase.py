@@ -40,9 +40,8 @@ def carry_out_purge(view: MemoryView, plan: PurgePlan) -> list[str]:
     hidden = [r for r in plan.spared if r.id not in rests]
     hidden += [r for r in successors.values() if r.reply_to in gone]
     hidden_ids = {record.id for record in hidden}
-    spared = [
-        record for record in hidden if record.reply_to not in hidden_ids
-    ]  # A reply goes with its message.
+    # A reply goes with its message.
+    spared = [record for record in hidden if record.reply_to not in hidden_ids]
     now = store.home.now()
     entries = [
         store.tombstones.entry(FORGOTTEN, (r.id for r in with_derived(view, [record])), now, chosen_by=SEARCH)
@@ -103,7 +102,7 @@ def _with_successors(path: str, successors: Mapping[str, Record], text: str) -> 
 def erase(view: MemoryView, wanted: Iterable[str]) -> None:
     """Remove the forgotten records with these ids from the home, and all copies of their words from this machine."""
     store = view.store
-    ids = set(filter(view.is_id_forgotten, wanted))
+    ids = set(filter(view.is_forgotten, wanted))
     for path in sorted({record.path for record_id in ids for record in store.find(record_id)}):
         store.edit(path, partial(_without, view, path, ids))
         if role(path).kind == "reading" and not store.records(path):

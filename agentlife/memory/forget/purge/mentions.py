@@ -36,7 +36,7 @@ from agentlife.text.ids import text_id
 from agentlife.text.strings import HAN, clip, simplified
 
 _ERASED = "[erased]"
-_TOKEN = re.compile(rf"[{HAN}]+|[^\s{HAN}\"“”「」《》（）()，。；：！？、]+")
+_TOKEN = rf"[{HAN}]+|[^\s{HAN}\"“”「」《》（）()，。；：！？、]+"
 _CODE = re.compile(r"(?!\d{4}(?:-\d\d){0,2}$)(?=.*\d)(?:.*[A-Za-z].*|.*\d{4}.*)")
 _TEXT_FILES = (".md", ".markdown", ".txt")
 
@@ -57,7 +57,7 @@ def revealing_words(fact: Fact, given: str) -> list[str]:
     if fact.memory.author == TALK:
         return [] if fact.memory.form == EPISODE else [fact.memory.text]
     general = word_pattern(fact.language, "forgetting.general_words")
-    tokens = [token.strip(".,;:!?'`*") for token in _TOKEN.findall(fact.memory.text)]
+    tokens = [token.strip(".,;:!?'`*") for token in re.findall(_TOKEN, fact.memory.text)]
     values = [value for value in fact.values if len(value) > 3 or not value.isdecimal()]
     if words := values + [token for token in tokens if len(token) > 3 and _CODE.fullmatch(token)]:
         return list(dict.fromkeys(words))

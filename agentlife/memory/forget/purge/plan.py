@@ -56,7 +56,7 @@ def plan_purge(view: MemoryView, decision: Decision, entries: Sequence[Record]) 
         r.id
         for record_id in whole
         for r in view.store.by_text(record_id)
-        if r.is_memory and view.is_id_forgotten(r.id)
+        if r.is_memory and view.is_forgotten(r.id)
     ]
 
     hidden = [view.full(record) for record in records.values()]
