@@ -66,6 +66,14 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
+def test_the_architecture_page_names_every_package_and_only_real_paths():
+    package = ROOT / "agentlife"
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`([\w/]+(?:/|\.py|\.mjs|\.toml))`", text)) - {"agentlife/"}
+    assert [path for path in named if not ((package / path).exists() or (ROOT / path).exists())] == []
+    assert {f"{file.parent.name}/" for file in package.glob("*/__init__.py")} <= named
+
+
 def test_the_sample_home_is_sound(tmp_path):
     sample = shutil.copytree(ROOT / "sample_home", tmp_path / "home")
     jsonschema.validate(YAML(typ="safe").load(sample / "config.yaml"), schemas()["config"])
