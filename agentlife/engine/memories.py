@@ -20,7 +20,7 @@ from agentlife.system.clock import find_day
 from agentlife.text.strings import well_formed
 
 MEMORY_LIMIT = 4000
-_PLACES = {"核心": "core", "收件箱": "inbox", "项目": "project"}
+_DESTINATIONS_IN_CHINESE = {"核心": "core", "收件箱": "inbox", "项目": "project"}
 
 
 def storable(text: str) -> str:
@@ -52,7 +52,7 @@ def remember(
     text = storable(outside_tags(text) if "</private>" in text.lower() else text)
     with engine.within(cwd, writing=True) as (space, place):
         masked = engine.home.mask(text)
-        if (to := _PLACES.get(to.strip(), to)).lower() == "project" and not place.project:
+        if (to := _DESTINATIONS_IN_CHINESE.get(to.strip(), to)).lower() == "project" and not place.project:
             raise AgentlifeError("agent.no_project")
         filed = space.learner.remember(
             masked.text, to=to, pin=pin, place=place, session=session, author=author

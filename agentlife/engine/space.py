@@ -97,7 +97,7 @@ class Space:
     # In the background
 
     def leads(self) -> bool:
-        """Return whether this machine logged the latest user turn. Only that one works in the background."""
+        """Return whether this machine logged the latest user turn. Only that one runs upkeep and the features."""
         latest = latest_user_turn(self.store, live=True)
         return latest is None or latest.machine == self.store.home.machine
 

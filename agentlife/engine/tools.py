@@ -16,7 +16,7 @@ from agentlife.features.feature import Caller, Tool
 from agentlife.memory.display import as_memory
 from agentlife.memory.recall import resolve
 from agentlife.results.memory import Memory
-from agentlife.results.wording import also_gone, offered_back, remembered_note, tidy_note
+from agentlife.results.wording import also_gone, remembered_note, restore_hints, tidy_note
 from agentlife.store.layout import role
 from agentlife.store.records import Kind, Record, Status
 from agentlife.text.strings import clip
@@ -150,7 +150,7 @@ def _forget(engine: Engine, asked: Forget, caller: Caller) -> str:
     answer = engine.home.language.say(
         "agent.tool.forgot", id=gone.id, also=also_gone(engine.home.language, gone)
     )
-    return "\n".join([answer, *offered_back(engine.home.language, gone)])
+    return "\n".join([answer, *restore_hints(engine.home.language, gone)])
 
 
 def _pin(engine: Engine, asked: Pin, caller: Caller) -> str:

@@ -25,7 +25,7 @@ def as_memory(view: MemoryView, record: Record) -> Memory:
         pinned=record.pinned,
         day=record.day,
         project=record.project,
-        context=_masked_headings(view, record.context),
+        context=record.context and _masked_headings(view, record.context),
         speaker=record.label,
         source_id=record.imported_id or None,
     )

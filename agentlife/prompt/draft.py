@@ -1,4 +1,4 @@
-"""A block in the making, with the record of what its conversation holds."""
+"""A block in the making, and what its conversation will have been sent after it."""
 
 from __future__ import annotations
 

@@ -35,7 +35,7 @@ def masked_note(language: Language, memory: Memory) -> str:
     return language.say("agent.masked", kinds=kinds) if kinds else ""
 
 
-def offered_back(language: Language, gone: Forgotten) -> list[str]:
+def restore_hints(language: Language, gone: Forgotten) -> list[str]:
     """Say how to bring back each memory that the forgotten one had corrected."""
     return [language.say("agent.offered_back", id=old.id, text=old.text) for old in gone.replaced]
 

@@ -27,7 +27,8 @@ def named_like_copies(store: Store, paths: Iterable[str]) -> dict[str, tuple[str
         for original, by_drive in originals(path):
             _, is_proved = found.get(path, ("", False))
             if original in present and not is_proved:
-                with suppress(AgentlifeError):  # A placeholder. The store names it, if it lasts.
+                # A file that the drive has not downloaded yet cannot be read. The store reports that.
+                with suppress(AgentlifeError):
                     found[path] = original, _is_copy(store, path, original, by_drive)
     return found
 

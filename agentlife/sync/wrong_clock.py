@@ -16,6 +16,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from agentlife.memory.archive import copy_to_archive
+from agentlife.memory.fade import due_pages
 from agentlife.store import files
 from agentlife.store.changes.edit_tracker import PENDING_FILE
 from agentlife.store.home import Home
@@ -160,7 +161,7 @@ def _undo_tick(tick: _RecordedTick, store_of: Callable[[str], Store]) -> None:
         )
         if change.before is None and store.data(change.path) == b"":
             store.delete(change.path)
-        (store.cache / "agenda").unlink(missing_ok=True)
+        (store.cache / due_pages.CACHE).unlink(missing_ok=True)
 
 
 def _lacks_full_wording(store: Store, memory_id: str) -> bool:

@@ -10,7 +10,7 @@ from typing import get_args
 import click
 import msgspec
 
-from agentlife.hosting import clip, offered_back, one_line, purge_note, remembered_note
+from agentlife.hosting import clip, one_line, purge_note, remembered_note, restore_hints
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
 from agentlife.hosts.cli.dates import days
 from agentlife.results.memory import Forgotten, Hit, Kind, Memory, Passage
@@ -162,7 +162,7 @@ def forget(run: Run, words: str, purge: bool, yes: bool, every_mention: bool) ->
         note = purge_note(run.agent.home.language, gone)
         erased = [] if asks else [run.say("cli.erased"), *_first(run, list(map(_passage, gone.erased)))]
         lines = [*erased, printable(note), *_first(run, list(map(_passage, gone.left)))]
-    lines += map(printable, offered_back(run.agent.home.language, gone))
+    lines += map(printable, restore_hints(run.agent.home.language, gone))
     run.report(msgspec.to_builtins(gone) | {"note": note}, lines)
 
 

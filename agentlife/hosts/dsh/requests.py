@@ -52,7 +52,7 @@ class Requests:
             "begin": self._begin,
             "prompt": self._prompt,
             "confirm": _confirm,
-            "private": _is_private,
+            "private": _expect_reply,
             "drain": self._drain,
             "tool": _tool,
             "command": self._command,
@@ -98,7 +98,8 @@ def _confirm(agent: Agent, asked: Asked) -> None:
     write_file(layout.turn_file(), msgspec.json.encode(agent.home.now()), durable=False)
 
 
-def _is_private(agent: Agent, asked: Asked) -> bool:
+def _expect_reply(agent: Agent, asked: Asked) -> bool:
+    """Note that a reply to this message is coming, and return whether the exchange is private."""
     return agent.conversation(asked.session).expect_reply(asked.text)
 
 

@@ -14,6 +14,7 @@ from agentlife.store.records import Page, Record
 from agentlife.system.fair_lock import FairLock
 
 Item = TypeVar("Item")
+CACHE = "agenda"
 NEVER = "9999"
 _BETWEEN_PAUSES = 0.015
 """Seconds."""
@@ -52,8 +53,8 @@ def with_pauses(items: Iterable[Item], thread_lock: FairLock) -> Iterator[Item]:
 class DuePages:
     """The day on which each file is next due, kept in the cache folder for as long as the file is unchanged."""
 
-    def __init__(self, cache: Path) -> None:
-        self._cache = cache
+    def __init__(self, cache_folder: Path) -> None:
+        self._cache = cache_folder / CACHE
         self._saved: _SavedDueDays | None = None
         self._last_read: dict[str, tuple[int, Record]] = {}
         """For each file, how many records it had and the last of them, so that only added lines are read."""

@@ -52,7 +52,7 @@ class Fading:
     def __init__(self, view: MemoryView, models: Models) -> None:
         self.view, self.models = view, models
         self.store, self.home = view.store, view.home
-        self._due_pages = DuePages(self.store.cache / "agenda")
+        self._due_pages = DuePages(self.store.cache)
 
     def due_pages(self) -> list[Page]:
         """Return the pages in which a line is due to change today."""

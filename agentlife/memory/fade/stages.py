@@ -76,7 +76,7 @@ def mentioned_since_fading(record: Record) -> bool:
 def is_wanted_back(record: Record) -> bool:
     """Return whether a faded line should get its full wording back.
 
-    It should if it was mentioned again, or a person pinned it, moved it to `core.md` or took its marker off.
+    That is after a new mention, or once a person has pinned it, moved it to `core.md` or removed its marker.
     """
     if record.stage == "vivid":
         return bool(record.faded_on) and not (record.typed or mentioned_since_fading(record))

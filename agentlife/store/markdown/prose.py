@@ -23,10 +23,11 @@ _CONFLICT_MARKER = re.compile(r"(?m)^(?:[<|>]{7}(?: .*)?|={7})\n?")
 
 def find_ignoring_case(folder: Path, name: str) -> Path | None:
     """Return the file or folder of this name in any letter case, if there is one."""
-    if os.path.isfile(folder / name):
+    if os.path.isfile(os.path.join(folder, name)):
         return folder / name
+    wanted = folded(name)
     with suppress(OSError):
-        return next((folder / n for n in os.listdir(folder) if folded(n) == folded(name)), None)
+        return next((folder / n for n in os.listdir(folder) if folded(n) == wanted), None)
     return None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import timedelta
 
-from agentlife.hosting import masked_note, offered_back, purge_note, remembered_note, tidy_note
+from agentlife.hosting import masked_note, purge_note, remembered_note, restore_hints, tidy_note
 from agentlife.hosts.web.render import link
 from agentlife.hosts.web.visit import Context, Done, Visit
 
@@ -74,7 +74,7 @@ def forget(visit: Visit) -> Done:
             lasting=True,
         )
     note = visit.say("memory.forgot_with", count=len(gone.also)) if gone.also else visit.say("memory.forgot")
-    note = " ".join([note, *offered_back(visit.agent.home.language, gone)])
+    note = " ".join([note, *restore_hints(visit.agent.home.language, gone)])
     return Done(note, undo={"route": "restore", "id": gone.id}, lasting=bool(gone.replaced))
 
 
