@@ -18,8 +18,8 @@ class PersonaHandle(Handle):
         """Return the persona and the guide to the memory, the same all through a session. It waits for no lock."""
         self._home.refresh()
         self._home.require()
-        frozen = self._engine.prompter.system(session, self._home.place(cwd))
-        return "\n\n".join(filter(None, [frozen.persona, frozen.guide]))
+        system = self._engine.prompter.system_section(session, self._home.place(cwd))
+        return "\n\n".join(filter(None, [system.persona, system.guide]))
 
     def merged(self, *, cwd: Folder = None) -> Persona:
         """Return the persona as it is now, with the layer that each section came from."""

@@ -41,13 +41,13 @@ class Composer:
         offered: list[PromptLine],
         previous: str,
         persona: Persona,
-        frozen: SystemSection,
+        system: SystemSection,
         *,
         explain: bool = False,
     ) -> str:
         """Return the block. `offered` are the lines of the features, and `previous` the user's message before."""
         replacements = withdraw_stale(self.draft, self.turn.place.project)
-        changes = persona_changes(self.draft, persona, frozen)
+        changes = persona_changes(self.draft, persona, system)
         query = Query(
             loggable(self.view.home, self.turn.message), self.now, previous, project=self.turn.place.project
         )

@@ -34,17 +34,17 @@ class Prompter:
         self._unconfirmed: dict[str, _Unconfirmed] = {}
         self._previous: dict[str, str] = {}
 
-    def system(self, session: str, place: Place, persona: Persona | None = None) -> SystemSection:
-        notebook = self.conversations.system_section(session, place.space)
-        frozen = notebook.read() if session else SystemSection()
-        if frozen.persona is None:
+    def system_section(self, session: str, place: Place, persona: Persona | None = None) -> SystemSection:
+        file = self.conversations.system_section(session, place.space)
+        system = file.read() if session else SystemSection()
+        if system.persona is None:
             persona = persona or build_persona(self.home, place)
             sections = {section.key: checksum(section.text) for section in persona.sections}
-            frozen = SystemSection(persona.text, self.home.language.say("prompt.guide"), sections)
+            system = SystemSection(persona.text, self.home.language.say("prompt.guide"), sections)
             if session:
                 with suppress(OSError):  # On a full disk a prompt must still work.
-                    notebook.write(frozen)
-        return frozen
+                    file.write(system)
+        return system
 
     def turn(self, message: str, session: str, place: Place) -> tuple[TurnContext, SentState]:
         """Return what the features need to know of this turn, and what its conversation has been sent."""
@@ -65,10 +65,10 @@ class Prompter:
     ) -> Prompt:
         """Build the block for a turn. It counts as sent only after `confirm`."""
         session, persona = turn.session, build_persona(self.home, turn.place)
-        frozen = self.system(session, turn.place, persona)
+        system = self.system_section(session, turn.place, persona)
         draft = Draft(view, before, session, budget)
         previous = self._previous.get(session, "")
-        block = Composer(draft, turn).compose(offered, previous, persona, frozen, explain=explain)
+        block = Composer(draft, turn).compose(offered, previous, persona, system, explain=explain)
         choices = list(draft.choices.values())
         if session:
             keys = [choice.id for choice in choices if choice.included]
@@ -76,7 +76,7 @@ class Prompter:
             self._unconfirmed[session] = _Unconfirmed(
                 turn.place.space, turn.message[:500], block, keys, changed
             )
-        return Prompt(frozen.persona or "", block, choices)
+        return Prompt(system.persona or "", block, choices)
 
     def confirm(self, session: str) -> tuple[str, list[str]]:
         """Count the latest block as sent. Return its space, and the keys of its lines."""

@@ -53,9 +53,9 @@ def _has_changed(view: MemoryView, record: Record, held: SentLine) -> bool:
     return view.status(record) in ("forgotten", "outdated") or (record.typed and record.key != held.key)
 
 
-def persona_changes(draft: Draft, persona: Persona, frozen: SystemSection) -> PersonaChanges:
+def persona_changes(draft: Draft, persona: Persona, system: SystemSection) -> PersonaChanges:
     """Return what differs from the system section. A long section is cut into parts, which may take several turns."""
-    known = frozen.sections | draft.before.persona_changes
+    known = system.sections | draft.before.persona_changes
     texts = {section.key: section.text for section in persona.sections}
     width, longest = max(_SHORTEST_PART, draft.space_left // 2), draft.view.home.settings.persona.budget
     changes = {}

@@ -1,1 +1,1 @@
-"""The only code that touches the home: parse, splice, lock, write, watch."""
+"""Reading and writing the home: parse, splice, lock, write, watch."""
