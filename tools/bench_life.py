@@ -45,7 +45,7 @@ def measure(home, lines):
         agent.tick()
         rows["idle tick, body and 20 reminders"] = milliseconds(agent.tick)
         now += timedelta(days=365)
-        rows["catching up a year, body and 20 reminders"] = milliseconds(agent.tick, 1)
+        rows["a tick after a year away, with body and 20 reminders"] = milliseconds(agent.tick, 1)
         now -= timedelta(days=365)
         for name, arguments in {
             "life_status": {},

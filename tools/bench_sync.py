@@ -45,12 +45,12 @@ def main(folder, lines):
     timed("sync, one exchange to send", a.sync.run)
     timed("sync, an exchange on each side", b.sync.run)
     timed("backup", lambda: a.sync.backup(folder / "backup.zip"))
+    timed("`merge` of the other home", lambda: a.sync.merge(folder / "b"))
     a.tick()
     timed("idle tick, with sync, copies and backup", a.tick, 100)
     shutil.copy(folder / "b/inbox.md", folder / "a/inbox-NSConflict-1.md")
     a.browse.counts()  # Reading the copy is not timed.
     timed("a tick that folds a copy of the inbox", a.tick)
-    timed("`merge` of the other home", lambda: a.sync.merge(folder / "b"))
 
 
 if __name__ == "__main__":

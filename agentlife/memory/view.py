@@ -249,6 +249,8 @@ class MemoryView:
             return "forgotten"
         if any(map(self.is_forgotten, links)) and not self.store.tombstones.was_restored_alone(passage.id):
             return "forgotten"
+        if not (links or self.store.citing(passage.id)):
+            return "current"
         found: set[Status] = set()
         for source in filter(None, map(self.get, sources)):
             if source.is_memory or source.archive_part:

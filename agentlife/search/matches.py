@@ -44,6 +44,8 @@ class _BatchMatches:
         """For each place and each term of the query, 1 if the row surely has the term."""
         self._language = self._table.language
         self._wording = self._language.get("search.why")
+        self._reasons: dict[tuple[object, ...], str] = {}
+        """Those already worded. Most rows match for the same few reasons."""
 
     def __iter__(self) -> Iterator[Match]:
         batch, signals, intent = self._batch, self._batch.signals, self._intent
@@ -136,7 +138,10 @@ class _BatchMatches:
 
     def _name_terms(self, reason: str, terms: list[int]) -> str:
         """Return a reason that lists these terms, as the query wrote them."""
-        return self._say(reason, _words_at(self._intent.text, [self._spans[term] for term in terms]))
+        if (key := (reason, *terms)) not in self._reasons:
+            words = _words_at(self._intent.text, [self._spans[term] for term in terms])
+            self._reasons[key] = self._say(reason, words)
+        return self._reasons[key]
 
     def _say(self, reason: str, words: list[str]) -> str:
         listed = self._wording["comma"].join(words[:_MOST_WORDS_SHOWN])

@@ -123,7 +123,9 @@ class RecordTable:
         return self.columns | self.postings.saved() | {"rest": np.frombuffer(rest, np.uint8)}
 
     def record(self, row: int) -> Record:
-        return self._pages[self.names[self["page"][row]]].records[int(self["position"][row])]
+        page = self._pages[self.names[self.columns["page"].item(row)]]
+        position: int = self.columns["position"].item(row)
+        return page.records[position]
 
     def rows_with(self, term: int) -> Array:
         """Return the live rows that have a term."""
