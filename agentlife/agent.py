@@ -21,6 +21,7 @@ from agentlife.handles.home import HomeHandle
 from agentlife.handles.imports import ImportsHandle
 from agentlife.handles.models import ModelsHandle
 from agentlife.handles.mood import MoodHandle
+from agentlife.handles.past_talk import PastTalkHandle
 from agentlife.handles.persona import PersonaHandle
 from agentlife.handles.reminders import RemindersHandle
 from agentlife.handles.sync import SyncHandle
@@ -73,6 +74,7 @@ class Agent:
         self.reminders = RemindersHandle(engine)
         self.days = DaysHandle(engine)
         self.sync = SyncHandle(engine)
+        self.past_talk = PastTalkHandle(engine)
         self.imports = ImportsHandle(engine)
         self.models = ModelsHandle(engine)
         self.tools = ToolsHandle(engine)
@@ -286,6 +288,25 @@ class Agent:
     def tick(self) -> list[str]:
         """Do whatever is due, and say what was done. It does nothing while another process is at it."""
         return self._engine.tick()
+
+    def reflect(
+        self, since: date | None = None, *, progress: Callable[[int], object] | None = None
+    ) -> list[Change]:
+        """Have the model read all the talk that it has not read yet, oldest first, and return what changed.
+
+        `progress` is given the number of turns in each stretch that is done. If the model fails, what it has read
+        stays read, and an error says so.
+        """
+        changes: list[Change] = []
+        with self._engine.home.thread_lock:
+            for space in self._engine.each_space():
+                changed: list[str] = []
+                for reflection in space.reflect(str(memories.day_of(since) or "")):
+                    changed += reflection.changed
+                    if progress:
+                        progress(len(reflection.stretch.turns))
+                changes += History(space.view, space.fading).changes_to(changed)
+        return changes
 
     def preview_tick(self, *, cwd: Folder = None) -> list[str]:
         """Return what `tick` would do to this space's memory without a model, as the lines of a diff."""

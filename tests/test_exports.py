@@ -8,10 +8,10 @@ EXPORTS = """
     Agent AgentlifeError Forgotten Hit Host Memory Passage Problem Prompt Remembered
     hosting merge_for_git results
 """
-HANDLES = "browse days diary goals home imports models mood persona reminders sync tools"
+HANDLES = "browse days diary goals home imports models mood past_talk persona reminders sync tools"
 METHODS = """
     changes close conversation follow forget import_chat memories observe open pin preview_tick problems profile prompt
-    recall remember restore reword set status tick tidy trash warm watch why
+    recall reflect remember restore reword set status tick tidy trash warm watch why
 """
 HEAVY = "dateutil filelock httpx jinja2 numpy opencc ruamel.yaml sqlite3 watchdog zipfile zstandard"
 

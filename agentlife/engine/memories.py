@@ -39,7 +39,7 @@ def _kinds(given: Kind | Iterable[Kind] | None) -> frozenset[Kind] | None:
     return kinds or None
 
 
-def _day(given: date | None) -> date | None:
+def day_of(given: date | None) -> date | None:
     """Return the day of a date, of a datetime, or of either as ISO text."""
     if (day := find_day(str(given))) is None and given:
         raise AgentlifeError("agent.bad_day", given=given)
@@ -77,7 +77,11 @@ def recall(
 ) -> list[Hit]:
     with engine.within(cwd) as (space, place):
         asked = Query(
-            well_formed(query), engine.home.now(), kinds=_kinds(kinds), since=_day(since), until=_day(until)
+            well_formed(query),
+            engine.home.now(),
+            kinds=_kinds(kinds),
+            since=day_of(since),
+            until=day_of(until),
         )
         return searching.recall(space.view, asked, k, None if all_projects else place.project)
 

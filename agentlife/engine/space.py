@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 
 from agentlife.engine.fault_log import FaultLog
 from agentlife.errors import Problem
@@ -17,7 +18,11 @@ from agentlife.memory.forget.old_talk import OldTalkCheck
 from agentlife.memory.forget.purge.erase import finish_purges
 from agentlife.memory.learn.learner import Learner
 from agentlife.memory.log import latest_user_turn
+from agentlife.memory.reflect.changes import Reflection
+from agentlife.memory.reflect.cues import CueWriter
+from agentlife.memory.reflect.reflector import Reflector
 from agentlife.memory.talk.exchange import NewExchange, log_exchange
+from agentlife.memory.talk.sent import ConversationFiles
 from agentlife.memory.tidy import Tidying
 from agentlife.memory.upkeep import Upkeep
 from agentlife.memory.view import MemoryView
@@ -40,12 +45,17 @@ class Space:
     def __init__(self, view: MemoryView, models: Models) -> None:
         self.view, self.store, self._models = view, view.store, models
         self.faults = FaultLog(self.store.local)
-        self.learner = Learner(view, models)
+        self.learner = Learner(view)
+        conversations = ConversationFiles(view.home.local)
+        self.reflector = Reflector(
+            view, models, lambda session: conversations.sent_state(session).read().compacted
+        )
+        self._cue_writer = CueWriter(view, models)
         self.forgetting = Forgetting(view)
         self.new_talk, self.old_talk = NewTalkCheck(view), OldTalkCheck(view)
         self.fading, self.tidying = Fading(view, models), Tidying(view, models)
         self.reviving = Reviving(self.fading)
-        self.upkeep = Upkeep(self.fading, self.reviving, self.tidying, models)
+        self.upkeep = Upkeep(self.fading, self.reviving, self.tidying)
         self.syncing = Syncing(view)
         self.context = FeatureContext(view, models)
         self._features = build_features(self.context)
@@ -68,7 +78,9 @@ class Space:
         lines: list[PromptLine] = []
         if turn.needs_catch_up:
             lines += self.faults.run(profile_lines, self.view, turn.place.project) or []
-            lines += self.faults.run(recent_talk_lines, self.view, turn) or []
+            lines += (
+                self.faults.run(recent_talk_lines, self.view, turn, may_quote=not self.reflector.is_on) or []
+            )
         for feature in self.features:
             lines += self.faults.run(feature.prompt_lines, turn) or []
         return lines
@@ -89,7 +101,7 @@ class Space:
         self.faults.run(self.new_talk.on_exchange, exchange)
         if self.old_talk.is_due(save=True):
             self.refresh(writing=True)
-        self.faults.run(self.learner.queue_for_model, exchange)
+        self.faults.run(self.reflector.on_exchange, exchange)
         self.faults.run(self.reviving.on_exchange, exchange)
         for feature in self.features:
             self.faults.run(feature.on_exchange, exchange)
@@ -107,17 +119,33 @@ class Space:
         self.refresh(writing=True, thorough=True)
         leads = self.leads()
         done += self._finish_forgetting(leads)
-        done += self.faults.run(self.learner.tick) or []  # Its queue is this machine's own.
+        done += self.faults.run(self._reflect_on_what_is_due) or []  # Each machine reads its own talk.
         if leads:
             self.faults.run(self.learner.archive_overruled)
             with clock.recorded(self.store):
                 for step in (self.upkeep.tick, *(feature.tick for feature in self.features)):
                     done += self.faults.run(step) or []
+            if self.reflector.is_on and not self.reflector.has_new_talk:
+                done += self.faults.run(self._cue_writer.tick) or []
         if self.view.live_index.is_loaded:
             self.prepare_index()
         if time.monotonic() - self.store.changed_at > _QUIET_BEFORE_SAVING:
             self.view.save()
         return done
+
+    def reflect(self, since: str) -> Iterator[Reflection]:
+        """Read all unread talk from this day on, and yield what came of each stretch."""
+        return map(self._share, self.reflector.read_all(since))
+
+    def _reflect_on_what_is_due(self) -> list[str]:
+        read = list(map(self._share, self.reflector.tick()))
+        turns, changes = sum(len(r.stretch.turns) for r in read), sum(len(r.changed) for r in read)
+        return [self.store.home.language.say("reflection.done", turns=turns, count=changes)] if read else []
+
+    def _share(self, reflection: Reflection) -> Reflection:
+        for feature in self.features:
+            self.faults.run(feature.on_reflection, reflection)
+        return reflection
 
     def prepare_index(self) -> None:
         """Index what has changed, so that the next prompt need not."""
@@ -134,8 +162,12 @@ class Space:
         return [self.store.home.language.say(key, count=count) for key, count in counts.items() if count]
 
     def status(self) -> dict[str, object]:
-        report: dict[str, object] = {"turns_waiting_for_model": self.learner.turns_waiting}
-        for step in (*(feature.status for feature in self.features), self.syncing.status):
+        report: dict[str, object] = {}
+        for step in (
+            self.reflector.status,
+            *(feature.status for feature in self.features),
+            self.syncing.status,
+        ):
             report |= self.faults.run(step) or {}
         return report
 
@@ -143,6 +175,7 @@ class Space:
         found = self.store.problems()
         for step in (
             self.learner.problems,
+            self.reflector.problems,
             *(feature.problems for feature in self._features),
             self.syncing.problems,
         ):

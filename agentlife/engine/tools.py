@@ -18,7 +18,7 @@ from agentlife.memory.recall import resolve
 from agentlife.results.memory import Memory
 from agentlife.results.wording import also_gone, remembered_note, restore_hints, tidy_note
 from agentlife.store.layout import role
-from agentlife.store.records import Kind, Record, Status
+from agentlife.store.records import BOOKKEEPING, Kind, Record, Status
 from agentlife.text.strings import clip
 
 _ANSWER_LIMIT = 4000
@@ -103,7 +103,7 @@ def _remember(engine: Engine, asked: Remember, caller: Caller) -> str:
 
 
 def _recall(engine: Engine, asked: Recall, caller: Caller) -> str:
-    known = [kind for kind in get_args(Kind) if kind not in ("dream", "tombstone")]
+    known = [kind for kind in get_args(Kind) if kind not in ("dream", *BOOKKEEPING)]
     kinds = [kind for kind in known if kind == asked.kind.lower()]
     if asked.kind and not kinds:
         raise AgentlifeError("agent.tool.bad_kind", kinds=", ".join(known))

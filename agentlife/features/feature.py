@@ -14,6 +14,7 @@ from agentlife.features.delivery.outbox import Outbox
 from agentlife.features.shared.actions import Actions
 from agentlife.features.shared.rhythm import Rhythm
 from agentlife.llm.models import Models
+from agentlife.memory.reflect.changes import Reflection
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.results.prompt import Effect
@@ -89,6 +90,10 @@ class Feature(Protocol):
 
     def on_exchange(self, exchange: LoggedExchange) -> None:
         """Take note of an exchange that was just logged. Be quick, and ask no model."""
+        return
+
+    def on_reflection(self, reflection: Reflection) -> None:
+        """Take note of what the model made of a stretch of talk."""
         return
 
     def tick(self) -> list[str]:

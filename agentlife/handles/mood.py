@@ -14,12 +14,12 @@ class MoodHandle(Handle):
     def now(self, *, cwd: Folder = None) -> Feeling | None:
         """Return None if mood is off, or if `state.json` does not parse, which `problems` then names."""
         with self._engine.within(cwd) as (space, _):
-            return Feelings(space.view, self._engine.models).report()
+            return Feelings(space.view).report()
 
     def drives(self, *, cwd: Folder = None) -> list[Level]:
         """Return the drives, the strongest first. There are none if goals are off."""
         with self._engine.within(cwd) as (space, _):
-            return Feelings(space.view, self._engine.models).drives()
+            return Feelings(space.view).drives()
 
     def problems(self, *, cwd: Folder = None) -> list[Problem]:
         with self._engine.within(cwd) as (space, _):
@@ -29,10 +29,10 @@ class MoodHandle(Handle):
         """Cheer the agent up a little, and return what it says."""
         with self._engine.within(cwd) as (space, _):
             require_on(self._home.settings.mood.enabled, "mood.enabled")
-            return Feelings(space.view, self._engine.models).poke()
+            return Feelings(space.view).poke()
 
     def reset(self, *, cwd: Folder = None) -> None:
         """Put mood and emotions back to how they are at rest. Closeness and the history stay."""
         with self._engine.within(cwd) as (space, _):
             require_on(self._home.settings.mood.enabled, "mood.enabled")
-            Feelings(space.view, self._engine.models).reset()
+            Feelings(space.view).reset()

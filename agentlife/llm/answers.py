@@ -38,3 +38,9 @@ def decode(answer: str, shape: type[Shape]) -> Shape | None:
             # What lies inside a broken value is only a part of the answer.
             return None
     return None
+
+
+def estimated_tokens(text: str) -> int:
+    """Return about how many tokens a text is: 0.3 a letter and 0.6 a Chinese character, as DeepSeek reckons."""
+    wide = (len(text.encode(errors="replace")) - len(text)) / 2
+    return round(0.3 * (len(text) + wide))

@@ -6,6 +6,8 @@ import threading
 from datetime import timedelta
 from queue import Empty, SimpleQueue
 
+from msgspec.structs import replace
+
 from agentlife.errors import AgentlifeError, Problem
 from agentlife.llm.answers import Shape, decode, without_thinking
 from agentlife.llm.usage import JobFailure, ModelUsage, changing_usage, read_usage
@@ -50,15 +52,18 @@ class Models:
         """Return whether there is a model, and this job may call it now."""
         return bool(self.source) and self._may_call(job, read_usage(self._home))
 
-    def is_set_for(self, job: Job) -> bool:
-        """Return whether the user has named a model for this very job."""
-        return bool(self._home.settings.model.jobs.get(job))
-
     def ask(self, job: Job, system: str, text: str, *, max_tokens: int) -> str | None:
         """Return the model's answer, or None if there is no model or it is capped, paused or has failed.
 
         Secrets are masked before sending. Other threads may work on the home meanwhile.
         """
+        answer = self.answer(job, system, text, max_tokens=max_tokens)
+        return answer.text if answer else None
+
+    def answer(
+        self, job: Job, system: str, text: str, *, max_tokens: int, may_be_cut: bool = False
+    ) -> Answer | None:
+        """Like `ask`, with the answer's cost. With `may_be_cut`, one that ran out of tokens is no failure."""
         if not self.available(job):
             return None
         with changing_usage(self._home) as usage:
@@ -76,11 +81,11 @@ class Models:
             self._failures_before_answer[job] = earlier.count if earlier else 0
             if not isinstance(answer, Answer):
                 self._note_failure(usage, job, answer)
-            elif answer.failure:
+            elif answer.failure and not (may_be_cut and answer.failure == "length" and answer.text):
                 key = "model.cut_off" if answer.failure == "length" else "model.unfinished"
                 self._note_failure(usage, job, AgentlifeError(key, cause=answer.failure), answer.retry_after)
             elif said := without_thinking(answer.text):
-                return said
+                return replace(answer, text=said)
             else:
                 self._note_failure(usage, job, AgentlifeError("model.empty"))
         return None

@@ -31,7 +31,7 @@ def copy_to_archive(
         )
         earlier = next((old.path for old in store.find(record.id) if old.archive_part == part), "")
         month = record.day[:7] or "undated"
-        path = earlier or next(places.setdefault(month, _free_places(store, f"archive/{part}/{month}")))
+        path = earlier or next(places.setdefault(month, free_places(store, f"archive/{part}/{month}")))
         by_path[path].append(replace(copy.stamped(**values), archive_part=part, path=path))
     with store.home.locked():
         for path, copies in by_path.items():
@@ -39,7 +39,7 @@ def copy_to_archive(
             store.add(path, copies)
 
 
-def _free_places(store: Store, stem: str) -> Iterator[str]:
+def free_places(store: Store, stem: str) -> Iterator[str]:
     """Yield a path for each line to come, so that the files stay small enough to be rewritten quickly."""
     for number in count(1):
         path = f"{stem}-part{number}.md" if number > 1 else f"{stem}.md"

@@ -45,7 +45,7 @@ def line_key(record: Record) -> LineKey:
 
 def claims_of(record: Record, language: Language) -> tuple[Claim, ...]:
     """Return a memory's claims: from its stamp, or from its text if a person typed it or the stamp has none."""
-    if not record.typed and record.claims:
+    if not record.typed and (record.claims or record.author == "model"):
         return parse_field(record.claims)
     if record.due and record.claims.startswith("plan="):
         plan = parse_field(record.claims)[0]

@@ -97,7 +97,22 @@ class History:
             before=self._text(event.before),
             path=event.record.path if event.record else "",
             stage=event.record.stage if event.record else "",
+            quote=self._quote(event),
         )
+
+    def changes_to(self, ids: list[str]) -> list[Change]:
+        """Return the latest change to each of these memories. A correction stands for its new wording too."""
+        records = filter(None, map(self.view.get, dict.fromkeys(ids)))
+        latest = [events[-1] for r in records if (events := [*self._events(r), *self._forgettings(r.id)])]
+        told = {event.record.id for event in latest if event.change == "corrected" and event.record}
+        return [self.change(e) for e in latest if not (e.change == "learned" and e.id in told)]
+
+    def _quote(self, event: HistoryEvent) -> str:
+        record = event.record
+        if not (record and self._text(record) and event.change in ("learned", "corrected", "retired")):
+            return ""
+        quote = record.ending_quote if event.change == "retired" else record.quote
+        return self.view.home.mask(self.view.quoted(quote)).text
 
     def excerpt(self, record: Record) -> Excerpt:
         """Return a record as `why` shows it. A forgotten one has no words, unless they are revealed."""
@@ -133,7 +148,9 @@ class History:
             yield HistoryEvent("revived", record_id, record.last_seen, record)
 
     def _correction(self, old: Record) -> HistoryEvent:
-        """Return the event in which this archived line was corrected."""
+        """Return the event in which this archived line was corrected, or retired with nothing in its place."""
+        if old.ending_quote:
+            return HistoryEvent("retired", old.id, old.until, old)
         new = self.view.get(old.replaced_by)
         when = new.time if new and new.time and new.day == old.until[:10] else old.until
         return HistoryEvent("corrected", old.id, when, new and self.view.full(new), old)
@@ -162,7 +179,9 @@ class History:
 
     def _made_from(self, record: Record) -> list[Record]:
         """Return the records that name this one as their source, and the memories that it taught."""
-        ids = dict.fromkeys([*record.taught, *(r.id for r in self.store.citing(record.id))])
+        ids = dict.fromkeys(
+            [*record.taught, *(r.id for r in self.store.citing(record.id) if r.kind != "cues")]
+        )
         return list(filter(None, map(self.view.get, ids)))
 
 

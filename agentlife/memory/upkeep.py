@@ -12,7 +12,6 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from agentlife.errors import AgentlifeError
-from agentlife.llm.models import Models
 from agentlife.memory.fade.due_pages import with_pauses
 from agentlife.memory.fade.fading import Fading
 from agentlife.memory.fade.reviving import Reviving
@@ -33,10 +32,10 @@ _RETRY = timedelta(hours=1)
 class Upkeep:
     """The part of a tick that keeps one space's memory in order."""
 
-    def __init__(self, fading: Fading, reviving: Reviving, tidying: Tidying, models: Models) -> None:
+    def __init__(self, fading: Fading, reviving: Reviving, tidying: Tidying) -> None:
         self.view, self.store, self.home = fading.view, fading.store, fading.home
         self._fading, self._reviving, self._tidying = fading, reviving, tidying
-        self._summaries = Summaries(self.view, models)
+        self._summaries = Summaries(self.view)
         self._idle_for: object = None
         """The files' version, the day and the settings for which all was done."""
         self._faults: list[AgentlifeError] = []
@@ -113,7 +112,7 @@ class Upkeep:
                     added.get(move.record.id, move.record), path=move.path, line=0
                 )
         summaries = [
-            summary for page in self._summaries.due_pages() for summary, _ in self._summaries.plan(page)
+            summary for page in self._summaries.due_pages() for summary in self._summaries.plan(page)
         ]
         lines = [
             self.home.mask(line).text for line in _as_diff(removed.values(), [*added.values(), *summaries])

@@ -19,8 +19,8 @@ from agentlife.search.live_index import LiveIndex
 from agentlife.search.query import Match, Query
 from agentlife.search.vectors.embeddings import EmbeddingChoice
 from agentlife.store.cache.derived import cached, cached_apart_from_log
-from agentlife.store.layout import role
-from agentlife.store.records import Record, Status
+from agentlife.store.layout import REFLECTED, role
+from agentlife.store.records import BOOKKEEPING, Record, Status
 from agentlife.store.store import Store
 from agentlife.text.ids import text_id
 
@@ -90,11 +90,13 @@ class MemoryView:
 
     def is_volunteered(self, record: Record) -> bool:
         """Return whether it may enter a block unasked. An exchange that gave a memory may not: the memory does."""
-        if record.kind in ("diary", "dream", "goal", "tombstone"):
+        if record.kind in ("diary", "dream", "goal", *BOOKKEEPING):
             return False  # They quote other lines, which would double those and undo their fading.
         if record.kind == "turn":
             source = self.get(record.reply_to) if record.reply_to else record
             if source and (source.taught or any(r.is_memory for r in self.store.citing(source.id))):
+                return False
+            if self.read_on(record.day).get(record.id) is False:
                 return False
         elif record.kind == "summary":
             if not all(
@@ -109,6 +111,29 @@ class MemoryView:
         """Return the memories that a turn gave rise to or restated, whatever their status."""
         found = [*filter(None, map(self.get, turn.taught)), *self.store.citing(turn.id)]
         return list({memory.id: memory for memory in found if memory.is_memory}.values())
+
+    def read_on(self, day: str) -> dict[str, bool]:
+        """Return the ids of a day's turns that a model has read, each with whether it may still be volunteered."""
+        return self._read_in(day[:7]).get(day, {})
+
+    def successor(self, memory: Record) -> Record | None:
+        """Return the current memory that has taken the place of an outdated one, perhaps through several changes."""
+        seen: set[str] = set()
+        found: Record | None = memory
+        while found and found.id not in seen and self.status(found) == "outdated":
+            seen.add(found.id)
+            found = self.superseded.get(found.id) or self.get(found.replaced_by)
+        return found if found and self.status(found) == "current" else None
+
+    def quoted(self, quote: str) -> str:
+        """Return the words that a stamp's `quote` points at, or "" if their turn is forgotten or gone."""
+        name, *ends = quote.split(".")
+        turn = self.get(name) if len(ends) == 2 and all(map(str.isdecimal, ends)) else None
+        return (
+            turn.text[int(ends[0]) : int(ends[1])].strip()
+            if turn and self.status(turn) != "forgotten"
+            else ""
+        )
 
     def was_said_anew(self, memory: Record) -> bool:
         """Return whether a current memory has the words of this forgotten one."""
@@ -137,7 +162,7 @@ class MemoryView:
     @property
     @cached_apart_from_log
     def marked(self) -> list[Record]:
-        """The pins, instructions and claims outside the archive, whatever their status."""
+        """The pins, instructions, claims and lines by a model outside the archive, whatever their status."""
         pages = sorted((page for page in self.store.pages.values() if page.marked), key=lambda p: p.path)
         found = (page.records[at] for page in pages for at in page.marked)
         return [record for record in found if record.is_memory and not record.archive_part]
@@ -161,13 +186,27 @@ class MemoryView:
     @cached_apart_from_log
     def superseded(self) -> dict[str, Record]:
         """The id of each line that a newer fact overrules, with that fact."""
-        return self._claims.superseded(self._is_in_force)
+        winners = (line for line in self.marked if line.overrules and self._is_in_force(line))
+        outranked = {
+            loser.id: winner
+            for winner in winners
+            for key in winner.overrules
+            for loser in self.store.by_text(key)
+            if loser.is_memory and (loser.typed or loser.author == "hand") and winner.author == "model"
+        }
+        return outranked | self._claims.superseded(self._is_in_force)
 
     @property
     @cached_apart_from_log
     def facts(self) -> list[LineClaim]:
         """The claims that hold, each once, with the lines that make them."""
-        return list(self._claims.held(self._is_in_force))
+        held = self._claims.held(self._is_in_force)
+        # A rule overrules one claim of a line, and a model the whole line.
+        return [
+            (claim, line)
+            for claim, line in held
+            if self.superseded.get(line.id, line).author != "model" or line.id not in self.superseded
+        ]
 
     def claims_in(self, slot: Slot) -> list[LineClaim]:
         """Return every claim about one thing, also those that are overruled or have faded away."""
@@ -182,9 +221,18 @@ class MemoryView:
         return self.live_index.current()
 
     def search(self, query: Query) -> Iterator[tuple[Match, Status]]:
-        """Yield the matches best first, each memory once, and nothing forgotten."""
-        query = replace(query, is_hidden=lambda record: self.status(record) == "forgotten")
-        return self.distinct(self.index.search(query), lambda match: match.record)
+        """Yield the matches best first, each memory once, and nothing forgotten. Cues match for their memory."""
+        query = replace(query, is_hidden=lambda record: self.status(record) == "forgotten", by_cues=True)
+        matches = filter(None, (self._for_memory(match, query) for match in self.index.search(query)))
+        return self.distinct(matches, lambda match: match.record)
+
+    def _for_memory(self, match: Match, query: Query) -> Match | None:
+        """Return a match of cues as a match of their memory, if the query allows that, and any other as it is."""
+        if match.record.kind != "cues":
+            return match
+        memory = self.get(match.record.source)
+        is_allowed = memory and query.allows(memory) and not match.through
+        return replace(match, record=memory, through=match.record) if is_allowed else None
 
     def distinct(
         self, found: Iterable[Found], record_of: Callable[[Found], Record]
@@ -224,6 +272,15 @@ class MemoryView:
     def _sorted_copies(self) -> dict[str, list[Record]]:
         return {}
 
+    @cached_apart_from_log
+    def _read_in(self, month: str) -> dict[str, dict[str, bool]]:
+        by_day: dict[str, dict[str, bool]] = {}
+        marks = self.store.records(f"{REFLECTED}/{month}.md")
+        skipped = {name for mark in marks for name in mark.skipped_turns}
+        for mark in marks:
+            by_day.setdefault(mark.day, {}).update((name, name not in skipped) for name in mark.read_turns)
+        return by_day
+
     def _memory_status(self, record: Record) -> Status:
         copies = self._copies(record.id)
         live = [copy for copy in copies if not copy.archive_part]
@@ -257,9 +314,16 @@ class MemoryView:
                 found.add("outdated" if self.status(source) == "outdated" else "current")
             elif depth and not self.is_forgotten(source.id):
                 found.add(self._passage_status(source, depth - 1))
-        if passage.kind == "turn" and any(self.status(m) == "outdated" for m in self.learned_from(passage)):
+        if passage.kind == "turn" and any(self._outdates(m, passage) for m in self.learned_from(passage)):
             found.add("outdated")
         return "forgotten" if "forgotten" in found else "outdated" if "outdated" in found else "current"
+
+    def _outdates(self, memory: Record, turn: Record) -> bool:
+        """Return whether a memory that a turn gave no longer holds. A better wording of the same turn is no change."""
+        if self.status(memory) != "outdated":
+            return False
+        successor = self.get(memory.replaced_by)
+        return not (successor and successor.author == "model" and turn.id in successor.sources)
 
     def _is_in_force(self, line: Record, *, or_archived: bool = False) -> bool:
         """Return whether a line's claims count. It cannot ask `status`, which depends on the answer."""

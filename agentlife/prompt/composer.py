@@ -22,6 +22,8 @@ from agentlife.store.layout import role
 from agentlife.store.records import Record
 
 _NEWEST_INBOX_LINES = 6
+_SURELY_SENT = 3
+"""So many of the memories that match the message go before all that is sent only in case it matters."""
 _TOPIC_NAMES = 160
 _MISSES = 30
 """After this many lines in a row that do not fit, the rest of a part is not tried."""
@@ -63,6 +65,7 @@ class Composer:
         def offered_for(part: Part) -> list[PromptLine]:
             return [line for line in offered if line.part == part]
 
+        memories_matching = [line for line in matching if line.part == "relevant"]
         # What comes first here gets its place first. The block itself is ordered by part.
         for candidates in (
             self._date(),
@@ -70,9 +73,11 @@ class Composer:
             self._lines(replacements, "relevant", "changed"),
             self._lines((r for r in essential["marked"] if r.pinned), "pinned", "pinned"),
             self._lines((r for r in essential["marked"] if not r.pinned), "instructions", "instruction"),
+            islice(memories_matching, _SURELY_SENT),
+            self._lines(essential["vital"], "profile", "vital"),
             (line for line in offered_for("profile") if not self.draft.was_heard(self.view.get(line.key))),
             offered_for("mind"),
-            (line for line in matching if line.part == "relevant"),
+            memories_matching,
             offered_for("now"),
             self._lines(self._best_first(essential["core"], query), "core", "core"),
             self._lines(self._best_first(essential["project"], query), "project", "project"),
@@ -80,6 +85,7 @@ class Composer:
             islice(self._lines(essential["inbox"], "inbox", "inbox"), _NEWEST_INBOX_LINES),
             (line for line in offered if line.part not in ("now", "profile", "mind")),
             self._topics(),
+            self._lines(essential["known"], "profile", "known"),
         ):
             misses = 0
             for line in candidates:

@@ -38,8 +38,10 @@ class Draft:
         """Return whether the conversation already has what this record says."""
         if record.id in self.after.held or (record.key and record.key in self.said):
             return True
-        if record.kind == "turn" and any(r.id in self.after.held for r in self.store.citing(record.id)):
-            return True  # A summary or a goal has told it.
+        made = self.store.citing(record.id) if record.kind == "turn" else []
+        # A goal or a quotation tells its turn. A model's summary only names the subject.
+        if any(r.id in self.after.held and (r.kind, r.author) != ("summary", "model") for r in made):
+            return True
         return record.kind in ("turn", "summary") and self.was_said_here(record)
 
     def was_said_here(self, turn: Record) -> bool:

@@ -1,4 +1,4 @@
-"""The lines that every conversation gets unasked: pins, instructions, core, the project and the inbox."""
+"""The lines that every conversation gets unasked: pins, instructions, core, the project, and so on."""
 
 from __future__ import annotations
 
@@ -11,20 +11,27 @@ from agentlife.store.cache.derived import cached_apart_from_log
 from agentlife.store.layout import CORE, INBOX, project_path
 from agentlife.store.records import Record
 
+_VITAL, _WORTH_KNOWING = 90, 70
+"""The importance of what would do harm if it were missed, and of what fills the rest of a first block."""
+
 
 class _Essentials(Struct, frozen=True):
     """Each line has a name that changes with its words."""
 
     groups: dict[str, list[tuple[str, Record]]]
-    """`marked`, `core`, `project` and `inbox`, each with its newest line first."""
+    """`marked`, `vital`, `core`, `project`, `inbox` and `known`, each with the line that it wants most first."""
     names: set[str]
 
 
 @cached_apart_from_log
 def _essentials(view: MemoryView, project: str) -> _Essentials:
     marked = (r for r in view.marked if r.pinned or r.kind == "instruction")
+    reflected = [r for r in view.marked if r.author == "model" and r.kind == "memory" and not r.project]
+    reflected.sort(key=lambda r: (r.importance, r.time))
     groups = {
-        "marked": sorted(marked, key=lambda r: r.day),
+        "marked": sorted(marked, key=lambda r: (r.importance, r.day)),
+        "vital": [r for r in reflected if r.importance >= _VITAL],
+        "known": [r for r in reflected if _WORTH_KNOWING <= r.importance < _VITAL],
         "core": view.store.records(CORE),
         "project": view.store.records(project_path(project)) if project else [],
         "inbox": view.store.records(INBOX),
@@ -37,7 +44,7 @@ def _essentials(view: MemoryView, project: str) -> _Essentials:
 
 
 def essential_lines(draft: Draft, turn: TurnContext) -> dict[str, list[Record]]:
-    """Return the essentials by group, the newest first. After a conversation's first block, only new ones."""
+    """Return the essentials by group. After a conversation's first block, only new ones."""
     essentials = _essentials(draft.view, turn.place.project)
     groups, names = essentials.groups, essentials.names
     draft.after.essentials = names
@@ -45,7 +52,9 @@ def essential_lines(draft: Draft, turn: TurnContext) -> dict[str, list[Record]]:
         return {group: [record for _, record in pairs] for group, pairs in groups.items()}
     new = names - draft.before.essentials
     return {
-        group: [record for name, record in pairs if name in new and _is_news(draft, record)] if new else []
+        group: [record for name, record in pairs if name in new and _is_news(draft, record)]
+        if new and group != "known"
+        else []
         for group, pairs in groups.items()
     }
 

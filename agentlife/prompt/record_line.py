@@ -16,7 +16,7 @@ def record_line(record: Record, part: Part, reason: str, language: Language, tex
         text = f"{record.day} {who}: {text}"
     elif not record.is_memory:
         text = language.say(f"prompt.kinds.{record.kind}", day=record.day, text=text)
-    elif context := heading_of(record):
+    elif (record.typed or record.author != "model") and (context := heading_of(record)):
         text = f"{context}: {text}"
     if record.done is not None:
         text = f"[{'x' if record.done else ' '}] {text}"

@@ -93,9 +93,13 @@ def _may_be_offered(record: Record) -> bool:
 
 
 def _volunteered(view: MemoryView, found: Record) -> list[Record]:
-    """Return the record as it now stands or, for a turn that taught something, the memories that it gave."""
-    names = [found.id, *found.taught] if found.kind == "turn" else [found.id]
-    return [record for name in names if (record := view.get(name)) and view.is_volunteered(record)]
+    """Return the record as it now stands or, for a turn that taught something, the memories that it gave.
+
+    A memory that has been corrected leads to the one that holds now.
+    """
+    records = [found, *view.learned_from(found)] if found.kind == "turn" else [view.get(found.id) or found]
+    latest = (view.successor(record) if record.is_memory else record for record in records)
+    return [record for record in latest if record and view.is_volunteered(record)]
 
 
 def _part(record: Record) -> Part:

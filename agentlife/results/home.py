@@ -147,3 +147,11 @@ class ImportReport(Struct, frozen=True, kw_only=True):
     """How many memories the imported turns taught."""
     remarks: list[ImportRemark]
     advice: list[str]
+
+
+class ReflectionCost(Struct, frozen=True):
+    """What it would take to read the unread talk. `tokens` is an estimate."""
+
+    turns: int
+    calls: int
+    tokens: int

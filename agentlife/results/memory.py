@@ -7,12 +7,15 @@ from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from agentlife.store.records import BOOKKEEPING as BOOKKEEPING
 from agentlife.store.records import Kind as Kind
 from agentlife.store.records import Stage, Status
 
 Item = TypeVar("Item")
 Other = TypeVar("Other")
-ChangeKind = Literal["learned", "corrected", "faded", "archived", "revived", "forgotten", "restored"]
+ChangeKind = Literal[
+    "learned", "corrected", "retired", "faded", "archived", "revived", "forgotten", "restored"
+]
 
 
 class Memory(Struct, frozen=True, kw_only=True):
@@ -98,6 +101,8 @@ class Change(Struct, frozen=True):
     """The wording that it replaced. Like `text`, it is empty for what is forgotten."""
     path: str
     stage: str
+    quote: str = ""
+    """The user's words that led a model to make it."""
 
 
 class NextStage(Struct, frozen=True):

@@ -24,6 +24,14 @@ class Query(Struct, frozen=True):
     """Keeps the records of this project and of none. None keeps all."""
     is_hidden: Callable[[Record], bool] | None = None
     """A hidden record may match, but never leads to another."""
+    by_cues: bool = False
+    """Whether the cues of memories may match too."""
+
+    def allows(self, record: Record) -> bool:
+        """Return whether a record is of a kind and a day that may be found."""
+        is_in_time = str(self.since or "") <= record.day <= str(self.until or date.max)
+        is_dated = bool(record.day) or not (self.since or self.until)
+        return is_in_time and is_dated and (self.kinds is None or record.kind in self.kinds)
 
 
 class Match(Struct):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from datetime import date
 
 import numpy as np
 
@@ -111,14 +112,17 @@ class Ranking:
         """Return which rows are live, and of the kinds, project and days that the query allows."""
         table, query = self.table, self.query
         is_wanted: Array = table["live"][rows]
+        # Cues are let through whatever their kind and day, since those of their memory count.
+        is_cues = table["kind"][rows] == table.numbers.get("cues", -1)
         projects = None if query.project is None else ("", query.project)
-        for column, names in (("kind", query.kinds), ("project", projects)):
+        kinds = query.kinds and query.kinds | {"cues"}
+        for column, names in (("kind", kinds), ("project", projects)):
             if names is not None:
                 is_named = np.zeros(len(table.names), bool)
                 is_named[[table.numbers[name] for name in names if name in table.numbers]] = True
                 is_wanted &= is_named.take(table[column][rows])
         if query.since or query.until:
             days = table["day"][rows]
-            is_wanted &= days >= (query.since.toordinal() if query.since else 1)
-            is_wanted &= days <= query.until.toordinal() if query.until else True
-        return is_wanted
+            first, last = query.since or date.min, query.until or date.max
+            is_wanted &= is_cues | ((days >= first.toordinal()) & (days <= last.toordinal()))
+        return is_wanted if query.by_cues else is_wanted & ~is_cues

@@ -6,7 +6,10 @@ from msgspec import Meta, field
 
 from agentlife.settings.section import ADDRESS, VARIABLE, Count, Section, about
 
-Job = Literal["learn", "forget", "summary", "fade", "tidy", "mood", "diary", "dream", "reading", "persona"]
+Job = Literal[
+    "learn", "cues", "forget", "summary", "fade", "tidy", "mood", "diary", "dream", "reading", "persona"
+]
+"""`summary` and `mood` are done by `learn`. A `config.yaml` may still name them."""
 
 
 class ModelSettings(Section, frozen=True):

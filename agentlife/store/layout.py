@@ -17,6 +17,8 @@ CONFIG = "config.yaml"
 CORE = "core.md"
 INBOX = "inbox.md"
 TOMBSTONES = "archive/tombstones.md"
+CUES = "archive/cues"
+REFLECTED = "archive/reflected"
 
 _UNREAD_FOLDER = re.compile(r"(spaces|books|lang|personas|diary/private|archive/conflicts)$|(.*/)?\.")
 _UNREAD_FILE = re.compile(r"(agent|agents|readme)\b[^/]*$|(.*/)?(\.|~\$|#)")
@@ -24,6 +26,8 @@ _SYSTEM_FILE = re.compile(r"\.(?!git$)|(?i:desktop\.ini|thumbs\.db|icon\r)$")
 _ARCHIVE_PARTS: dict[str, ArchivePart] = {"faded": "faded", "corrected": "corrected", "trash": "trash"}
 _KINDS: list[tuple[re.Pattern[str], Kind]] = [
     (re.compile(r"archive/tombstones\b"), "tombstone"),
+    (re.compile(f"{CUES}/"), "cues"),
+    (re.compile(f"{REFLECTED}/"), "reflected"),
     (re.compile(r"(archive/)?log/|notes/"), "note"),
     (re.compile(r"diary/dreams/"), "dream"),
     (re.compile(r"diary/"), "diary"),

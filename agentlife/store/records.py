@@ -27,7 +27,11 @@ Kind = Literal[
     "reading",
     "note",
     "tombstone",
+    "cues",
+    "reflected",
 ]
+BOOKKEEPING: tuple[Kind, ...] = ("tombstone", "cues", "reflected")
+"""The kinds that only the engine reads. They are shown to nobody."""
 Stage = Literal["vivid", "clear", "hazy", "impression", "archived"]
 STAGES: tuple[Stage, ...] = ("vivid", "clear", "hazy", "impression", "archived")
 ArchivePart = Literal["", "faded", "corrected", "trash"]
@@ -110,7 +114,7 @@ class Page:
     header: dict[str, Any] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     marked: list[int] = field(default_factory=list)
-    """Positions of its pins, instructions and claims, so that nobody has to scan for them."""
+    """Positions of its pins, instructions, claims and lines by a model, so that nobody has to scan for them."""
     size: int = 0
     """In bytes. It is 0 for a file that could not be decoded."""
 

@@ -57,6 +57,8 @@ class StampFields:
     """The id that an imported turn came with."""
     author = _text("by")
     """What wrote it: `rule`, `model`, `tool`, `cli`, `agent`, `import`, `hand`; in the trash `talk` or `file`."""
+    quote = _text("q")
+    """Where the words that it rests on stand, as `turn.start.end`."""
     form = _text("as")
     """A special form of its kind: a diary's `snapshot`, or a forgotten `episode` of talk."""
 
@@ -100,6 +102,14 @@ class StampFields:
     """When a corrected memory stopped holding, or up to when a diary paragraph tells its day."""
     replaced_by = _text("now")
     """The id of the memory that corrected it."""
+    ending_quote = _text("eq")
+    """Like `quote`, for the words by which it was retired with nothing in its place."""
+
+    # On the mark of a stretch that the model has read
+
+    read_turns = _ids("read")
+    skipped_turns = _ids("skip")
+    """Those that say nothing true of the user, and are never volunteered."""
 
     # On a goal
 
@@ -187,6 +197,7 @@ class Stamp(TypedDict, total=False):
     machine: str
     imported_id: str
     author: str
+    quote: str
     form: str
     claims: str
     overrules: Iterable[str]
@@ -207,6 +218,9 @@ class Stamp(TypedDict, total=False):
     cut_place: str
     until: str
     replaced_by: str
+    ending_quote: str
+    read_turns: Iterable[str]
+    skipped_turns: Iterable[str]
     closed_on: str
     lapsed_on: str
     open_since: str

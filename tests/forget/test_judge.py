@@ -36,6 +36,7 @@ def model(request, agent, clock, write):
     write("topics/other.md", "".join(f"- Ticket {number} is open\n" for number in range(request.param)))
     with MockModel(default=judging) as served:
         agent.set("model.url", served.url)
+        agent.set("learning.refine", False)
         yield served
 
 

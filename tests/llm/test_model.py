@@ -44,7 +44,6 @@ def test_an_endpoint_gets_its_key_the_jobs_model_and_no_secret(rig, monkeypatch)
     assert (first.body["model"], second.body["model"]) == ("small", "big")
     assert first.headers["authorization"] == "Bearer open-sesame"
     assert "hunter2" not in first.text
-    assert models.is_set_for("mood") and not models.is_set_for("learn")
     assert models.status().tokens_today == 30
 
 

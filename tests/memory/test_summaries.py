@@ -1,8 +1,5 @@
-import json
-
 import pytest
 from support.home_lines import lines_in
-from support.mock_model import MockModel
 
 TALK = [
     "hi",
@@ -70,26 +67,6 @@ def test_what_is_forgotten_leaves_the_summary(agent, clock):
     agent.forget(memory.id)
     block = agent.prompt("hello").block
     assert "oboe" not in block and "breaker" in block
-
-
-@pytest.mark.parametrize(
-    ("answer", "is_used"),
-    [
-        (json.dumps({"summary": "The greenhouse pump trips the breaker; the seal is suspected."}), True),
-        (json.dumps({"summary": "Quota used up, retry later"}), False),
-        (json.dumps({"summary": "The greenhouse pump tripped the breaker 17 times."}), False),
-        ("Quota used up, retry later", False),
-    ],
-)
-def test_a_models_summary_is_checked(agent, clock, answer, is_used):
-    talk(agent)
-    clock.advance(days=1)
-    with MockModel(default=answer) as model:
-        agent.set("model.url", model.url)
-        agent.tick()
-    (summary,) = summaries(agent)
-    assert summary.text.startswith("The greenhouse pump trips" if is_used else "Talked about")
-    assert ("summary" in agent.models.status().failures) is not is_used
 
 
 def test_old_logs_move_whole_and_their_ids_stay_valid(agent, clock, home, write):

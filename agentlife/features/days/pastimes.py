@@ -67,7 +67,7 @@ def _read_web(context: FeatureContext) -> list[Record]:
     has_reminders = context.home.settings.life.reminders.enabled
     if has_reminders and (context.outbox.pending() or load_reminders(context).due_within(_REMINDER_MARGIN)):
         return []
-    drives = Feelings(context.view, context.models).drives()
+    drives = Feelings(context.view).drives()
     return load_web_reader(context).read_round(drives[0].name if drives else "")
 
 

@@ -162,7 +162,7 @@ class Diary:
         parts = [
             language.say(f"diary.snapshot.{name}", count=count) for name, count in counts.items() if count
         ]
-        if self.home.settings.mood.enabled and (feeling := Feelings(self.view, self._models).at_end_of(day)):
+        if self.home.settings.mood.enabled and (feeling := Feelings(self.view).at_end_of(day)):
             parts.insert(0, language.say("diary.snapshot.feeling", **feeling))
         text = language.say("diary.snapshot.line", parts=" · ".join(parts))
         last = [record for record in everything if record.speaker != "assistant"][-1]

@@ -72,6 +72,8 @@ def drawn_on(text: str, evidence: Iterable[Record], language: Language) -> list[
 def _line_for_model(view: MemoryView, record: Record) -> str:
     labels = view.home.language.get("diary.labels")
     label = labels.get(record.speaker if record.kind == "turn" else record.kind, record.label)
+    if record.kind == "summary":
+        label = view.home.language.nth("diary.felt", 1 + (record.feeling > 0) - (record.feeling < 0))
     when = "" if record.kind == "goal" else f"{record.time[11:16]} "
     length = _REPLY_LENGTH if record.speaker == "assistant" else _TURN_LENGTH
     return f"[{record.id}] {when}{label}: {clip(record.text, length)}"
@@ -80,7 +82,7 @@ def _line_for_model(view: MemoryView, record: Record) -> str:
 def _lines_for_model(view: MemoryView, evidence: Sequence[Record]) -> dict[str, str]:
     """Return the lines that fit in one call, by id and in their order.
 
-    What taught something goes in first, replies last.
+    Summaries and what taught something go in first, replies last.
     """
     lines = {}
     budget = _EVIDENCE_BUDGET
@@ -98,6 +100,9 @@ def written_by_model(
 ) -> list[DraftParagraph]:
     """Ask the model to write in the persona's voice, and return those of its paragraphs that cite something real."""
     home = view.home
+    citing = {r.id: r for turn in evidence for r in view.store.citing(turn.id)}.values()
+    summaries = view.current(r for r in citing if r.kind == "summary" and r.author == "model")
+    evidence = [*evidence, *summaries]
     lines = _lines_for_model(view, evidence)
     persona = build_persona(home, Place(view.store.space, project)).text
     system = "\n\n".join(filter(None, [persona, task, home.language.say("diary.prompts.rules")]))

@@ -56,7 +56,7 @@ class DiaryFeature(Feature):
     def _feel(self, asked: FeelOrWriteArguments, caller: Caller) -> str:
         NewTalkCheck(self.view).refuse_repeat(asked.note, caller.session)
         if not asked.diary:
-            Feelings(self.view, self.context.models).note(asked.note, caller.place.project)
+            Feelings(self.view).note(asked.note, caller.place.project)
         elif asked.diary == "private" and not self.home.settings.diary.private:
             raise AgentlifeError("mood.is_off", setting="diary.private")
         else:

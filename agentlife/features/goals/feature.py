@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -9,9 +10,10 @@ from msgspec.structs import asdict
 
 from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.goals.finder import GoalFinder
-from agentlife.features.goals.goals import TEXT_LIMIT, Goals
+from agentlife.features.goals.goals import TEXT_LIMIT, Goals, is_users
 from agentlife.features.goals.outcomes import close_settled
 from agentlife.memory.forget.new_talk import NewTalkCheck
+from agentlife.memory.reflect.changes import Reflection
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.store.records import LoggedExchange
 
@@ -47,6 +49,14 @@ class GoalsFeature(Feature):
         if exchange.user:
             close_settled(self._goals, exchange.user)
             self._finder.on_message(exchange.user, exchange.learned)
+
+    def on_reflection(self, reflection: Reflection) -> None:
+        day = date.fromisoformat(reflection.stretch.last.day)
+        for goal in self._goals.open():
+            is_settled = any(goal.id == closed.id for closed in reflection.closed)
+            if is_settled and not is_users(goal) and goal.day <= str(day):
+                self._goals.close(goal, "closed", day)
+        self._finder.add_follow_ups(reflection.follow_ups)
 
     def tick(self) -> list[str]:
         counts = {"grew": self._finder.tick(), "lapsed": self._goals.lapse()}

@@ -7,16 +7,19 @@ from collections import defaultdict
 from datetime import date, timedelta
 from typing import Unpack
 
+from msgspec.structs import replace
+
 from agentlife.features.goals import detection
-from agentlife.features.goals.goals import GOALS, Goals, dated, due
+from agentlife.features.goals.goals import GOALS, Goals, dated, due, last_day
 from agentlife.memory.claims import claims_of
+from agentlife.memory.reflect.changes import FollowUp
 from agentlife.memory.rules.plans import OPEN_PLAN
 from agentlife.store.cache.derived import cached, cached_apart_from_log
 from agentlife.store.layout import log_path
 from agentlife.store.records import Record
 from agentlife.store.stamp import Stamp
 from agentlife.system.clock import find_day
-from agentlife.text.ids import derived_id
+from agentlife.text.ids import derived_id, text_id
 from agentlife.text.strings import has_chinese
 
 _LEFT_AFTER = 3600
@@ -39,6 +42,22 @@ class GoalFinder:
         if found := found or [self._dated(what, span.first, span.last, turn) for what, span in events]:
             self._add_new(found)
 
+    def add_follow_ups(self, follow_ups: list[FollowUp]) -> None:
+        """Add the goals that the model found, but for those of old talk whose time is over."""
+        goals = []
+        for text, day, project, sources, quote in follow_ups:
+            named = (
+                text
+                if not day or day in text
+                else self.home.language.say("goals.dated", text=text.rstrip(".。"), day=day)
+            )
+            goal = self._goal(named, sources[-1], due=day, author="model", quote=quote)
+            goal = replace(goal, id=derived_id(goal.id, text), project=project)
+            goals.append(goal.stamped(sources=[source.id for source in sources]))
+        open_keys = {text_id(goal.text) for goal in self.goals.open()}
+        if new := [g for g in goals if last_day(g) >= self.goals.today and text_id(g.text) not in open_keys]:
+            self.goals.write(new)
+
     def tick(self) -> int:
         """Add goals for plans that did not come by talk and for problems that a conversation ended on. Count them."""
         today, now = self.goals.today, self.home.now().timestamp()
@@ -48,7 +67,9 @@ class GoalFinder:
 
     @cached_apart_from_log
     def _plans_ahead(self, today: date) -> list[Record]:
-        return [memory for memory in self.view.marked if memory.due >= str(today)]
+        return [
+            memory for memory in self.view.marked if memory.due >= str(today) and memory.author != "model"
+        ]
 
     def _goal(self, text: str, source: Record, **fields: Unpack[Stamp]) -> Record:
         """Return a goal that is made from `source`, with an id that is the same on every machine."""
@@ -86,7 +107,7 @@ class GoalFinder:
         conversations = defaultdict[str, list[Record]](list)
         for back in range(_DAYS_BACK, -1, -1):
             for turn in self.store.records(log_path(str(today - timedelta(back)))):
-                if turn.speaker == "user" and turn.machine:
+                if turn.speaker == "user" and turn.machine and turn.id not in self.view.read_on(turn.day):
                     conversations[f"{turn.day} {turn.project} {turn.session}"].append(turn)
         every_turn = [turn for turns in conversations.values() for turn in turns]
         return [

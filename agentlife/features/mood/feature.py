@@ -10,6 +10,7 @@ from agentlife.errors import Problem
 from agentlife.features.feature import Caller, Feature, FeatureContext, Tool
 from agentlife.features.mood.feelings import Feelings
 from agentlife.memory.forget.new_talk import NewTalkCheck
+from agentlife.memory.reflect.changes import Reflection
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.store.records import LoggedExchange
 from agentlife.store.state import state_problems
@@ -32,7 +33,7 @@ class MoodFeature(Feature):
 
     def __init__(self, context: FeatureContext) -> None:
         super().__init__(context)
-        self._feelings = Feelings(context.view, context.models)
+        self._feelings = Feelings(context.view)
 
     @property
     def is_enabled(self) -> bool:
@@ -46,10 +47,9 @@ class MoodFeature(Feature):
         if exchange.user:
             self._feelings.on_message(exchange.user)
 
-    def tick(self) -> list[str]:
-        if self.home.settings.mood.enabled and not self.problems():
-            self._feelings.judge_by_model()
-        return []
+    def on_reflection(self, reflection: Reflection) -> None:
+        if self.home.settings.mood.enabled and reflection.feeling:
+            self._feelings.on_reflection(reflection)
 
     def status(self) -> dict[str, object]:
         return {"mood": feeling.summary} if (feeling := self._feelings.report()) else {}

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
-from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from agentlife.errors import AgentlifeError
@@ -15,11 +14,11 @@ from agentlife.features.mood.cues import cues_in
 from agentlife.features.mood.formulas import MoodChange
 from agentlife.features.shared.day_state import read_state_or_default
 from agentlife.features.shared.raised_items import RaisedItems
-from agentlife.llm.models import Models
+from agentlife.memory.reflect.changes import Reflection
+from agentlife.memory.reflect.stretches import time_of
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.results.features import GAUGES, Feeling, Level
-from agentlife.store.local_files import JsonFile
 from agentlife.store.records import Record
 from agentlife.store.state import (
     BrokenState,
@@ -33,28 +32,17 @@ from agentlife.store.state import (
 from agentlife.text.strings import clip
 
 _NOTE_LENGTH = 120
-_JUDGED_AT_ONCE = 10
-_JUDGED_LENGTH = 300
-_MOST_JUDGED_EMOTION = 30
 _EMOTION_WORTH_NAMING = 10
+_FELT_FOR = timedelta(days=30)
+"""No diary is written of an older day, so its feeling no longer matters."""
 _MOST_MOOD_FROM_POKES = formulas.USUAL_MOOD + 10
-
-
-class _MoodJudgement(Struct):
-    """The model's answer: what the latest messages add to the mood and to each emotion."""
-
-    mood: int
-    emotions: dict[str, int] = {}
 
 
 class Feelings:
     """The mood, emotions and drives of one space."""
 
-    def __init__(self, view: MemoryView, models: Models) -> None:
+    def __init__(self, view: MemoryView) -> None:
         self.view, self.store, self.home = view, view.store, view.home
-        self._models = models
-        self._unjudged = JsonFile(self.store.local / "unjudged.json", list[str])
-        """The ids of the messages that the model has yet to judge."""
 
     def current(self) -> State:
         """Return the state as it is now. Raise AgentlifeError if `state.json` does not parse."""
@@ -154,12 +142,9 @@ class Feelings:
         at = turn.at or self.home.now()
         settings = self.home.settings
         has_mood = settings.mood.enabled
-        is_for_model = has_mood and self._models.is_set_for("mood") and self._models.source
-        if is_for_model:
-            self._unjudged.write([*self._unjudged.read(), turn.id][-_JUDGED_AT_ONCE:])
         change = MoodChange.from_cues(
             cues_in(turn.text, self.home.language),
-            feelings=has_mood and not is_for_model,
+            feelings=has_mood,
             drives=settings.goals.enabled,
         )
 
@@ -175,36 +160,15 @@ class Feelings:
         with suppress(BrokenState):  # `doctor` reports it.
             update_state(self.store, update)
 
-    def judge_by_model(self) -> None:
-        """Let the model say how the latest messages felt. If it cannot, the word lists do."""
-        if not (waiting := self._unjudged.read()):
-            return
-        self._unjudged.write([])
-        if not (turns := self.view.current(filter(None, map(self.view.get, waiting)))):
-            return
-        change = self._judged_change(turns)
-        if any(change.amounts.values()):
-            now = self.home.now()
-            self._update(
-                now,
-                lambda state: formulas.with_history_point(formulas.with_change(state, change), now, change),
-            )
-
-    def _judged_change(self, turns: list[Record]) -> MoodChange:
-        language = self.home.language
-        said = "\n".join(f"- {clip(turn.text, _JUDGED_LENGTH)}" for turn in turns)
-        judged = self._models.ask_for(
-            "mood", language.say("mood.judge"), said, _MoodJudgement, max_tokens=120
-        )
-        if not judged:
-            cues = [cue for turn in turns for cue in cues_in(turn.text, language)]
-            return MoodChange.from_cues(cues, feelings=True, drives=False)
-        emotions = {
-            name: min(_MOST_JUDGED_EMOTION, max(0, amount))
-            for name, amount in judged.emotions.items()
-            if name in Emotions.__struct_fields__
-        }
-        return MoodChange({"mood": judged.mood, **emotions})
+    def on_reflection(self, reflection: Reflection) -> None:
+        """Bring the mood to where the model says that a conversation left it."""
+        ended, now = time_of(reflection.stretch.last), self.home.now()
+        if now - ended < _FELT_FOR:
+            with suppress(BrokenState):
+                self._update(
+                    now,
+                    lambda s: formulas.after_conversation(s, ended, reflection.feeling, reflection.emotion),
+                )
 
     def note(self, text: str, project: str) -> None:
         """Keep the agent's own note on how it feels. An empty text removes it."""

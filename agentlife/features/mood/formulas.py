@@ -20,6 +20,7 @@ _NOTABLE_STEP = 3
 _EMOTION_HALF_LIFE, _DRIVE_HALF_LIFE, _MOOD_HALF_LIFE = 1.5, 8, 12
 """In hours."""
 _ENERGY_AN_HOUR = 12.5
+_MOOD_PER_BAD_FEELING, _MOOD_PER_GOOD_FEELING, _EMOTION_PER_FEELING = 10, 7, 15
 _BANDS = {
     "mood": {0: "low", 25: "subdued", 45: "quiet", 56: "steady", 66: "good", 80: "bright"},
     "closeness": {0: "new", 15: "familiar", 35: "friends", 60: "close", 85: "dear"},
@@ -128,6 +129,29 @@ def with_change(state: State, change: MoodChange) -> State:
     numbers = state.numbers()
     amounts = change.amounts | {"mood": step}
     return state.with_numbers({name: numbers[name] + amount for name, amount in amounts.items()})
+
+
+def after_conversation(state: State, ended: datetime, feeling: int, emotion: str) -> State:
+    """Return the state moved at least as far as a conversation's feeling, from -3 to 3, would have moved it.
+
+    It is a level and not a step, so what the word lists caught at the time is not counted twice. The history since
+    that conversation moves too, as the model may read it a day late.
+    """
+
+    def felt(mood: float, at: datetime) -> float:
+        points = feeling * (_MOOD_PER_BAD_FEELING if feeling < 0 else _MOOD_PER_GOOD_FEELING)
+        left = points * float(0.5 ** (_hours(ended, at) / _MOOD_HALF_LIFE))
+        if at < ended or abs(left) < 1:
+            return mood
+        return min(mood, USUAL_MOOD + left) if feeling < 0 else max(mood, USUAL_MOOD + left)
+
+    now = state.at or ended
+    numbers = {"mood": felt(state.mood, now)}
+    if emotion in Emotions.__struct_fields__:
+        level = abs(feeling) * _EMOTION_PER_FEELING * 0.5 ** (_hours(ended, now) / _EMOTION_HALF_LIFE)
+        numbers[emotion] = max(getattr(state.emotions, emotion), level)
+    history = [replace(point, mood=round(felt(point.mood, point.at))) for point in state.history]
+    return replace(state.with_numbers(numbers), history=history)
 
 
 def strongest(numbers: Emotions | Drives, least: float) -> list[tuple[str, float]]:

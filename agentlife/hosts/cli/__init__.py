@@ -20,6 +20,7 @@ COMMANDS = {
     "model": "model",
     "memory": "prompt remember recall list pin forget restore",
     "audit": "why diff tidy tick",
+    "reflect": "reflect",
     "persona": "persona",
     "mood": "mood diary",
     "days": "days",

@@ -15,13 +15,16 @@ _REVEAL = click.option("--reveal", is_flag=True, help="Show the wording of what 
 _COLOURS = {"learned": "green", "revived": "green", "restored": "green", "forgotten": "red"}
 
 
-def _event(run: Run, event: Change) -> str:
+def change_line(run: Run, event: Change) -> str:
     change, text, before = event.change, event.text, event.before
     label = click.style(run.say(f"upkeep.change.{change}"), fg=_COLOURS.get(change, "yellow"))
     stage = f"({run.say('upkeep.stages.' + event.stage)}) " if change == "faded" else ""
     earlier = f"{clip(before, 200)} → " if before and before != text else ""
     wording = printable(earlier + stage + (clip(text, 200) or run.say("upkeep.why.hidden")))
-    return f"{dim(event.when[:10])} {click.style(event.id, fg='cyan')} {label}  {wording}"
+    quote = (
+        dim(printable(f"  ← {run.say('upkeep.quote', text=clip(event.quote, 120))}")) if event.quote else ""
+    )
+    return f"{dim(event.when[:10])} {click.style(event.id, fg='cyan')} {label}  {wording}{quote}"
 
 
 def _passage(run: Run, found: Excerpt | Erased) -> str:
@@ -47,7 +50,7 @@ def _story(run: Run, story: Why) -> Iterator[str]:
         "sources": [_passage(run, found) for found in story.sources],
         "mentions": [_passage(run, found) for found in story.mentions],
         "gave_rise_to": [_passage(run, found) for found in story.gave_rise_to],
-        "history": [_event(run, event) for event in story.history],
+        "history": [change_line(run, event) for event in story.history],
     }
     for part, lines in parts.items():
         if lines:
@@ -78,7 +81,7 @@ def why(run: Run, words: str, reveal: bool) -> None:
 def diff(run: Run, since: str, reveal: bool) -> None:
     """Show what the agent learned, corrected, faded, revived and forgot."""
     events = run.agent.changes(stretch(run, since)[0], reveal=reveal, cwd=run.cwd)
-    run.report(events, [_event(run, event) for event in events] or [run.say("upkeep.no_changes")])
+    run.report(events, [change_line(run, event) for event in events] or [run.say("upkeep.no_changes")])
 
 
 @click.command()

@@ -26,6 +26,14 @@ def _plugin(plugin: dsh.PluginStatus, run: Run) -> str:
     return run.say(f"cli.plugin.{state}", time=_minute(plugin.last_hook or ""))
 
 
+def _reflection(figures: dict[str, Any], run: Run) -> str:
+    """Return what reflection costs, and an offer to read the past talk if there is some."""
+    past = "reading_past" if figures.get("reading_past") else "past_turns_unread"
+    shown = [name for name in ("tokens_per_100_turns", past) if figures.get(name)]
+    is_on = run.agent.home.settings.learning.refine
+    return " ".join(run.say(f"reflection.status.{name}", **figures) for name in shown if is_on)
+
+
 def _rows(report: dict[str, Any], run: Run) -> dict[str, object]:
     """Return what a person wants to know of the status, by label. `--json` has the rest."""
     model, sync, backup = report["model"], report.get("sync"), report.get("backup")
@@ -40,6 +48,7 @@ def _rows(report: dict[str, Any], run: Run) -> dict[str, object]:
         "memory": run.say("cli.status.memory", **report),
         "search": report["search"]["message"],
         "model": use if has_model else run.say("cli.status.no_model"),
+        "reflection": has_model and _reflection(report.get("reflection", {}), run),
         **{key: report.get(key) for key in ("mood", "body", "open_goals", "reminders", "last_diary")},
         "sync": sync and _minute(sync["last"]),
         "backup": backup and run.say("cli.status.backup", **backup),

@@ -13,7 +13,7 @@ import msgspec
 from agentlife.hosting import clip, one_line, purge_note, remembered_note, restore_hints
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
 from agentlife.hosts.cli.dates import days
-from agentlife.results.memory import Forgotten, Hit, Kind, Memory, Passage
+from agentlife.results.memory import BOOKKEEPING, Forgotten, Hit, Kind, Memory, Passage
 
 _LISTED = 30
 
@@ -67,7 +67,7 @@ def remember(run: Run, text: tuple[str, ...], to: str, pin: bool) -> None:
     "--kind",
     "kinds",
     multiple=True,
-    type=click.Choice([k for k in get_args(Kind) if k not in ("dream", "tombstone")]),
+    type=click.Choice([k for k in get_args(Kind) if k not in ("dream", *BOOKKEEPING)]),
 )
 @click.option("--all-projects", is_flag=True, help="Search other projects too.")
 @with_run()

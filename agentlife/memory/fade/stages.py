@@ -64,7 +64,7 @@ def next_step(record: Record, pace: float = 1.0) -> tuple[date, Stage] | None:
 def lapse_day(record: Record) -> date | None:
     """Return the day after a plan's, when it goes straight to the archive. Until then it stays vivid."""
     due = find_day(record.due) if record.kind == "memory" else None
-    is_kept = record.pinned or is_by_person(record) or record.path.lower() == "core.md"
+    is_kept = record.pinned or record.overrules or is_by_person(record) or record.path.lower() == "core.md"
     return due + timedelta(1) if due and due < date.max and not is_kept else None
 
 
@@ -106,6 +106,7 @@ def why_lasting(full: Record, record: Record, page: Page, language: Language) ->
         return "important"
     if record.kind == "memory" and (
         record.claims.partition("=")[0].rstrip("!") not in _PASSING_CLAIMS
+        or record.overrules  # Once it had faded away, the line that it outranks would hold again.
         or word_pattern(language, "fading.vital").found_in(full.text)
     ):
         return "vital"

@@ -93,6 +93,10 @@ class Forgetting:
         """
         if not (episode := latest_episode(self.view, said)):
             raise AgentlifeError("forgetting.nothing_said")
+        return self.about_turns(episode, subject)
+
+    def about_turns(self, episode: list[Record], subject: Record | None = None) -> Decision:
+        """Start a decision about these turns and all that they taught, as part of `subject` if there is one."""
         if not (shown := [turn for turn in episode if self.view.status(turn) != "forgotten"]):
             entry = self.store.tombstones.forgotten.get(episode[-1].id)
             subject = subject or (self.view.get(entry.with_subject or entry.hides[0]) if entry else None)

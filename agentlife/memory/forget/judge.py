@@ -21,7 +21,7 @@ from agentlife.memory.log import reply_to
 from agentlife.memory.view import MemoryView
 from agentlife.store.layout import role
 from agentlife.store.markdown.equal_lines import heading_of
-from agentlife.store.records import Record
+from agentlife.store.records import BOOKKEEPING, Record
 from agentlife.text.strings import clip
 
 _ITEMS_PER_CALL = 40
@@ -96,7 +96,7 @@ class Judge:
         translate.
         """
         view, project = self._view, self._decision.subject.project
-        pages = [page for path, page in view.store.pages.items() if role(path).kind != "tombstone"]
+        pages = [page for path, page in view.store.pages.items() if role(path).kind not in BOOKKEEPING]
         if sum(page.count for page in pages) <= 2 * _ITEMS_PER_CALL:
             return [
                 record

@@ -22,7 +22,7 @@ from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.view import MemoryView
 from agentlife.search.terms import content_terms
 from agentlife.search.word_patterns import everyday_terms, unusual_terms, word_pattern
-from agentlife.store.records import Record
+from agentlife.store.records import BOOKKEEPING, Record
 from agentlife.store.tombstones import FORGOTTEN, UPGRADE, subject_of
 from agentlife.text.language import Language
 from agentlife.text.strings import fold, has_chinese, split_scripts
@@ -93,7 +93,7 @@ def _hidden_by_words(view: MemoryView, entries: list[Record]) -> Iterator[tuple[
         return float("inf") if is_common else sum(r.kind == "turn" and r.day <= last_day for r in having)
 
     records = [record for page in store.pages.values() for record in page.records] + unindexed(view)
-    for passage in (r for r in records if not (r.is_memory or r.archive_part or r.kind == "tombstone")):
+    for passage in (r for r in records if not (r.is_memory or r.archive_part or r.kind in BOOKKEEPING)):
         terms = _all_terms(passage.text, language)
         candidates = {
             (id(memory), clue): (entry, memory, clue)

@@ -57,7 +57,7 @@ class Trash:
         subjects = [subject, *self.store.tombstones.along_with(subject)]
         others = (other for other in self._hidden_by(subjects) if other != subject)
         found = map(self.view.get, filter(self.view.is_forgotten, others))
-        shown = (record for record in found if record and (record.id in subjects or not record.is_memory))
+        shown = (r for r in found if r and r.kind != "cues" and (r.id in subjects or not r.is_memory))
         return sorted(shown, key=lambda r: (not r.is_memory, r.kind != "turn", r.day, r.path, r.line))
 
     def _hidden_by(self, subjects: list[str]) -> list[str]:
@@ -223,7 +223,9 @@ class Trash:
     def _restore_archived(self, record: Record) -> None:
         """Bring back a line that faded away or was corrected, as if it had been said again today."""
         time = self.home.now().isoformat(timespec="seconds")
-        line = replace(record, stage="vivid").stamped(until="", replaced_by="", due="", last_seen=time[:10])
+        line = replace(record, stage="vivid").stamped(
+            until="", replaced_by="", ending_quote="", due="", last_seen=time[:10]
+        )
         self._put_back(
             [replace(line, day=time[:10], time=time) if record.archive_part == "corrected" else line]
         )

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import lru_cache
+from typing import Unpack
 
 from msgspec.structs import replace
 
@@ -21,6 +22,7 @@ from agentlife.memory.claims import (
     stamp_field,
     takes_back,
 )
+from agentlife.memory.fade.stages import is_by_person
 from agentlife.memory.line_checks import anchored_ids
 from agentlife.memory.new_record import new_record
 from agentlife.memory.rules.findings import Claim, Finding
@@ -28,6 +30,7 @@ from agentlife.memory.rules.grammar import Text, grammar_for
 from agentlife.memory.view import MemoryView
 from agentlife.store.layout import INBOX, project_path, role
 from agentlife.store.records import Record
+from agentlife.store.stamp import Stamp
 from agentlife.text.ids import text_id
 from agentlife.text.language import Language
 from agentlife.text.strings import words_and_signs
@@ -81,6 +84,10 @@ def _says_only(text: str, claims: tuple[Claim, ...], language: Language) -> bool
     return not words_and_signs(rest.plain)
 
 
+def _mentioned(memory: Record, day: str) -> Record:
+    return memory.stamped(last_seen=max(memory.last_seen, memory.day, day), mentions=memory.mentions + 1)
+
+
 class FilingBatch:
     """Collects new memories and what they correct, so that a whole import costs a few writes.
 
@@ -99,13 +106,17 @@ class FilingBatch:
         """Their ids, by the ids of their texts."""
         self._replaced: dict[str, Record] = {}
         """The ids that go to the archive as corrected, each with its successor."""
+        self._retired: list[Record] = []
+        """The lines that go to the archive with no successor."""
+        self._headings: dict[str, str] = {}
+        """By id, the heading of each new line that goes into a topic latest first."""
         self.overruled: list[Record] = []
         """What the new memories have replaced or overruled."""
         self.restated: set[str] = set()
         """The ids of the memories that said it already."""
 
-    def add_learned(self, finding: Finding, turn: Record, author: str) -> Record | None:
-        """Add what a user's turn taught, and return the memory.
+    def add_learned(self, finding: Finding, turn: Record) -> Record | None:
+        """Add what a rule found in a user's turn, and return the memory.
 
         Return None if it is unimportant or holds a secret.
         """
@@ -115,45 +126,59 @@ class FilingBatch:
         if home.mask(finding.text).kinds or "[masked" in finding.text:
             return None
         path = project_path(turn.project) if finding.about_work and turn.project else INBOX
-        return self.add(finding, path, author, turn)
+        return self.add(finding, path, "rule", turn)
 
     def add(self, finding: Finding, path: str, author: str, turn: Record | None = None) -> Record | None:
         """Add a finding, and return the memory that now says it, which may be one that said it already.
 
         Return None if a rule's finding takes back what was never known.
         """
-        draft = new_record(self.store, finding.text, finding.kind, project=role(path).project, source=turn)
-        new = replace(draft, path=path).stamped(
-            importance=importance_of(finding),
-            author=author,
-            claims=stamp_field(finding.claims),
-            due=finding.due,
-        )
-        new = new.stamped(feeling=finding.feeling) if finding.feeling else new
-        rivals = self._rivals([*finding.claims, *finding.ends], new)
-        duplicate = self._find_duplicate(
-            new, finding.claims, rivals, is_verbatim=author != "rule" or finding.importance > 0
-        )
-        beaten = [rival for rival in rivals if rival is not duplicate and self._beats(finding, new, rival)]
-        # Only an import or the model's late reading can be older than what is known. A live turn is the
-        # latest word even if the clock went back.
-        is_late = turn is not None and (author == "model" or not turn.machine)
-        newer = next((rival for rival in beaten if is_late and self._is_newer(rival, new)), None)
+        new = self._new_line(finding, path, author, turn)
+        duplicate, beaten = self._compare(finding, new)
         if not duplicate and author == "rule" and self._is_empty_denial(finding, beaten):
             return None
-        if duplicate and newer:
-            return duplicate
-        memory = self._restated(duplicate, new) if duplicate else new
-        if newer:
-            self._replaced[new.id] = newer
-        else:
-            memory = self._replace_beaten(beaten, memory)
-            self.overruled += beaten
-        if duplicate:
-            self.restated.add(duplicate.id)
-        if memory != duplicate:
+        # A live turn is the latest word even if the clock went back.
+        return self._file(finding, new, duplicate, beaten, is_late=turn is not None and not turn.machine)
+
+    def add_reflected(
+        self,
+        finding: Finding,
+        turn: Record,
+        *,
+        path: str,
+        heading: str,
+        replaced: list[Record],
+        **stamp: Unpack[Stamp],
+    ) -> Record:
+        """Add a line that a model wrote, in place of those that it names, and return the memory that now says it."""
+        new = (
+            self._new_line(finding, path, "model", turn)
+            .stamped(importance=finding.importance)
+            .stamped(**stamp)
+        )
+        new = replace(new, pinned=any(old.pinned for old in replaced))
+        if role(path).area == "topics":
+            self._headings[new.id] = heading
+        # They go first, so that the new line is not taken for a duplicate of one of them.
+        self._replaced |= {old.id: new for old in replaced if not is_by_person(old)}
+        duplicate, beaten = self._compare(finding, new)
+        memory = self._file(finding, new, duplicate, beaten, is_late=True)
+        outranked = [key for old in replaced for key in ([old.key] if is_by_person(old) else old.overrules)]
+        if outranked and not memory.typed:
+            memory = memory.stamped(overrules=dict.fromkeys([*memory.overrules, *outranked]))
             self._keep(memory, duplicate, finding.claims)
+        self._replaced |= {old.id: memory for old in replaced if not is_by_person(old)}
         return memory
+
+    def restate(self, memory: Record, day: str, sources: list[str]) -> None:
+        """Count a mention of a memory on this day. A person's line stays as it is."""
+        if not memory.typed:
+            latest = self._latest.get(memory.id, memory)
+            self._keep(_mentioned(latest, day).stamped(sources=sources), memory, ())
+
+    def retire(self, memory: Record, day: str, quote: str) -> None:
+        """Have a memory archived as no longer true, with nothing in its place."""
+        self._retired.append(self.view.full(memory).stamped(until=max(day, memory.day), ending_quote=quote))
 
     def add_corrections(self, winners: dict[str, Record]) -> None:
         """Have these ids archived, each as corrected by its winner."""
@@ -168,7 +193,12 @@ class FilingBatch:
         store, replaced = self.store, self._replaced
         added: dict[str, list[Record]] = defaultdict(list)
         for record in self._latest.values():
-            if record.id not in self._before and record.id not in replaced:
+            if record.id in self._before or record.id in replaced:
+                continue
+            if record.id in self._headings:
+                fallback = self.language.say("upkeep.learned")
+                store.add_latest_first(record.path, record, self._headings[record.id], fallback)
+            else:
                 added[record.path].append(record)
         for path, records in added.items():
             store.add(path, records)
@@ -177,7 +207,7 @@ class FilingBatch:
             for record_id, old in self._before.items()
             if record_id not in replaced
         )
-        corrected = []
+        corrected = [replace(record, stage="vivid") for record in self._retired]
         for record_id, successor in replaced.items():
             if known := self._latest.get(record_id) or self.view.get(record_id):
                 until = max(successor.day, successor.last_seen, known.day)
@@ -187,8 +217,8 @@ class FilingBatch:
             copy_to_archive(self.store, corrected, "corrected")
             old = [
                 copy
-                for record_id in replaced
-                for copy in store.find(record_id)
+                for record in corrected
+                for copy in store.find(record.id)
                 if copy.archive_part in ("", "faded")
             ]
             # With a person's sub-items under it, a line stays. Its copy in the archive marks it as outdated.
@@ -198,6 +228,43 @@ class FilingBatch:
                 for record_id in anchored_ids(store, path)
             }
             store.remove(copy for copy in old if copy.id not in staying)
+
+    def _new_line(self, finding: Finding, path: str, author: str, turn: Record | None) -> Record:
+        draft = new_record(self.store, finding.text, finding.kind, project=role(path).project, source=turn)
+        new = replace(draft, path=path).stamped(
+            importance=importance_of(finding),
+            author=author,
+            claims=stamp_field(finding.claims),
+            due=finding.due,
+        )
+        return new.stamped(feeling=finding.feeling) if finding.feeling else new
+
+    def _compare(self, finding: Finding, new: Record) -> tuple[Record | None, list[Record]]:
+        """Return the memory that says this already, if any, and those that it contradicts."""
+        rivals = self._rivals([*finding.claims, *finding.ends], new)
+        duplicate = self._find_duplicate(
+            new, finding.claims, rivals, is_verbatim=new.author != "rule" or finding.importance > 0
+        )
+        return duplicate, [r for r in rivals if r is not duplicate and self._beats(finding, new, r)]
+
+    def _file(
+        self, finding: Finding, new: Record, duplicate: Record | None, beaten: list[Record], *, is_late: bool
+    ) -> Record:
+        """Put a line into the batch. One that `is_late`, as from an import, may be older than what it contradicts."""
+        newer = next((rival for rival in beaten if is_late and self.is_newer(rival, new)), None)
+        if duplicate and newer:
+            return duplicate
+        memory = self._restated(duplicate, new) if duplicate else new
+        if newer:
+            self._replaced[new.id] = newer
+        else:
+            memory = self._replace_beaten(beaten, memory)
+            self.overruled += beaten
+        if duplicate:
+            self.restated.add(duplicate.id)
+        if memory != duplicate:
+            self._keep(memory, duplicate, finding.claims)
+        return memory
 
     def _slots_of(self, claims: Iterable[Claim], project: str) -> list[dict[str, Record]]:
         """Return the memories, by id, in each slot of these claims."""
@@ -266,14 +333,17 @@ class FilingBatch:
                 return True  # The plan has moved to another day.
         return False
 
-    def _is_newer(self, rival: Record, new: Record) -> bool:
-        """Return whether a rival was said after the new memory.
+    def is_newer(self, rival: Record, said: Record) -> bool:
+        """Return whether a rival was said after a turn or a new memory.
 
-        A typed line has no date, and counts as newer than what was said more than a day ago.
+        A typed line has no date. It counts as newer than imported talk of over a day ago, and than any of over a week.
         """
         if rival.typed:
-            return new.at is not None and self.view.home.now() - new.at > timedelta(days=1)
-        return age_of(rival)[:2] > age_of(new)[:2]
+            is_live = any(r and r.machine for r in (said, *map(self.view.get, said.rests_on)))
+            return said.at is not None and self.view.home.now() - said.at > timedelta(
+                days=7 if is_live else 1
+            )
+        return age_of(rival)[:2] > age_of(said)[:2]
 
     def _is_empty_denial(self, finding: Finding, beaten: list[Record]) -> bool:
         """Return whether a finding only denies what was never believed, or is unclear about what it denies.
@@ -293,8 +363,7 @@ class FilingBatch:
         """
         if duplicate.typed or (new.sources and new.sources == duplicate.sources):
             return duplicate
-        seen = max(duplicate.last_seen, duplicate.day, new.day)
-        return duplicate.stamped(last_seen=seen, mentions=duplicate.mentions + 1)
+        return _mentioned(duplicate, new.day)
 
     def _replace_beaten(self, beaten: list[Record], memory: Record) -> Record:
         """Have the beaten memories archived, and return the winner stamped with those that stay in their files.

@@ -1,19 +1,17 @@
-"""Learning from the user's turns by rule and by model, and remembering on request."""
+"""Learning from the user's turns by rule, and remembering on request."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from agentlife.errors import Problem
-from agentlife.llm.models import Models
 from agentlife.memory import claims
 from agentlife.memory.archive import archived_records, original_line
-from agentlife.memory.learn import refine
 from agentlife.memory.learn.filing import FilingBatch
 from agentlife.memory.profile import current_claims
 from agentlife.memory.rules.findings import Finding
@@ -22,24 +20,16 @@ from agentlife.memory.rules.reader import is_correction, is_play, read
 from agentlife.memory.view import MemoryView
 from agentlife.store.layout import CORE, INBOX, project_path, role, topic_path
 from agentlife.store.local_files import JsonFile
-from agentlife.store.records import LoggedExchange, Place, Record
+from agentlife.store.records import Place, Record
 from agentlife.text.strings import clip
 
 _PAUSE = timedelta(minutes=30)
 """After this much silence a game is over, and "I meant…" no longer points at the turn before."""
-_BATCH = 8
-"""Turns that the model reads in one call."""
-_MOST_WAITING = 1000
-"""Past this, the turn at the head of the queue is left to the log."""
-_BETWEEN_CALLS = timedelta(minutes=5)
 
 
 class _LearningState(Struct):
     """What learning keeps in this machine's state folder."""
 
-    waiting: list[str] = []
-    """The turns that the model has yet to read."""
-    last_call: datetime | None = None
     playing: dict[str, datetime] = {}
     """The conversations that are in a role play, with the time of their last turn."""
 
@@ -55,9 +45,8 @@ class Filed(NamedTuple):
 class Learner:
     """Makes the memories of one space."""
 
-    def __init__(self, view: MemoryView, models: Models) -> None:
-        self.view, self.models = view, models
-        self.store, self.home = view.store, view.home
+    def __init__(self, view: MemoryView) -> None:
+        self.view, self.store, self.home = view, view.store, view.home
         self._state = JsonFile(self.store.local / "learning.json", _LearningState)
         self._previous: dict[str, tuple[datetime, list[Finding]]] = {}
         """By conversation, what the rules found in its last turn and when, for "I meant…" to point at."""
@@ -89,12 +78,12 @@ class Learner:
             ]
             self.store.change((r, r.stamped(sources=[turn.id])) for r in unsourced)
             batch = FilingBatch(self.view)
-            added = [batch.add_learned(finding, turn, "rule") for finding in findings]
+            added = [batch.add_learned(finding, turn) for finding in findings]
             batch.commit()
             return self._stored([*by_tool, *(record.id for record in added if record)])
 
     def learn_many(self, turns: Iterable[Record]) -> dict[str, list[Record]]:
-        """Learn from imported turns, and return the memories by turn id. No model reads these."""
+        """Learn from imported turns, and return the memories by turn id."""
         playing: dict[str, datetime] = {}
         spoken = sorted(
             (turn for turn in turns if turn.speaker == "user"), key=lambda turn: turn.at or self.home.now()
@@ -106,7 +95,7 @@ class Learner:
             gave = {}
             for turn, findings in taught:
                 if self.view.status(turn) != "forgotten":
-                    added = (batch.add_learned(finding, turn, "rule") for finding in findings)
+                    added = (batch.add_learned(finding, turn) for finding in findings)
                     gave[turn.id] = [record.id for record in added if record]
             batch.commit()
             return {turn: self._stored(ids) for turn, ids in gave.items() if ids}
@@ -201,8 +190,8 @@ class Learner:
         return claims.profile(claim for claim, _ in current_claims(self.view, project))
 
     def problems(self) -> list[Problem]:
-        """Return the typed lines that a newer fact overrules, and a problem if the model's queue is full."""
-        clashes = [
+        """Return the typed lines that a newer fact overrules."""
+        return [
             Problem.of(
                 "learning.clash",
                 old.path,
@@ -214,29 +203,6 @@ class Learner:
             for record_id, new in self.view.superseded.items()
             if (old := self.view.get(record_id)) and old.typed
         ]
-        is_full = self.home.settings.learning.refine and len(self._state.read().waiting) >= _MOST_WAITING
-        return [*clashes, Problem.of("learning.queue_full", count=_MOST_WAITING)] if is_full else clashes
-
-    @property
-    def turns_waiting(self) -> int:
-        """How many turns the model has yet to read."""
-        return len(self._state.read().waiting)
-
-    # After the reply
-
-    def queue_for_model(self, exchange: LoggedExchange) -> None:
-        """Have the model read the user's turn at a later tick, if it may say more than the rules found."""
-        turn = exchange.user
-        if not (
-            turn and turn.speaker == "user" and self.models.source and self.home.settings.learning.refine
-        ):
-            return
-        shown = refine.excerpt(turn.text, self.home.language)
-        if shown and refine.adds_to(Finding(shown), [r.text for r in exchange.learned], self.home.language):
-            with self.home.locked():
-                state = self._state.read()
-                if turn.session not in state.playing and turn.id not in state.waiting:
-                    self._state.write(replace(state, waiting=[*state.waiting, turn.id][-_MOST_WAITING:]))
 
     def archive_overruled(self) -> None:
         """Archive the learned lines that another overrules. Only the leading machine's tick calls this."""
@@ -256,53 +222,3 @@ class Learner:
             and not (old.typed or winner.typed)
             and len(claims.claims_of(old, self.home.language)) == 1
         }
-
-    def tick(self) -> list[str]:
-        """Have the model read the next batch of waiting turns, and say what was learned."""
-        state, now = self._state.read(), self.home.now()
-        if not (state.waiting and self.home.settings.learning.refine and self.models.available("learn")):
-            return []
-        asked_lately = state.last_call and state.last_call <= now < state.last_call + _BETWEEN_CALLS
-        if asked_lately and len(state.waiting) < _BATCH:
-            return []
-        turn_ids = state.waiting[:_BATCH]
-        learned = self._refine(turn_ids)
-        with self.home.locked():
-            state = self._state.read()
-            others = [record_id for record_id in state.waiting if record_id not in turn_ids]
-            # A batch that failed goes to the back, so that one bad turn cannot hold up the rest.
-            done = replace(state, waiting=others, last_call=now)
-            self._state.write(replace(state, waiting=others + turn_ids) if learned is None else done)
-        return [self.home.language.say("learning.refined", count=learned)] if learned else []
-
-    def _refine(self, ids: list[str]) -> int | None:
-        """File the facts that the model finds in these turns, and return how many. None means no usable answer."""
-        language = self.home.language
-        if not (turns := self.view.current(self._stored(ids))):
-            return 0
-        text = "\n".join(f"- {refine.excerpt(turn.text, language)}" for turn in turns)
-        shape: Any = list[refine.Proposal] | refine.Proposals
-        answer = self.models.ask_for("learn", language.say("learning.prompt"), text, shape, max_tokens=900)
-        if answer is None:
-            return None
-        proposals = (answer if isinstance(answer, list) else answer.facts)[: 4 * _BATCH]
-        with self.home.locked():
-            self.store.refresh()
-            batch = FilingBatch(self.view)
-            count = 0
-            for turn in self.view.current(self._stored(ids)):
-                said = refine.statements(turn.text, language)
-                known = [
-                    r.text for r in self._stored(turn.taught) + self.store.citing(turn.id) if r.is_memory
-                ]
-                for proposal in proposals:
-                    finding = refine.checked(proposal, said, turn.at or self.home.now(), language)
-                    if (
-                        finding
-                        and refine.adds_to(finding, known, language)
-                        and batch.add_learned(finding, turn, "model")
-                    ):
-                        known.append(finding.text)
-                        count += 1
-            batch.commit()
-        return count

@@ -68,12 +68,14 @@ def _ordinal(day: str) -> int:
 
 
 def _is_searched(record: Record) -> bool:
-    return record.kind not in ("dream", "tombstone") and record.archive_part != "trash"
+    return record.kind not in ("dream", "tombstone", "reflected") and record.archive_part != "trash"
 
 
 def _speaker(record: Record) -> str:
-    """Return who said a record: nobody for a memory, and the agent for whatever else is no turn."""
-    return record.speaker if record.kind == "turn" else "" if record.is_memory else "assistant"
+    """Return who said a record: nobody for a memory or its cues, and the agent for whatever else is no turn."""
+    if record.kind == "turn":
+        return record.speaker
+    return "" if record.is_memory or record.kind == "cues" else "assistant"
 
 
 def _follows(earlier: Record, later: Record) -> bool:
@@ -258,7 +260,7 @@ class RecordTable:
         records = [page.records[at] for at in positions]
         at = np.array(rows)
         self["page"][at], self["position"][at] = self._number(page.path), positions
-        self["day"][at] = [_ordinal(record.day) for record in records]
+        self["day"][at] = [0 if record.kind == "cues" else _ordinal(record.day) for record in records]
         self["kind"][at] = [self._number(record.kind) for record in records]
         self["project"][at] = [self._number(record.project) for record in records]
         self["speaker"][at] = speakers = [self._number(_speaker(record)) for record in records]

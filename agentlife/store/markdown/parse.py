@@ -112,12 +112,16 @@ def _without_copied_stamps(records: list[Record]) -> list[Record]:
 
 
 def _marked_positions(records: list[Record]) -> list[int]:
-    """Return the positions of the pins, instructions and claims."""
+    """Return the positions of the pins, instructions and claims, and of the memories that a model wrote."""
     return [
         at
         for at, record in enumerate(records)
-        if record.pinned or record.kind == "instruction" or record.claims
+        if record.pinned or record.kind == "instruction" or (record.fields and _is_marked(record))
     ]
+
+
+def _is_marked(record: Record) -> bool:
+    return record.is_memory and bool(record.claims or record.overrules or record.author == "model")
 
 
 def _records(path: str, blocks: list[MarkdownBlock]) -> list[Record]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
@@ -84,6 +85,27 @@ def add(text: str, lines: list[str], heading: str = "") -> str:
     if above.strip() and not (BULLET.match(above) and BULLET.match(lines[0])):
         lines = ["", *lines]
     file.put(at, at, lines)
+    return str(file)
+
+
+def add_above(text: str, line: str, below: Record) -> str:
+    """Add an item just above another, with that one's indentation and bullet."""
+    file = FileLines(text)
+    bullet = BULLET.match(file.lines[below.line - 1])
+    file.put(below.line - 1, below.line - 1, [(bullet[0] if bullet else "- ") + line.removeprefix("- ")])
+    return str(file)
+
+
+def without_empty_section(text: str, heading: str) -> str:
+    """Remove a section's heading and the empty lines after it, if nothing else stands under it."""
+    file = FileLines(text)
+    headings = file.outline().headings
+    for ours, following in zip_longest(headings, headings[1:]):
+        stop = following.line - 1 if following else len(file.lines)
+        has_sub_sections = following and following.level > ours.level
+        if ours.text == heading and not (has_sub_sections or "".join(file.lines[ours.line : stop]).strip()):
+            file.put(ours.line - 1, stop, [])
+            break
     return str(file)
 
 

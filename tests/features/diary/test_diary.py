@@ -27,7 +27,7 @@ def files(home):
 
 
 def use(write, model):
-    write("config.yaml", f"model: {{url: '{model.url}'}}")
+    write("config.yaml", f"model: {{url: '{model.url}'}}\nlearning: {{refine: false}}")
 
 
 def test_without_a_model_it_reads_like_a_diary(agent, clock):

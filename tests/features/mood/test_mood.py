@@ -1,6 +1,5 @@
 import json
 
-from support.mock_model import MockModel, Status
 from support.tool_definitions import as_sent
 
 from agentlife import Agent
@@ -75,23 +74,6 @@ def test_a_tone_is_sent_once_and_never_learned(agent):
     assert agent.mood.now().mood == before.mood + 1
     assert agent.prompt("Okay", session="s").block == "" and agent.memories() == []
     assert [point.emotion for point in before.history] == ["sad"]
-
-
-def test_a_model_set_for_the_job_judges_after_the_reply(agent, write, clock):
-    with MockModel('{"mood": -99, "emotions": {"worry": 25, "rage": 9}}', Status(500)) as model:
-        write(
-            "config.yaml",
-            f"model: {{url: '{model.url}', jobs: {{mood: small}}}}\nlearning: {{refine: false}}",
-        )
-        agent.observe("I'm so happy, of course.")
-        assert not model.requests
-        agent.tick()
-        feeling = agent.mood.now()
-        assert feeling.mood == 51 and "worried" in feeling.summary and "happy" not in feeling.summary
-        agent.observe("I'm so happy.")
-        agent.tick()
-        agent.tick()
-        assert agent.mood.now().mood == 56 and len(model.requests) == 2
 
 
 def test_tools_and_a_note_that_states_something_forgotten(agent):

@@ -61,6 +61,7 @@ def test_the_model_adds_an_interest_which_goes_with_the_memory_that_led_to_it(st
     answers = [a for s, idea in ideas.items() for a in (json.dumps({"subjects": [s], "next": idea}), DIGEST)]
     agent = start(reading())
     agent.observe("I like falconry.")
+    agent.set("learning.refine", False)
     with MockModel(*answers) as model:
         agent.set("model.url", model.url)
         for _ in ideas:

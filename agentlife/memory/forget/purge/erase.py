@@ -103,7 +103,12 @@ def erase(view: MemoryView, wanted: Iterable[str]) -> None:
     """Remove the forgotten records with these ids from the home, and all copies of their words from this machine."""
     store = view.store
     ids = set(filter(view.is_forgotten, wanted))
-    for path in sorted({record.path for record_id in ids for record in store.find(record_id)}):
+    copies = [record for record_id in ids for record in store.find(record_id)]
+    for copy in copies:
+        if copy.author == "model" and copy.archived_from in store.pages:  # It wrote the heading too.
+            heading = copy.archived_under.partition(" > ")[2]
+            store.edit(copy.archived_from, partial(splice.without_empty_section, heading=heading))
+    for path in sorted({record.path for record in copies}):
         store.edit(path, partial(_without, view, path, ids))
         if role(path).kind == "reading" and not store.records(path):
             store.delete(path)  # Its name and header still tell the subject.

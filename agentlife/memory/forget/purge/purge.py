@@ -98,7 +98,7 @@ class Purge:
                 self._home, path_from_home(self._view, e.record.path or STATE), e.record.line, e.erased
             )
             for e in erasures
-            if e.record.author != TALK
+            if e.record.author != TALK and e.record.kind != "cues"
         ]
 
     def declined(self, erased: list[Passage]) -> Forgotten:

@@ -1,0 +1,149 @@
+"""What the model is shown: a stretch of talk, and the part of the memory that it may bear on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import chain, islice, zip_longest
+
+from agentlife.memory.fade.stages import is_by_person
+from agentlife.memory.reflect.stretches import Exchange, Stretch, excerpt
+from agentlife.memory.view import MemoryView
+from agentlife.search.query import Query
+from agentlife.store.layout import CORE, INBOX, project_path, role
+from agentlife.store.markdown.equal_lines import heading_of
+from agentlife.store.records import Record
+from agentlife.text.strings import clip, one_line
+
+KNOWN_BUDGET = 5000
+"""Characters of memory in one request, however large the home is."""
+_LONGEST_LINE = 300
+_HITS_PER_MESSAGE = 8
+_MOST_FOLLOW_UPS, _MOST_TOPICS = 12, 24
+_SHORT_ID = 6
+
+
+class Request:
+    """The text of one call, with the tables by which the numbers and ids in its answer are looked up."""
+
+    def __init__(self, view: MemoryView, stretch: Stretch) -> None:
+        self.view, self.stretch, self.project = view, stretch, stretch.first.project
+        self._say = view.home.language.say
+        earlier, unread = self._visible(stretch.earlier), self._visible(stretch.exchanges)
+        self._first_unread = len(earlier) + 1
+        self.exchanges = dict(enumerate(earlier + unread, 1))
+        self.turns = [turn for exchange in unread for turn in exchange]
+        """The unread turns that are shown."""
+        self.messages = [turn for turn in self.turns if turn.speaker != "assistant"]
+        self._learned_in = {
+            memory.id: number
+            for number, exchange in self.exchanges.items()
+            for memory in view.learned_from(exchange[0])
+            if number >= self._first_unread
+        }
+        self.memories = by_short_id(self._within_budget(self._related()))
+        goals = (r for page in view.store.area("goals") for r in page.records if not r.done)
+        self.follow_ups = by_short_id(list(self._in_scope(goals))[-_MOST_FOLLOW_UPS:])
+
+    @property
+    def shown(self) -> list[Record]:
+        """Every record whose words the model gets."""
+        return [*chain(*self.exchanges.values()), *self.memories.values(), *self.follow_ups.values()]
+
+    def was_learned_here(self, memory: Record) -> bool:
+        """Return whether a rule or the agent's tool took the memory from this very stretch."""
+        return memory.id in self._learned_in
+
+    def text(self) -> str:
+        day = date.fromisoformat(self.stretch.first.day)
+        weekday = self.view.home.language.nth("prompt.weekdays", day.weekday())
+        talk = {
+            number: [f"[{number}] {one_line(turn.speaker)}: {excerpt(turn)}" for turn in exchange]
+            for number, exchange in self.exchanges.items()
+        }
+        parts = {
+            "memories": list(self._memory_lines()),
+            "follow_ups": [f"{name} {clip(r.text, _LONGEST_LINE)}" for name, r in self.follow_ups.items()],
+            "earlier": [line for n in talk if n < self._first_unread for line in talk[n]],
+            "talk": [line for n in talk if n >= self._first_unread for line in talk[n]],
+        }
+        head = [self._say("reflection.request.date", date=day, weekday=weekday)]
+        if self.project:
+            head.append(self._say("reflection.request.project", name=self.project))
+        if topics := self._topics():
+            head.append(self._say("prompt.topics", names=", ".join(topics)))
+        titled = ([self._say(f"reflection.request.{name}"), *lines] for name, lines in parts.items() if lines)
+        return "\n\n".join(map("\n".join, [head, *titled]))
+
+    def _visible(self, exchanges: list[Exchange]) -> list[Exchange]:
+        kept = ([t for t in exchange if self.view.status(t) != "forgotten"] for exchange in exchanges)
+        return list(filter(None, kept))
+
+    def _in_scope(self, records: Iterable[Record]) -> Iterator[Record]:
+        return (r for r in records if r.project in ("", self.project) and self.view.status(r) == "current")
+
+    def _related(self) -> Iterator[Record]:
+        """Yield memories, the likeliest to be touched first.
+
+        After the matches come the latest lines and the main files, since "the usual one" or "he" matches nothing.
+        """
+        yield from filter(None, map(self.view.get, self._learned_in))
+        yield from filter(None, chain(*zip_longest(*map(self._matches, self.messages))))
+        latest = sorted(self.view.marked, key=lambda r: (r.day, r.time, r.id), reverse=True)
+        always_sent = (
+            reversed(self.view.store.records(p)) for p in (CORE, project_path(self.project), INBOX)
+        )
+        yield from filter(None, chain.from_iterable(zip_longest(latest, chain(*always_sent))))
+
+    def _matches(self, turn: Record) -> list[Record]:
+        query = Query(
+            turn.text, self.view.home.now(), kinds=frozenset({"memory", "instruction"}), project=self.project
+        )
+        current = (match.record for match, status in self.view.search(query) if status == "current")
+        return list(islice(current, _HITS_PER_MESSAGE))
+
+    def _within_budget(self, memories: Iterable[Record]) -> list[Record]:
+        """Return the first of these that fit, in the order of their files."""
+        chosen: dict[str, Record] = {}
+        space_left = KNOWN_BUDGET
+        for memory in self._in_scope(memories):
+            if memory.id not in chosen:
+                space_left -= len(self._line(memory.id[:_SHORT_ID], memory))
+                if space_left < 0:
+                    break
+                chosen[memory.id] = memory
+        return sorted(chosen.values(), key=lambda r: (r.path, r.line))
+
+    def _line(self, name: str, memory: Record) -> str:
+        notes = [memory.day, self._say("reflection.request.instruction") * (memory.kind == "instruction")]
+        if is_by_person(memory):
+            notes = [self._say("reflection.request.typed")]
+        elif self.was_learned_here(memory):
+            notes.append(self._say("reflection.request.unchecked", number=self._learned_in[memory.id]))
+        text = clip(self.view.full(memory).text, _LONGEST_LINE)
+        return f"{name} ({', '.join(filter(None, notes))}) {text}"
+
+    def _memory_lines(self) -> Iterator[str]:
+        """Yield the memories, each group of them under its topic and heading."""
+        above = ""
+        for name, memory in self.memories.items():
+            place = self._say(
+                "reflection.request.this_project" if memory.project else "reflection.request.user"
+            )
+            if memory.author == "model" or heading_of(memory):
+                place = memory.context or place
+            if place != above:
+                yield f"# {clip(above := place, _LONGEST_LINE)}"
+            yield self._line(name, memory)
+
+    def _topics(self) -> list[str]:
+        pages = sorted(self.view.store.area("topics"), key=lambda page: -page.count)
+        return [role(page.path).name for page in pages[:_MOST_TOPICS] if page.count]
+
+
+def by_short_id(records: Iterable[Record]) -> dict[str, Record]:
+    """Return records by the start of their ids. One that would share it has its whole id."""
+    named: dict[str, Record] = {}
+    for record in records:
+        named[record.id if record.id[:_SHORT_ID] in named else record.id[:_SHORT_ID]] = record
+    return named
