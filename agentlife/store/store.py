@@ -87,24 +87,20 @@ class Store(SpacePages):
         self.edit(path, with_records)
         return [found for record in records if (found := stored(record.id))]
 
-    def add_latest_first(self, path: str, record: Record, heading: str, fallback_heading: str) -> None:
-        """Add a record to a topic under a heading, above the older lines that a model wrote there.
+    def add_latest_first(self, path: str, record: Record, heading: str) -> None:
+        """Add a record to a topic, above the older lines that a model wrote under this heading.
 
-        Without a heading it goes above the file's sections, or under `fallback_heading` if no line stands there.
+        Without a heading it goes above the file's sections.
         """
         path = self.path_on_disk(path)
 
         def with_record(text: str) -> str:
-            line, title = splice.line_of(record, path), role(path).name
-            ours = [r for r in self.records(path) if r.author == "model" and r.line == r.end]
-            under = {r.id: r.context.partition(" > ")[2].casefold() for r in ours}
-            has_sections = "\n##" in f"\n{text}"
-            section = heading or (fallback_heading if has_sections and "" not in under.values() else "")
-            fellows = [r for r in ours if under[r.id] == section.casefold()]
-            older = next((r for r in fellows if r.time <= record.time), None)
-            if older or (fellows and not section):
-                return splice.add_above(text, line, older or fellows[-1])
-            return splice.add(text or f"# {title}\n\n", [line], section)
+            line = splice.line_of(record, path)
+            ours = (r for r in self.records(path) if r.author == "model" and r.line == r.end)
+            fellows = (r for r in ours if r.context.partition(" > ")[2].casefold() == heading.casefold())
+            if older := next((r for r in fellows if r.time <= record.time), None):
+                return splice.add_above(text, line, older)
+            return splice.add(text or f"# {role(path).name}\n\n", [line], heading, above_sections=True)
 
         self.edit(path, with_record)
 

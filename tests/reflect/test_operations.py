@@ -114,9 +114,8 @@ def test_what_is_known_of_a_person_gathers_under_a_heading_latest_first(talk, ag
         line.partition(" <!--")[0] for line in (home / "topics/family.md").read_text("utf-8").splitlines()
     ]
     assert list(filter(None, lines)) == [
-        *("# Family", "Some words of mine.", "## Gran", "1. Born at sea"),
+        *("# Family", "Some words of mine.", "- Has a big family.", "## Gran", "1. Born at sea"),
         *("## Ode", "- Uncle Ode's lump was a cyst.", "- Uncle Ode keeps goats."),
-        *("## Learned", "- Has a big family."),
     ]
     block = talk.later("how is Ode's lump?")
     assert "cyst" in block and "has a lump" not in block

@@ -196,8 +196,7 @@ class FilingBatch:
             if record.id in self._before or record.id in replaced:
                 continue
             if record.id in self._headings:
-                fallback = self.language.say("upkeep.learned")
-                store.add_latest_first(record.path, record, self._headings[record.id], fallback)
+                store.add_latest_first(record.path, record, self._headings[record.id])
             else:
                 added[record.path].append(record)
         for path, records in added.items():

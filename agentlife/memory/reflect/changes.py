@@ -15,7 +15,7 @@ from agentlife.memory.reflect.checks import Evidence, Refused, evidence_for, tar
 from agentlife.memory.reflect.cues import write_cues
 from agentlife.memory.reflect.lines import day_in, finding_of, place_of, project_of
 from agentlife.memory.reflect.operations import Operation
-from agentlife.memory.reflect.request import Request
+from agentlife.memory.reflect.request import Request, needs_successor
 from agentlife.memory.reflect.stretches import Stretch, time_of
 from agentlife.store.layout import REFLECTED
 from agentlife.store.records import Record
@@ -181,10 +181,10 @@ class Changes:
         return any(fact.is_brought_up_by(text) for fact in facts)
 
     def _retire(self, operation: Operation) -> None:
-        """Send lines to the archive. A typed line can only be outranked, which takes a new line."""
+        """Send lines to the archive, with nothing in their place."""
         evidence, last = self._evidence(operation), self._request.stretch.last
         for old in self._targets(operation):
-            if is_by_person(old):
+            if needs_successor(old):
                 raise Refused
             if not self._batch.is_newer(old, last):
                 self._batch.retire(old, evidence.turns[-1].day, evidence.quote)

@@ -116,9 +116,9 @@ class Request:
 
     def _line(self, name: str, memory: Record) -> str:
         notes = [memory.day, self._say("reflection.request.instruction") * (memory.kind == "instruction")]
-        if is_by_person(memory):
-            notes = [self._say("reflection.request.typed")]
-        elif self.was_learned_here(memory):
+        if needs_successor(memory):
+            notes.append(self._say("reflection.request.update_only"))
+        if self.was_learned_here(memory):
             notes.append(self._say("reflection.request.unchecked", number=self._learned_in[memory.id]))
         text = clip(self.view.full(memory).text, _LONGEST_LINE)
         return f"{name} ({', '.join(filter(None, notes))}) {text}"
@@ -139,6 +139,11 @@ class Request:
     def _topics(self) -> list[str]:
         pages = sorted(self.view.store.area("topics"), key=lambda page: -page.count)
         return [role(page.path).name for page in pages[:_MOST_TOPICS] if page.count]
+
+
+def needs_successor(memory: Record) -> bool:
+    """Return whether only a new line can end this one. A typed line stays in its file, and is outranked by one."""
+    return is_by_person(memory) or bool(memory.overrules)
 
 
 def by_short_id(records: Iterable[Record]) -> dict[str, Record]:

@@ -65,9 +65,12 @@ def line_of(record: Record, path: str, bullet: str = "- ") -> str:
     return bullet + render(record, file.kind, file.project)
 
 
-def add(text: str, lines: list[str], heading: str = "") -> str:
-    """Add items at the end, or at the end of the section with this heading, which is made if missing."""
-    if not heading and text.endswith(" -->\n") and "\r" not in text:
+def add(text: str, lines: list[str], heading: str = "", *, above_sections: bool = False) -> str:
+    """Add items at the end of the section with this heading, which is made if missing.
+
+    Without one they go at the end of the text, or with `above_sections` just before its first section.
+    """
+    if not (heading or above_sections) and text.endswith(" -->\n") and "\r" not in text:
         return text + "\n".join(lines) + "\n"
     file = FileLines(text)
     stop = len(file.lines)
@@ -78,6 +81,8 @@ def add(text: str, lines: list[str], heading: str = "") -> str:
             stop = next((h.line - 1 for h in headings if h.line > ours.line), stop)
         else:
             lines = [f"## {heading}", "", *lines]
+    elif above_sections:
+        stop = next((h.line - 1 for h in file.outline().headings if h.level > 1), stop)
     at = next((at for at in range(stop, 0, -1) if file.lines[at - 1].strip()), 0)
     if stop == len(file.lines):
         at = max(at, stop if file.lines[-1] else stop - 1)
