@@ -304,7 +304,7 @@ class Agent:
                 for reflection in space.reflect(str(memories.day_of(since) or "")):
                     changed += reflection.changed
                     if progress:
-                        progress(len(reflection.stretch.turns))
+                        progress(reflection.turns_read)
                 changes += History(space.view, space.fading).changes_to(changed)
         return changes
 

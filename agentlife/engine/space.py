@@ -22,7 +22,6 @@ from agentlife.memory.reflect.changes import Reflection
 from agentlife.memory.reflect.cues import CueWriter
 from agentlife.memory.reflect.reflector import Reflector
 from agentlife.memory.talk.exchange import NewExchange, log_exchange
-from agentlife.memory.talk.sent import ConversationFiles
 from agentlife.memory.tidy import Tidying
 from agentlife.memory.upkeep import Upkeep
 from agentlife.memory.view import MemoryView
@@ -46,10 +45,7 @@ class Space:
         self.view, self.store, self._models = view, view.store, models
         self.faults = FaultLog(self.store.local)
         self.learner = Learner(view)
-        conversations = ConversationFiles(view.home.local)
-        self.reflector = Reflector(
-            view, models, lambda session: conversations.sent_state(session).read().compacted
-        )
+        self.reflector = Reflector(view, models)
         self._cue_writer = CueWriter(view, models)
         self.forgetting = Forgetting(view)
         self.new_talk, self.old_talk = NewTalkCheck(view), OldTalkCheck(view)
@@ -139,7 +135,7 @@ class Space:
 
     def _reflect_on_what_is_due(self) -> list[str]:
         read = list(map(self._share, self.reflector.tick()))
-        turns, changes = sum(len(r.stretch.turns) for r in read), sum(len(r.changed) for r in read)
+        turns, changes = sum(r.turns_read for r in read), sum(len(r.changed) for r in read)
         return [self.store.home.language.say("reflection.done", turns=turns, count=changes)] if read else []
 
     def _share(self, reflection: Reflection) -> Reflection:

@@ -64,4 +64,6 @@ class LineFollower:
 
 
 def _lines(page: Page | None) -> dict[tuple[str, str], Record]:
-    return {(record.id, record.text): record for record in page.records} if page else {}
+    return (
+        {(record.id, record.text): record for record in page.records if record.kind != "cues"} if page else {}
+    )

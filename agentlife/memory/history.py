@@ -51,7 +51,7 @@ class History:
         return Why(
             **asdict(self.excerpt(record)),
             full_text=self._text(self.view.full(record)),
-            typed=stages.is_by_person(record),
+            typed=record.is_by_person,
             by=record.author,
             importance=record.importance if record.is_memory else None,
             sources=[

@@ -10,7 +10,6 @@ from itertools import islice
 from msgspec import Struct
 
 from agentlife.llm.models import Models
-from agentlife.memory.fade.stages import is_by_person
 from agentlife.memory.line_checks import anchored_ids, is_unchanged
 from agentlife.memory.view import MemoryView
 from agentlife.results.memory import Moved
@@ -70,7 +69,7 @@ class Tidying:
     @cached_apart_from_log
     def movable(self) -> list[Record]:
         """Return the inbox's lines that the engine wrote, and to which no person has attached anything."""
-        ours = [r for r in self.store.records(INBOX) if r.is_memory and not is_by_person(r)]
+        ours = [r for r in self.store.records(INBOX) if r.is_memory and not r.is_by_person]
         staying = anchored_ids(self.store, INBOX) if ours else set()
         return self.view.current({r.id: r for r in ours if r.id not in staying}.values())
 

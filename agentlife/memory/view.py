@@ -187,25 +187,23 @@ class MemoryView:
     def superseded(self) -> dict[str, Record]:
         """The id of each line that a newer fact overrules, with that fact."""
         winners = (line for line in self.marked if line.overrules and self._is_in_force(line))
-        outranked = {
-            loser.id: winner
+        named = (
+            (loser, winner)
             for winner in winners
             for key in winner.overrules
             for loser in self.store.by_text(key)
-            if loser.is_memory and (loser.typed or loser.author == "hand") and winner.author == "model"
-        }
+        )
+        outranked = {loser.id: winner for loser, winner in named if loser.is_memory and loser.is_by_person}
         return outranked | self._claims.superseded(self._is_in_force)
 
     @property
     @cached_apart_from_log
     def facts(self) -> list[LineClaim]:
         """The claims that hold, each once, with the lines that make them."""
-        held = self._claims.held(self._is_in_force)
         # A rule overrules one claim of a line, and a model the whole line.
+        replaced = {name for name, winner in self.superseded.items() if winner.author == "model"}
         return [
-            (claim, line)
-            for claim, line in held
-            if self.superseded.get(line.id, line).author != "model" or line.id not in self.superseded
+            (claim, line) for claim, line in self._claims.held(self._is_in_force) if line.id not in replaced
         ]
 
     def claims_in(self, slot: Slot) -> list[LineClaim]:

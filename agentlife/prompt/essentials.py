@@ -13,6 +13,7 @@ from agentlife.store.records import Record
 
 _VITAL, _WORTH_KNOWING = 90, 70
 """The importance of what would do harm if it were missed, and of what fills the rest of a first block."""
+_MOST_KNOWN = 60
 
 
 class _Essentials(Struct, frozen=True):
@@ -31,7 +32,7 @@ def _essentials(view: MemoryView, project: str) -> _Essentials:
     groups = {
         "marked": sorted(marked, key=lambda r: (r.importance, r.day)),
         "vital": [r for r in reflected if r.importance >= _VITAL],
-        "known": [r for r in reflected if _WORTH_KNOWING <= r.importance < _VITAL],
+        "known": [r for r in reflected if _WORTH_KNOWING <= r.importance < _VITAL][-_MOST_KNOWN:],
         "core": view.store.records(CORE),
         "project": view.store.records(project_path(project)) if project else [],
         "inbox": view.store.records(INBOX),

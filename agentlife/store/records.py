@@ -94,6 +94,11 @@ class Record(Struct, StampFields, frozen=True, array_like=True, omit_defaults=Tr
         return self.kind in ("memory", "instruction")
 
     @property
+    def is_by_person(self) -> bool:
+        """Whether a person wrote it, though the engine may have stamped it since."""
+        return self.typed or self.author == "hand"
+
+    @property
     def at(self) -> datetime | None:
         """Its time with an offset, or the start of its day if it has no time."""
         if not self.day:

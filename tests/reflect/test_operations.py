@@ -159,6 +159,20 @@ def test_a_plan_is_followed_up_once_and_closed(talk, agent, clock):
     )
 
 
+def test_a_follow_up_outlasts_a_better_wording_of_its_plan(talk, agent):
+    better = op(
+        "update",
+        "flying to",
+        "Flies to Lisbon on 2026-11-13.",
+        of="Plan for",
+        kind="plan",
+        until="2026-11-13",
+    )
+    talk("I'm flying to Lisbon next Friday.", better)
+    assert talk.texts == ["Flies to Lisbon on 2026-11-13."]
+    assert [goal.due for goal in agent.goals.list()] == ["2026-11-13"]
+
+
 @pytest.mark.parametrize("hours", [0, 14], ids=["at once", "the next day"])
 def test_a_day_of_bad_news_is_not_steady(agent, model, clock, hours):
     agent.set("diary.enabled", True)

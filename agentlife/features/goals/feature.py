@@ -52,10 +52,10 @@ class GoalsFeature(Feature):
 
     def on_reflection(self, reflection: Reflection) -> None:
         day = date.fromisoformat(reflection.stretch.last.day)
-        for goal in self._goals.open():
-            is_settled = any(goal.id == closed.id for closed in reflection.closed)
-            if is_settled and not is_users(goal) and goal.day <= str(day):
+        for goal in filter(None, map(self.view.get, reflection.closed)):
+            if not (goal.done or is_users(goal)) and goal.day <= str(day):
                 self._goals.close(goal, "closed", day)
+        self._goals.follow_reworded_plans()
         self._finder.add_follow_ups(reflection.follow_ups)
 
     def tick(self) -> list[str]:

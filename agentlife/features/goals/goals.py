@@ -222,6 +222,18 @@ class Goals:
         self.store.change([(self.view.get(goal.id) or goal, closed)])
         return closed
 
+    def follow_reworded_plans(self) -> None:
+        """Tie each dated goal whose plan was replaced to the new plan, if that is for the same day."""
+        changes = []
+        for goal in self._unticked():
+            if goal.due and not goal.typed and self.view.status(goal) == "outdated":
+                sources = filter(None, map(self.view.get, goal.sources))
+                plans = (plan for source in sources for plan in (source, *self.view.learned_from(source)))
+                latest = (self.view.successor(plan) for plan in plans if plan.is_memory)
+                if plan := next((plan for plan in latest if plan and plan.due == goal.due), None):
+                    changes.append((goal, goal.stamped(sources=[plan.id])))
+        self.store.change(changes)
+
     def lapse(self) -> int:
         """Write down the day of each goal whose plan has moved. Close those whose time is over, and count them."""
         moved = ((goal, self._on_day_of_plan(goal)) for goal in self.store.records(GOALS))

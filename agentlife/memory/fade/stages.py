@@ -64,7 +64,7 @@ def next_step(record: Record, pace: float = 1.0) -> tuple[date, Stage] | None:
 def lapse_day(record: Record) -> date | None:
     """Return the day after a plan's, when it goes straight to the archive. Until then it stays vivid."""
     due = find_day(record.due) if record.kind == "memory" else None
-    is_kept = record.pinned or record.overrules or is_by_person(record) or record.path.lower() == "core.md"
+    is_kept = record.pinned or record.overrules or record.is_by_person or record.path.lower() == "core.md"
     return due + timedelta(1) if due and due < date.max and not is_kept else None
 
 
@@ -84,11 +84,6 @@ def is_wanted_back(record: Record) -> bool:
     return is_kept or mentioned_since_fading(record)
 
 
-def is_by_person(record: Record) -> bool:
-    """Return whether a person wrote it, though the engine may have stamped it since."""
-    return record.typed or record.author == "hand"
-
-
 def why_lasting(full: Record, record: Record, page: Page, language: Language) -> str:
     """Return why a record never fades, as a key under `fading.lasting`. It is empty if the record does fade."""
     fade_setting = str(page.header.get("fade")).lower()
@@ -100,7 +95,7 @@ def why_lasting(full: Record, record: Record, page: Page, language: Language) ->
         return "core"
     if fade_setting in ("false", "no", "off") or record.done is False:
         return "file" if record.done is None else "task"
-    if is_by_person(record) and (fade_setting not in ("true", "yes", "on") or record.end > record.line):
+    if record.is_by_person and (fade_setting not in ("true", "yes", "on") or record.end > record.line):
         return "typed"
     if record.importance >= _LASTING_IMPORTANCE:
         return "important"

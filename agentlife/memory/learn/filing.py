@@ -22,7 +22,6 @@ from agentlife.memory.claims import (
     stamp_field,
     takes_back,
 )
-from agentlife.memory.fade.stages import is_by_person
 from agentlife.memory.line_checks import anchored_ids
 from agentlife.memory.new_record import new_record
 from agentlife.memory.rules.findings import Claim, Finding
@@ -160,14 +159,14 @@ class FilingBatch:
         if role(path).area == "topics":
             self._headings[new.id] = heading
         # They go first, so that the new line is not taken for a duplicate of one of them.
-        self._replaced |= {old.id: new for old in replaced if not is_by_person(old)}
+        self._replaced |= {old.id: new for old in replaced if not old.is_by_person}
         duplicate, beaten = self._compare(finding, new)
         memory = self._file(finding, new, duplicate, beaten, is_late=True)
-        outranked = [key for old in replaced for key in ([old.key] if is_by_person(old) else old.overrules)]
+        outranked = [key for old in replaced for key in ([old.key] if old.is_by_person else old.overrules)]
         if outranked and not memory.typed:
             memory = memory.stamped(overrules=dict.fromkeys([*memory.overrules, *outranked]))
             self._keep(memory, duplicate, finding.claims)
-        self._replaced |= {old.id: memory for old in replaced if not is_by_person(old)}
+        self._replaced |= {old.id: memory for old in replaced if not old.is_by_person}
         return memory
 
     def restate(self, memory: Record, day: str, sources: list[str]) -> None:

@@ -5,5 +5,5 @@
 3. `operations` reads the answer, and `checks` ties each operation to the words that it rests on.
 4. `changes` writes the lines, their `cues`, the summary and the mark that the piece has been read.
 
-`reflector` decides when, and `memory/view.py` looks the results up.
+`waiting` knows what is due, `reflector` makes the calls, and `memory/view.py` looks the results up.
 """

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentlife.memory.fade.stages import is_by_person
 from agentlife.memory.forget.decisions import Decision
 from agentlife.memory.forget.forgetting import Forgetting
 from agentlife.memory.forget.proposals import facts_of
@@ -44,10 +43,13 @@ class Reflection:
     """What came of reading one stretch. The features take their part from it."""
 
     stretch: Stretch
+    turns_read: int = 0
+    """0 if the stretch has to be read again."""
     changed: list[str] = field(default_factory=list)
     """The ids of the memories that were added, retired or forgotten."""
     follow_ups: list[FollowUp] = field(default_factory=list)
-    closed: list[Record] = field(default_factory=list)
+    closed: list[str] = field(default_factory=list)
+    """The ids of the follow-ups that are settled."""
     feeling: int = 0
     """How the conversation felt, from -3 to 3."""
     emotion: str = ""
@@ -168,7 +170,7 @@ class Changes:
         self._used.update(old.id for old in replaced)
         if memory.id not in self._batch.restated:
             self._reflection.changed.append(memory.id)
-        self._reflection.changed += [old.id for old in replaced if not is_by_person(old)]
+        self._reflection.changed += [old.id for old in replaced if not old.is_by_person]
         self._cues += [(memory, operation.cues)] if operation.cues else []
         if finding.due:
             self._plans[turn.id] = memory
@@ -229,7 +231,7 @@ class Changes:
 
     def _close(self, operation: Operation) -> None:
         self._evidence(operation, users_own=False)
-        self._reflection.closed += targets_of(operation, self._request.follow_ups)
+        self._reflection.closed += [goal.id for goal in targets_of(operation, self._request.follow_ups)]
 
     def _skip(self, operation: Operation) -> None:
         exchanges = (self._request.exchanges.get(number, []) for number in operation.turns)

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import chain, islice, zip_longest
 
-from agentlife.memory.fade.stages import is_by_person
 from agentlife.memory.reflect.stretches import Exchange, Stretch, excerpt
 from agentlife.memory.view import MemoryView
 from agentlife.search.query import Query
 from agentlife.store.layout import CORE, INBOX, project_path, role
 from agentlife.store.markdown.equal_lines import heading_of
 from agentlife.store.records import Record
+from agentlife.text.language import Language
 from agentlife.text.strings import clip, one_line
 
 KNOWN_BUDGET = 5000
@@ -21,6 +21,11 @@ _LONGEST_LINE = 300
 _HITS_PER_MESSAGE = 8
 _MOST_FOLLOW_UPS, _MOST_TOPICS = 12, 24
 _SHORT_ID = 6
+
+
+def system_prompt(language: Language) -> str:
+    """Return the start of every request. It never changes, so that a provider can cache it."""
+    return language.say("reflection.prompt", cues=language.say("reflection.about_cues"))
 
 
 class Request:
@@ -143,7 +148,7 @@ class Request:
 
 def needs_successor(memory: Record) -> bool:
     """Return whether only a new line can end this one. A typed line stays in its file, and is outranked by one."""
-    return is_by_person(memory) or bool(memory.overrules)
+    return memory.is_by_person or bool(memory.overrules)
 
 
 def by_short_id(records: Iterable[Record]) -> dict[str, Record]:

@@ -59,7 +59,10 @@ def unread_by_day(view: MemoryView) -> dict[str, int]:
     logged = Counter[str]()
     for page in view.store.area("log"):
         logged[role(page.path).day] += page.turns
-    unread = {day: count - len(view.read_on(day)) for day, count in logged.items() if day}
+    is_purged = view.store.tombstones.is_purged
+    unread = {
+        day: logged[day] - sum(not is_purged(name) for name in view.read_on(day)) for day in logged if day
+    }
     return {day: count for day, count in unread.items() if count > 0}
 
 
