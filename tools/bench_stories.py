@@ -116,6 +116,7 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
             whole = ask([greeting, *before, probe["message"]], cwd)
             small = ask([probe["message"]], cwd, SMALL_BUDGET)
             lines = [line for prompt in whole for line in prompt.block.splitlines()]
+            figures["characters sent"].append(sum(len(prompt.block) for prompt in whole))
             wanted, found = probe.get("wanted") or "(?!)", {}
             for name, prompts in (("sent", whole), ("sent in 600", small)):
                 if probe.get("wanted"):
@@ -136,6 +137,8 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
         for message in options.unrelated.read_text("utf-8").splitlines():
             block = ask([greeting, message], story.cwd(story.exchanges[-1]))[1].block
             figures["unrelated adds nothing"].append(100 * (not block))
+            if options.misses and block:
+                print(f"{file.stem}, unrelated: {message} {block.splitlines()[1:-1]}")
     return figures
 
 

@@ -43,7 +43,7 @@ def recall(view: MemoryView, query: Query, k: int, project: str | None) -> list[
     A project's memories stay in it. Outside any project, talk from all of them is found.
     """
     hits: list[Hit] = []
-    for match, status in view.search(replace(query, project=project or None)) if k > 0 else ():
+    for match, status in view.search(replace(query, project=project or None, by_cues=True)) if k > 0 else ():
         record = view.full(match.record)
         is_out_of_reach = project == "" and record.is_memory and record.project
         if is_out_of_reach or (only_quotes(record) and not query.kinds):

@@ -116,6 +116,9 @@ class MemoryView:
         """Return the ids of a day's turns that a model has read, each with whether it may still be volunteered."""
         return self._read_in(day[:7]).get(day, {})
 
+    def cues_of(self, memory: Record) -> list[Record]:
+        return [record for record in self.store.citing(memory.id) if record.kind == "cues"]
+
     def successor(self, memory: Record) -> Record | None:
         """Return the current memory that has taken the place of an outdated one, perhaps through several changes."""
         seen: set[str] = set()
@@ -166,6 +169,11 @@ class MemoryView:
         pages = sorted((page for page in self.store.pages.values() if page.marked), key=lambda p: p.path)
         found = (page.records[at] for page in pages for at in page.marked)
         return [record for record in found if record.is_memory and not record.archive_part]
+
+    @property
+    @cached_apart_from_log
+    def has_cues(self) -> bool:
+        return any(role(page.path).kind == "cues" for page in self.store.area("archive"))
 
     @property
     @cached
@@ -219,8 +227,8 @@ class MemoryView:
         return self.live_index.current()
 
     def search(self, query: Query) -> Iterator[tuple[Match, Status]]:
-        """Yield the matches best first, each memory once, and nothing forgotten. Cues match for their memory."""
-        query = replace(query, is_hidden=lambda record: self.status(record) == "forgotten", by_cues=True)
+        """Yield the matches best first, each memory once, and nothing forgotten."""
+        query = replace(query, is_hidden=lambda record: self.status(record) == "forgotten")
         matches = filter(None, (self._for_memory(match, query) for match in self.index.search(query)))
         return self.distinct(matches, lambda match: match.record)
 

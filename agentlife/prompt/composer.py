@@ -125,7 +125,9 @@ class Composer:
         """Yield a file's lines, the newest first. If not all will fit, its closest matches come before them."""
         if sum(len(record.text) + 8 for record in records[:1000]) > self.draft.space_left:
             ours = {record.id for record in records}
-            matches = self.view.search(replace(query, kinds=frozenset({"memory", "instruction"})))
+            matches = self.view.search(
+                replace(query, kinds=frozenset({"memory", "instruction"}), by_cues=True)
+            )
             yield from (m.record for m, _ in islice(matches, 50) if m.record.id in ours)
         yield from records
 

@@ -9,6 +9,7 @@ from itertools import islice
 
 from agentlife.memory.recall import only_quotes
 from agentlife.memory.view import MemoryView
+from agentlife.prompt.cued import cued_memories
 from agentlife.prompt.line import Part, PromptLine
 from agentlife.prompt.record_line import record_line
 from agentlife.prompt.work_talk import work_talk_for
@@ -42,7 +43,9 @@ def relevant(
     # The weights were fitted so that scores are log odds.
     odds = [math.exp(match.score - matches[0].score) for match in matches]
     price, total = _PRICE * (1 + held / _LINES_THAT_DOUBLE_THE_PRICE), sum(odds)
-    threshold, lines = _Threshold(query.text, language), dict[str, PromptLine]()
+    threshold = _Threshold(query.text, language)
+    cued = (memory for memory in cued_memories(view, query) if not is_held(memory))
+    lines = {memory.id: record_line(memory, "relevant", "prompt.why.relevant", language) for memory in cued}
     for match, worth in zip(matches, odds, strict=True):
         for record in _volunteered(view, match.record):
             size = min(len(record.text), _LONGEST_PASSAGE) + _LINE_OVERHEAD

@@ -60,7 +60,12 @@ class Index:
         self._use_model(table)
         intent = self._reader.read(query)
         cosines = self._sentences.closeness(intent.focus) if self._sentences and intent.terms else None
-        return Ranking(query, Signals(table, intent, variants(intent, table, self._related), cosines))
+        return Ranking(
+            query,
+            Signals(
+                table, intent, variants(intent, table, None if query.is_literal else self._related), cosines
+            ),
+        )
 
     def having(self, words: str) -> Iterator[Record]:
         """Yield the records that have the rarest term of these words, unranked."""

@@ -101,9 +101,9 @@ class IntentReader:
     def read(self, query: Query) -> Intent:
         """Return what a query asks for. A bare follow-up is read together with the message before it."""
         text = _shortened(query.text)
-        intent = self._read(text, query.now)
+        intent = self._read(text, query)
         if query.previous and self._is_follow_up(intent):
-            return self._read(f"{_shortened(query.previous)} {text}", query.now)
+            return self._read(f"{_shortened(query.previous)} {text}", query)
         return intent
 
     def _is_follow_up(self, intent: Intent) -> bool:
@@ -115,14 +115,14 @@ class IntentReader:
     def _tokens(self, text: str) -> list[_Token]:
         return list(map(_Token, *(column.tolist() for column in self._table.tokenizer([text]))))
 
-    def _read(self, text: str, now: datetime) -> Intent:
-        tokens, plain = self._tokens(text), fold(text)
+    def _read(self, text: str, query: Query) -> Intent:
+        tokens, plain, now = self._tokens(text), fold(text), query.now
         intent = Intent(text, now.toordinal())
         cues = (bool(self._cues[name](plain)) for name in ("question", "time", "name"))
         intent.is_question, intent.wants_time, intent.wants_name = cues
         for token in tokens:
             intent.marks |= token.marks
-        spans = find_dates(text, now, self._language, prefer="past")
+        spans = [] if query.is_literal else find_dates(text, now, self._language, prefer="past")
         intent.days = [self._days(span, text, now) for span in spans]
         dated = {at for span in spans for at in range(span.start, span.end)}
         names = self._read_speakers(intent, tokens)

@@ -6,7 +6,13 @@ from datetime import date, timedelta
 
 from msgspec.structs import replace
 
-from agentlife.features.diary.evidence import DraftParagraph, happened, is_event, written_by_model
+from agentlife.features.diary.evidence import (
+    DraftParagraph,
+    happened,
+    held_on_its_day,
+    is_event,
+    written_by_model,
+)
 from agentlife.features.diary.files import DiaryFiles, DiaryKind, is_own
 from agentlife.features.diary.plain_diary import PlainDiary
 from agentlife.features.diary.plain_dream import plain_dream
@@ -198,7 +204,7 @@ class Diary:
         records = list[Record]()
         for project, gathered in evidence.items():
             self.store.refresh()  # Something may have been forgotten while the model wrote the part before.
-            found = self.view.current(r for r in gathered if self.store.find(r.id))
+            found = [r for r in gathered if self.store.find(r.id) and held_on_its_day(self.view, r)]
             if not any(map(is_event, found)):
                 continue
             paragraphs: list[DraftParagraph] = []

@@ -43,15 +43,27 @@ class DraftParagraph(NamedTuple):
 
 
 def happened(view: MemoryView, day: str) -> dict[str, list[Record]]:
-    """Return a day's talk and actions, by project and in order, without what was forgotten or corrected since."""
+    """Return a day's talk and actions, by project and in order, as far as `held_on_its_day`."""
     by_project = defaultdict[str, list[Record]](list)
     log = view.store.day(day)
     failed = {name for record in log if record.action == "failure" for name in record.sources}
     for record in log:
-        if is_event(record) and record.id not in failed and view.status(record) == "current":
+        if is_event(record) and record.id not in failed and held_on_its_day(view, record):
             by_project[record.project].append(record)
     # A reply alone makes no day: it may only echo what was left out.
     return {name: found for name, found in by_project.items() if any(r.speaker != "assistant" for r in found)}
+
+
+def held_on_its_day(view: MemoryView, record: Record) -> bool:
+    """Return whether a record is not forgotten, and still held when its day ended.
+
+    A scare belongs in that day's diary, even if the good news has come by the time that this is written.
+    """
+    if (status := view.status(record)) != "outdated" or record.kind == "goal":
+        return status == "current"
+    turns = filter(None, (record, *map(view.get, record.rests_on)))
+    ended = [m for turn in turns for m in view.learned_from(turn) if view.status(m) == "outdated"]
+    return bool(ended) and all(memory.author == "model" and memory.until > record.day for memory in ended)
 
 
 def is_event(record: Record) -> bool:
@@ -101,7 +113,7 @@ def written_by_model(
     """Ask the model to write in the persona's voice, and return those of its paragraphs that cite something real."""
     home = view.home
     citing = {r.id: r for turn in evidence for r in view.store.citing(turn.id)}.values()
-    summaries = view.current(r for r in citing if r.kind == "summary" and r.author == "model")
+    summaries = [r for r in citing if (r.kind, r.author) == ("summary", "model") and held_on_its_day(view, r)]
     evidence = [*evidence, *summaries]
     lines = _lines_for_model(view, evidence)
     persona = build_persona(home, Place(view.store.space, project)).text

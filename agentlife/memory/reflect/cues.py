@@ -46,7 +46,7 @@ def write_cues(view: MemoryView, given: Iterable[tuple[Record, list[str]]]) -> N
         text = view.home.mask(", ".join(filter(None, words))).text or _NO_CUES
         record = Record(cues_id, "cues", text, day=today, project=memory.project)
         by_path.setdefault(next(places), []).append(record.stamped(sources=[memory.id]))
-        outdated += (old for old in store.citing(memory.id) if old.kind == "cues")
+        outdated += view.cues_of(memory)
     for path, records in by_path.items():
         store.add(path, records)
     store.remove(outdated)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from datetime import date
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
+from typing import TypeVar
 
 from agentlife.memory.reflect.stretches import Exchange, Stretch, excerpt
+from agentlife.memory.related import related_memories
 from agentlife.memory.view import MemoryView
 from agentlife.search.query import Query
 from agentlife.store.layout import CORE, INBOX, project_path, role
@@ -15,6 +17,7 @@ from agentlife.store.records import Record
 from agentlife.text.language import Language
 from agentlife.text.strings import clip, one_line
 
+Item = TypeVar("Item")
 KNOWN_BUDGET = 5000
 """Characters of memory in one request, however large the home is."""
 _LONGEST_LINE = 300
@@ -90,22 +93,21 @@ class Request:
     def _related(self) -> Iterator[Record]:
         """Yield memories, the likeliest to be touched first.
 
-        After the matches come the latest lines and the main files, since "the usual one" or "he" matches nothing.
+        Matches take turns with the latest and the most important lines, since "the usual one" or the name of a new
+        medicine matches nothing.
         """
-        yield from filter(None, map(self.view.get, self._learned_in))
-        yield from filter(None, chain(*zip_longest(*map(self._matches, self.messages))))
-        latest = sorted(self.view.marked, key=lambda r: (r.day, r.time, r.id), reverse=True)
+        view, now = self.view, self.view.home.now()
+        yield from filter(None, map(view.get, self._learned_in))
+        by_message = (related_memories(view, Query(t.text, now, project=self.project)) for t in self.messages)
+        matches = (
+            related.memory for related in _in_turns(*(found[:_HITS_PER_MESSAGE] for found in by_message))
+        )
+        latest = sorted(view.marked, key=lambda r: (r.day, r.time, r.id), reverse=True)
+        weightiest = sorted(latest, key=lambda r: -r.importance)
         always_sent = (
-            reversed(self.view.store.records(p)) for p in (CORE, project_path(self.project), INBOX)
+            reversed(view.store.records(path)) for path in (CORE, project_path(self.project), INBOX)
         )
-        yield from filter(None, chain.from_iterable(zip_longest(latest, chain(*always_sent))))
-
-    def _matches(self, turn: Record) -> list[Record]:
-        query = Query(
-            turn.text, self.view.home.now(), kinds=frozenset({"memory", "instruction"}), project=self.project
-        )
-        current = (match.record for match, status in self.view.search(query) if status == "current")
-        return list(islice(current, _HITS_PER_MESSAGE))
+        yield from _in_turns(matches, _in_turns(weightiest, latest, chain(*always_sent)))
 
     def _within_budget(self, memories: Iterable[Record]) -> list[Record]:
         """Return the first of these that fit, in the order of their files."""
@@ -144,6 +146,11 @@ class Request:
     def _topics(self) -> list[str]:
         pages = sorted(self.view.store.area("topics"), key=lambda page: -page.count)
         return [role(page.path).name for page in pages[:_MOST_TOPICS] if page.count]
+
+
+def _in_turns(*lists: Iterable[Item]) -> Iterator[Item]:
+    """Yield the first of each list, then the second of each, and so on."""
+    return filter(None, chain.from_iterable(zip_longest(*lists)))
 
 
 def needs_successor(memory: Record) -> bool:
