@@ -11,7 +11,7 @@ from agentlife.store.cache.derived import cached_apart_from_log
 from agentlife.store.layout import CORE, INBOX, project_path
 from agentlife.store.records import Record
 
-_VITAL, _WORTH_KNOWING = 90, 70
+_VITAL, _WORTH_KNOWING = 90, 80
 """The importance of what would do harm if it were missed, and of what fills the rest of a first block."""
 _MOST_KNOWN = 60
 

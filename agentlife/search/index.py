@@ -59,13 +59,9 @@ class Index:
         table = self._current()
         self._use_model(table)
         intent = self._reader.read(query)
-        cosines = self._sentences.closeness(intent.focus) if self._sentences and intent.terms else None
-        return Ranking(
-            query,
-            Signals(
-                table, intent, variants(intent, table, None if query.is_literal else self._related), cosines
-            ),
-        )
+        related, sentences = (None, None) if query.is_literal else (self._related, self._sentences)
+        cosines = sentences.closeness(intent.focus) if sentences and intent.terms else None
+        return Ranking(query, Signals(table, intent, variants(intent, table, related), cosines))
 
     def having(self, words: str) -> Iterator[Record]:
         """Yield the records that have the rarest term of these words, unranked."""

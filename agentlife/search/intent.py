@@ -127,6 +127,8 @@ class IntentReader:
         dated = {at for span in spans for at in range(span.start, span.end)}
         names = self._read_speakers(intent, tokens)
         tokens = [token for token in tokens if not token.marks & STOP]
+        if query.is_literal:
+            tokens = [token._replace(marks=token.marks & ~TIME) for token in tokens]
         self._read_terms(intent, tokens, {t for t in tokens if t.start in dated or t.code in names})
         return intent
 

@@ -27,7 +27,7 @@ class Query(Struct, frozen=True):
     by_cues: bool = False
     """Whether the cues of memories may match too."""
     is_literal: bool = False
-    """Whether to do without the related words of the embedding model, and to take a date as mere words."""
+    """Whether to do without the embedding model, and to take a date as mere words."""
 
     def allows(self, record: Record) -> bool:
         """Return whether a record is of a kind and a day that may be found."""

@@ -136,7 +136,7 @@ def test_a_first_block_spends_a_small_budget_by_worth(talk, agent):
     talk(
         said,
         op("add", "red scarf", "Owns a red scarf, and wears it.", importance=1),
-        op("add", "like plums", "Likes plums very much indeed.", importance=3),
+        op("add", "like plums", "Likes plums very much indeed.", importance=4),
         op("add", "penicillin", "Must never be given penicillin.", importance=5),
         op("add", "short answers", "Keep answers short.", kind="instruction"),
     )
