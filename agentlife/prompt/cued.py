@@ -22,7 +22,8 @@ def cued_memories(view: MemoryView, query: Query) -> list[Record]:
     if not view.has_cues or not (related := related_memories(view, query)[:_CONSIDERED]):
         return []
     work = work_talk_for(view.home.language)
-    is_task = work.is_task(query.text)
+    # A message about the user may share some words with work on software.
+    is_task = work.is_task(query.text) and not work.is_personal(query.text)
     found = [
         memory
         for memory, match, score, crowding in related
