@@ -1,0 +1,84 @@
+"""Times what reflection adds, in generated homes, with a stand-in for the model that answers at once.
+
+python tools/bench_reflection.py [LINES ...]
+
+Half of a home's lines are logs. Every memory has its cues, and a tenth of the lines in the topics are by a model.
+"""
+
+from __future__ import annotations
+
+import json
+import statistics
+import sys
+import tempfile
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from bench_speed import NOW, process, times
+from homes import Writer, make_home
+
+from agentlife import Agent, Host
+from agentlife.hosting import Answer
+from agentlife.text.ids import checksum, derived_id, text_id
+
+
+def add_cues(agent: Agent, writer: Writer) -> None:
+    memories = agent.memories()
+    (folder := agent.home.root / "archive/cues").mkdir(parents=True)
+    for start in range(0, len(memories), 200):
+        with (folder / f"2026-10-part{start}.md").open("w", encoding="utf-8") as file:
+            for memory in memories[start : start + 200]:
+                name, cues = derived_id("cues", memory.id, text_id(memory.text)), writer.sentence(14)
+                file.write(f"- {cues} <!-- m:{name} 2026-10-01 from:{memory.id} c:{checksum(cues)} -->\n")
+
+
+def measure(home: Path, lines: int) -> dict[str, str]:
+    writer, now = make_home(home, lines), [datetime.fromisoformat(NOW)]
+    for topic in sorted(home.glob("topics/*"))[::5]:
+        topic.write_text(topic.read_text("utf-8").replace("by:tool", "by:model"), "utf-8")
+    said = [writer.line() for _ in range(12 * 20)]
+
+    def answer(question) -> Answer:
+        lines = (line for line in said if line in question.text.rpartition("\n\n")[2])
+        added = [{"op": "add", "text": line, "quote": line, "topic": "new", "cues": ["x"]} for line in lines]
+        return Answer(json.dumps([*added[:4], {"op": "summary", "text": "Talk."}]))
+
+    def converse(number: int) -> None:
+        for line in said[number * 12 :][:12]:
+            agent.observe(line, writer.line(), session=f"talk{number}")
+
+    def median(work, rounds: int, before=lambda _: None) -> str:
+        return f"{statistics.median(times(work, rounds, before)):.1f} ms"
+
+    def prompt(number: int) -> None:
+        agent.prompt(writer.question(), session=f"s{number // 30}")
+
+    with Agent.open(home, now=lambda: now[0], host=Host(complete=answer)) as agent:
+        for setting in ("diary.enabled", "fading.enabled", "backup.enabled"):
+            agent.set(setting, False)
+        agent.warm()
+        row = {"`prompt`, before there are cues": median(prompt, 200)}
+        add_cues(agent, writer)
+        agent.tick()
+        row["`prompt`"] = median(prompt, 200)
+        row["`prompt`, a conversation's first"] = median(lambda n: agent.prompt("hi", session=f"f{n}"), 20)
+        row["a tick that reads a dozen exchanges"] = median(lambda _: agent.tick(), 10, converse)
+        row["`prompt` right after that tick"] = median(prompt, 10, lambda n: (converse(10 + n), agent.tick()))
+        assert len(agent.recall(said[0], kinds="memory")) and not agent.status()["turns_waiting_for_model"]
+        now[0] += timedelta(hours=1)
+        row["an idle tick"] = median(lambda _: agent.tick(), 10)
+    for words in (["prompt", writer.question()], ["status"], ["reflect", "--dry-run"]):
+        name = words[0] if words[0] == "prompt" else " ".join(words)
+        row[f"`agentlife {name}`"] = process(
+            "-m", "agentlife", *words, "--home", home, "--now", NOW, rounds=3
+        )
+    return row
+
+
+if __name__ == "__main__":
+    sizes = list(map(int, sys.argv[1:])) or [100, 100_000]
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [measure(Path(folder, str(size)), size) for size in sizes]
+    print("| |", " | ".join(f"{size:,} lines" for size in sizes), "|\n|---" + "|---" * len(sizes) + "|")
+    for name in rows[0]:
+        print(f"| {name} |", " | ".join(row[name] for row in rows), "|")
