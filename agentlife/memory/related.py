@@ -39,7 +39,7 @@ def related_memories(view: MemoryView, query: Query) -> list[Related]:
     found: dict[str, Related] = {}
     for match, _ in islice(view.search(asked), _CANDIDATES):
         memory = view.successor(view.get(match.record.id) or match.record)
-        if memory and memory.project in ("", query.project):
+        if memory and asked.allows(memory):
             # Scores are log odds, and each of many lines is that much less likely to be the wanted one.
             crowding = math.log1p(_lines_as_important(view, memory) / _FEW)
             found.setdefault(memory.id, Related(memory, match, match.score - crowding, crowding))

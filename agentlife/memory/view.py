@@ -237,6 +237,8 @@ class MemoryView:
         if match.record.kind != "cues":
             return match
         memory = self.get(match.record.source)
+        if memory and self.status(memory) == "outdated":
+            memory = self.successor(memory)
         is_allowed = memory and query.allows(memory) and not match.through
         return replace(match, record=memory, through=match.record) if is_allowed else None
 

@@ -47,7 +47,7 @@ def relevant(
     cued = (memory for memory in cued_memories(view, query) if not is_held(memory))
     lines = {memory.id: record_line(memory, "relevant", "prompt.why.relevant", language) for memory in cued}
     for match, worth in zip(matches, odds, strict=True):
-        for record in _volunteered(view, match.record):
+        for record in filter(query.allows, _volunteered(view, match.record)):
             size = min(len(record.text), _LONGEST_PASSAGE) + _LINE_OVERHEAD
             # An answer may take several lines, so a short and sure one is worth having beside a better one.
             chance = max(worth / total, _SECOND_CHANCE * match.strength if size < _SHORT_LINE else 0)

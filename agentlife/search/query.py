@@ -30,10 +30,11 @@ class Query(Struct, frozen=True):
     """Whether to do without the embedding model, and to take a date as mere words."""
 
     def allows(self, record: Record) -> bool:
-        """Return whether a record is of a kind and a day that may be found."""
+        """Return whether a record is of a kind, a project and a day that may be found."""
         is_in_time = str(self.since or "") <= record.day <= str(self.until or date.max)
         is_dated = bool(record.day) or not (self.since or self.until)
-        return is_in_time and is_dated and (self.kinds is None or record.kind in self.kinds)
+        is_in_project = self.project is None or record.project in ("", self.project)
+        return is_in_time and is_dated and is_in_project and (self.kinds is None or record.kind in self.kinds)
 
 
 class Match(Struct):

@@ -82,6 +82,15 @@ def test_another_projects_memory_is_neither_shown_nor_touched(talk, agent, repo)
     assert talk.texts == ["Indent with spaces.", "Prefers tabs.", "The cache runs on Valkey."]
 
 
+def test_a_line_that_is_moved_into_a_project_is_not_found_by_its_old_wording_elsewhere(talk, agent, repo):
+    here = op(
+        "update", "like walruses", "The mascot is a walrus.", of="walruses", scope="project", cues=["logo"]
+    )
+    talk("I like walruses.", here, cwd=repo("app"))
+    assert talk.texts == ["The mascot is a walrus."]
+    assert "mascot" not in talk.later("do I like walruses as a logo?", cwd=repo("shop"))
+
+
 def test_an_answer_that_would_retire_many_is_held_back_and_reported(talk, agent):
     things = ["kayak", "banjo", "loom", "telescope", "tandem", "aquarium", "lathe"]
     for thing in things:

@@ -1,10 +1,13 @@
 """What each of the model's operations does to the files, and to what is sent later."""
 
+import itertools
+import random
 from datetime import date
 
 import pytest
 from support.forgetting import on_disk
 from support.reflecting import op
+from support.untidy import Untidy
 
 LONG_AGO = date(2020, 1, 1)
 KILN = op("add", "my kiln", "Fires pots in a gas kiln.", topic="hobbies", cues=["glaze", "clay"])
@@ -47,7 +50,7 @@ def test_an_update_archives_the_old_line_and_silences_its_turns(talk, agent, clo
     assert "electricity" in block and "gas" not in block and "beast" not in block
     (change,) = (c for c in agent.changes(LONG_AGO) if c.change == "corrected")
     assert (change.before, change.quote) == ("Fires pots in a gas kiln.", "went electric")
-    assert agent.memories()[0].path == "topics/hobbies.md"
+    assert [(hit.text, hit.path) for hit in agent.recall("glaze")] == [(change.text, "topics/hobbies.md")]
     agent.restore(change.id)
     assert "Fires pots in a gas kiln." in talk.texts
 
@@ -74,6 +77,12 @@ def test_a_retired_line_is_shown_with_its_reason_and_can_come_back(talk, agent):
     (change,) = (c for c in agent.changes(LONG_AGO) if c.change == "retired")
     assert (change.text, change.quote) == ("Fires pots in a gas kiln.", "sold the lot")
     assert agent.restore(change.id).path == "topics/hobbies.md"
+
+
+def test_a_line_that_is_retired_and_added_in_one_answer_stays(talk):
+    talk("spent all day at my kiln", KILN)
+    talk("my kiln again", op("retire", "my kiln", of="gas kiln"), KILN)
+    assert talk.texts == ["Fires pots in a gas kiln."]
 
 
 def test_merged_lines_keep_their_sources(talk, agent):
@@ -237,3 +246,27 @@ def test_a_purge_takes_the_cues_the_summary_and_a_heading_of_its_own(talk, agent
     gone = agent.forget("zither", purge=True, wait=False)
     assert not on_disk("zither", home) and not on_disk("plectrum", home)
     assert "plectrum" not in str(gone)
+
+
+def test_lines_come_and_go_in_an_untidy_topic_and_every_typed_line_stays(talk, agent, write):
+    rng, numbers = random.Random(5), itertools.count()
+    for number in range(20):
+        typed = Untidy(rng, numbers=numbers)
+        file = write(path := f"topics/t{number}.md", typed.data)
+        own = f"Own{number}"
+        subjects = [rng.choice(["", own]) for _ in range(4)]
+        texts = [f"Keeps {'bee ' * number}hives {'there ' * at}now." for at in range(4)]
+        lines = zip(texts, subjects, strict=True)
+        talk.model.script.clear()
+        talk("my hives", *(op("add", "my hives", text, topic=f"t{number}", subject=s) for text, s in lines))
+        found = [memory for memory in agent.memories() if memory.path == path]
+        assert [memory.text for memory in found if memory.text not in texts] == typed.texts
+        assert {m.text: own in m.context for m in found if m.text in texts} == dict(
+            zip(texts, map(bool, subjects), strict=True)
+        )
+        kept = [
+            line
+            for line in file.read_bytes().splitlines()
+            if b"by:model" not in line and own.encode() not in line
+        ]
+        assert b"".join(kept) == b"".join(typed.data.splitlines())

@@ -105,8 +105,8 @@ class FilingBatch:
         """Their ids, by the ids of their texts."""
         self._replaced: dict[str, Record] = {}
         """The ids that go to the archive as corrected, each with its successor."""
-        self._retired: list[Record] = []
-        """The lines that go to the archive with no successor."""
+        self._retired: dict[str, Record] = {}
+        """By id, the lines that go to the archive with no successor."""
         self._headings: dict[str, str] = {}
         """By id, the heading of each new line that goes into a topic latest first."""
         self.overruled: list[Record] = []
@@ -177,7 +177,8 @@ class FilingBatch:
 
     def retire(self, memory: Record, day: str, quote: str) -> None:
         """Have a memory archived as no longer true, with nothing in its place."""
-        self._retired.append(self.view.full(memory).stamped(until=max(day, memory.day), ending_quote=quote))
+        until = max(day, memory.day)
+        self._retired[memory.id] = self.view.full(memory).stamped(until=until, ending_quote=quote)
 
     def add_corrections(self, winners: dict[str, Record]) -> None:
         """Have these ids archived, each as corrected by its winner."""
@@ -205,7 +206,7 @@ class FilingBatch:
             for record_id, old in self._before.items()
             if record_id not in replaced
         )
-        corrected = [replace(record, stage="vivid") for record in self._retired]
+        corrected = [replace(record, stage="vivid") for record in self._retired.values()]
         for record_id, successor in replaced.items():
             if known := self._latest.get(record_id) or self.view.get(record_id):
                 until = max(successor.day, successor.last_seen, known.day)
@@ -264,6 +265,9 @@ class FilingBatch:
             self._keep(memory, duplicate, finding.claims)
         return memory
 
+    def _is_leaving(self, memory: Record) -> bool:
+        return memory.id in self._replaced or memory.id in self._retired
+
     def _slots_of(self, claims: Iterable[Claim], project: str) -> list[dict[str, Record]]:
         """Return the memories, by id, in each slot of these claims."""
         wanted = [slot for claim in claims for slot in slots(claim, project, self.language)]
@@ -280,7 +284,7 @@ class FilingBatch:
         for slot in self._slots_of(claims, new.project):
             # A plan whose day has passed is neither repeated, moved nor called off.
             for old in list(slot.values()):
-                if old.id in self._replaced or "" < old.due < new.day:
+                if self._is_leaving(old) or "" < old.due < new.day:
                     del slot[old.id]
             found |= slot
         return [self._latest.get(record_id, record) for record_id, record in found.items()]
@@ -310,7 +314,7 @@ class FilingBatch:
             same += [r for r in nearby if _wording(r.text, self.language) == wording and wording]
         for record in same:
             known_as = self.view.get(record.id) or record
-            is_free = record.is_memory and record.id not in self._replaced
+            is_free = record.is_memory and not self._is_leaving(record)
             is_in_scope = record.project == new.project or not claims
             if role(new.path).area == role(record.path).area == "topics":
                 is_in_scope = record.path == self.store.path_on_disk(new.path)  # Mum's topic is not Dad's.

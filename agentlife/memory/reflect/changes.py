@@ -10,7 +10,14 @@ from agentlife.memory.forget.decisions import Decision
 from agentlife.memory.forget.forgetting import Forgetting
 from agentlife.memory.forget.proposals import facts_of
 from agentlife.memory.learn.filing import FilingBatch
-from agentlife.memory.reflect.checks import Evidence, Refused, evidence_for, targets_of, with_checked_text
+from agentlife.memory.reflect.checks import (
+    Evidence,
+    Refused,
+    check_text,
+    evidence_for,
+    targets_of,
+    with_checked_text,
+)
 from agentlife.memory.reflect.cues import write_cues
 from agentlife.memory.reflect.lines import day_in, finding_of, place_of, project_of
 from agentlife.memory.reflect.operations import Operation
@@ -204,7 +211,8 @@ class Changes:
 
     def _forget(self, operation: Operation) -> None:
         """Move the cited talk and the named memories to the trash."""
-        turns, memories = self._evidence(operation).turns, self._targets(operation)
+        turns, last = self._evidence(operation).turns, self._request.stretch.last
+        memories = [memory for memory in self._targets(operation) if not self._batch.is_newer(memory, last)]
         forgetting = Forgetting(self.view)
         decision = forgetting.about_turns(turns, memories[0] if memories else None)
         decision.parts += memories[1:]
@@ -244,10 +252,7 @@ class Changes:
             reflection.feeling, reflection.emotion = round(operation.feeling), operation.emotion.lower()
         if any(self.view.status(record) == "forgotten" for record in request.shown):
             return
-        every_message = [exchange[0] for exchange in request.exchanges.values()]
-        with_checked_text(
-            operation.text, Evidence(every_message, ""), list(request.memories.values()), request
-        )
+        check_text(operation.text, request.shown, request)
         last = request.turns[-1]
         summary = Record(
             derived_id("summary", last.id),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime
 from typing import NamedTuple
 
 from agentlife.memory.reflect.operations import Operation
@@ -75,23 +74,28 @@ def targets_of(operation: Operation, shown: Mapping[str, Record]) -> list[Record
     return [shown[name] for name in dict.fromkeys(operation.ids)]
 
 
+def check_text(text: str, sources: Iterable[Record], request: Request) -> None:
+    """Refuse a text that is empty or too long, holds a secret, or has a number that none of its sources has."""
+    view, language = request.view, request.view.home.language
+    if not 0 < len(text) <= _LONGEST_TEXT or "[masked" in view.home.mask(text).text:
+        raise Refused
+    said = fold(" ".join(view.full(record).text for record in sources))
+    figures = re.findall(r"\d{1,30}", _without_dates(text, request).replace(",", ""))
+    if not set(map(int, figures)) <= _numbers_in(said, language):
+        raise Refused
+
+
 def with_checked_text(text: str, evidence: Evidence, replaced: list[Record], request: Request) -> Evidence:
     """Check that a new line invents no number or name, and return its evidence.
 
     A name in place of "he" may come from a memory that was shown, or from another message, which is then cited too.
     """
-    home, language = request.view.home, request.view.home.language
-    if not 0 < len(text) <= _LONGEST_TEXT or "[masked" in home.mask(text).text:
-        raise Refused
     cited = [t for exchange in request.exchanges.values() if exchange[0] in evidence.turns for t in exchange]
-    said = fold(" ".join(request.view.full(record).text for record in (*cited, *replaced)))
-    undated = _without_dates(text, time_of(evidence.turns[-1]), language)
-    if not set(map(int, re.findall(r"\d{1,30}", undated.replace(",", "")))) <= _numbers_in(said, language):
-        raise Refused
-    known = (f"{record.context} {record.text}" for record in request.memories.values())
-    said += fold(" ".join(["", request.project, "user", *known]))
+    check_text(text, [*cited, *replaced], request)
+    known = (f"{record.context} {request.view.full(record).text}" for record in request.memories.values())
+    said = fold(" ".join([request.project, "user", *known, *(turn.text for turn in cited)]))
     turns = list(evidence.turns)
-    for name in _NAME.findall(" ".join(split_scripts(undated)[::2])):
+    for name in _NAME.findall(" ".join(split_scripts(_without_dates(text, request))[::2])):
         start = fold(name if "_" in name else name[:_NAME_START])
         if start not in said:
             messages = (exchange[0] for exchange in request.exchanges.values())
@@ -101,9 +105,9 @@ def with_checked_text(text: str, evidence: Evidence, replaced: list[Record], req
     return Evidence(_in_order(turns), evidence.quote)
 
 
-def _without_dates(text: str, then: datetime, language: Language) -> str:
+def _without_dates(text: str, request: Request) -> str:
     """Return a text without its dates and nearby years, which the model is asked to work out by itself."""
-    text = _ISO_DATE.sub("-", text)
+    text, then, language = _ISO_DATE.sub("-", text), time_of(request.stretch.last), request.view.home.language
     for span in reversed(find_dates(text, then, language, prefer="future")):
         text = f"{text[: span.start]}-{text[span.end :]}"
     return re.sub(rf"(?<!\d)(?:{then.year - 1}|{then.year}|{then.year + 1})(?!\d)", "-", text)
