@@ -143,6 +143,8 @@ def resolve(
     along = {other for record in found for other in view.store.tombstones.along_with(record.id)}
     if not (found := [record for record in found if record.id not in along]):
         found = _memories_with(view, target, project)
+        reworded = {old.id for record in found for old in view.earlier_wordings(record)}
+        found = [record for record in found if record.id not in reworded]
         if among is not None:
             found = [r for r in found if view.status(r) != "current"]
         elif to_read:

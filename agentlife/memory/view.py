@@ -116,6 +116,20 @@ class MemoryView:
         """Return the ids of a day's turns that a model has read, each with whether it may still be volunteered."""
         return self._read_in(day[:7]).get(day, {})
 
+    def earlier_wordings(self, memory: Record) -> list[Record]:
+        """Return the archived lines that a model reworded or merged into this one. They say what it says."""
+        from_same_turns = {
+            r.id: r for turn in memory.sources for r in self.store.citing(turn) if r.replaced_by
+        }
+        found, latest = list[Record](), [memory]
+        while latest:
+            names = {line.id for line in latest if line.author == "model"}
+            latest = [
+                from_same_turns.pop(r.id) for r in list(from_same_turns.values()) if r.replaced_by in names
+            ]
+            found += latest
+        return found
+
     def cues_of(self, memory: Record) -> list[Record]:
         return [record for record in self.store.citing(memory.id) if record.kind == "cues"]
 

@@ -238,6 +238,22 @@ def test_what_was_forgotten_is_not_learned_again_from_older_talk(talk, agent, cl
     assert talk.requests and talk.texts == []
 
 
+@pytest.mark.parametrize("how", ["forget", "purge", "by hand"])
+def test_a_line_takes_the_rules_wording_of_it_along(talk, agent, home, write, clock, how):
+    better = op("update", "love the zither", "Adores zither music.", of="zither", topic="music")
+    talk("I love the zither.", better)
+    assert talk.texts == [better["text"]]
+    if how == "by hand":
+        write("topics/music.md", "# music\n")
+        agent.memories(), clock.advance(minutes=2), agent.tick()
+    else:
+        agent.forget("zither", purge=how == "purge", wait=False)
+    assert agent.recall("zither") == [] and bool(on_disk("zither", home)) == (how != "purge")
+    if how != "purge":
+        agent.restore(agent.trash()[0].id)
+        assert talk.texts == [better["text"]] and len(agent.recall("zither", kinds="memory")) == 2
+
+
 def test_a_purge_takes_the_cues_the_summary_and_a_heading_of_its_own(talk, agent, home):
     line = op(
         "add", "my zither", "Is learning the zither.", topic="music", subject="Zither", cues=["plectrum"]

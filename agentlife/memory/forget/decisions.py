@@ -52,11 +52,11 @@ def with_derived(view: MemoryView, records: Iterable[Record]) -> list[Record]:
 
 
 def provenance(view: MemoryView, memory: Record) -> list[str]:
-    """Return the ids of a memory, of its text, of the exchanges that gave or restated it, and of what they led to."""
+    """Return the ids of a memory and its wordings, of the exchanges that gave or restated it, and of their effects."""
     store = view.store
     sources = [r for record_id in memory.sources for r in store.find(record_id) if not r.is_memory]
     turns = sources + store.turns_for(memory.id)
-    derived = [record.id for record in with_derived(view, [memory, *turns])]
+    derived = [record.id for record in with_derived(view, [memory, *view.earlier_wordings(memory), *turns])]
     # A source that has not arrived on this machine yet is hidden once it does.
     ids = [memory.id, memory.key, view.full(memory).key, *memory.sources, *derived]
     return [
