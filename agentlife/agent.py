@@ -32,6 +32,7 @@ from agentlife.memory.display import as_memory
 from agentlife.memory.history import History
 from agentlife.memory.recall import resolve
 from agentlife.memory.talk.exchange import new_exchange
+from agentlife.memory.talk.steps import Step
 from agentlife.results.memory import (
     Change,
     Forgotten,
@@ -139,23 +140,26 @@ class Agent:
         source: str | None = None,
         at: datetime | None = None,
         tools: Sequence[str] = (),
+        steps: Sequence[Step] = (),
     ) -> None:
         """Log one exchange and learn from it. An exchange with the same `source` is logged only once.
 
+        `steps` are the turn's tool calls, of which a short trace is kept. `tools` gives only their names.
         What the host inserted is left out, and so is what the user keeps off the record, with its reply.
         """
         home, tools = self._engine.home, [tools] if isinstance(tools, str) else tools
+        steps = [*(Step(tool=name) for name in tools), *steps]
         with self._engine.within(cwd, writing=True) as (space, place):
             user, is_private = self._engine.off_record.after_reply(session, user, home.language)
             if place.is_ignored:
                 return
             if is_private:
-                reply, tools = "", ()
+                reply, steps = "", []
             if new := new_exchange(
                 space.store,
                 user,
                 reply,
-                tools,
+                steps,
                 session=session,
                 project=place.project,
                 source=source,

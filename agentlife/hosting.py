@@ -5,6 +5,7 @@ Nothing here reads or changes a home.
 
 from agentlife.errors import where_raised
 from agentlife.memory.off_record.host_text import without_host_text
+from agentlife.memory.talk.steps import Step, short_step
 from agentlife.results.wording import (
     also_gone,
     masked_note,
@@ -35,6 +36,7 @@ __all__ = [
     "JsonFile",
     "Language",
     "Question",
+    "Step",
     "WebResult",
     "also_gone",
     "as_typed",
@@ -55,6 +57,7 @@ __all__ = [
     "read_file",
     "remembered_note",
     "restore_hints",
+    "short_step",
     "start_module",
     "state_folder",
     "swap_file",

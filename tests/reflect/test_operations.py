@@ -240,8 +240,8 @@ def test_what_was_forgotten_is_not_learned_again_from_older_talk(talk, agent, cl
 
 @pytest.mark.parametrize("how", ["forget", "purge", "by hand"])
 def test_a_line_takes_the_rules_wording_of_it_along(talk, agent, home, write, clock, how):
-    better = op("update", "love the zither", "Adores zither music.", of="zither", topic="music")
-    talk("I love the zither.", better)
+    better = op("update", "like zither", "Adores zither music.", of="zither", topic="music")
+    talk("I like zither tunes.", better)
     assert talk.texts == [better["text"]]
     if how == "by hand":
         write("topics/music.md", "# music\n")

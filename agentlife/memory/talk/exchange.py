@@ -9,6 +9,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from agentlife.memory.log import is_new_to_log, new_action, new_turn
+from agentlife.memory.talk.steps import Step, trace_of
 from agentlife.store.records import LoggedExchange, Record
 from agentlife.store.store import Store
 
@@ -30,7 +31,7 @@ def new_exchange(
     store: Store,
     user: str,
     reply: str,
-    tools: Sequence[str],
+    steps: Sequence[Step],
     *,
     session: str,
     project: str,
@@ -42,14 +43,11 @@ def new_exchange(
     source = source or os.urandom(12).hex()
     said = new_turn(home, "user", user, source=source, at=at, session=session, project=project)
     answer = new_turn(home, "assistant", reply, source=source, at=at, session=session, project=project)
-    names = ", ".join(dict.fromkeys(tools))
-    ran = (
-        new_action(home, "tools", names, source=source, at=at, session=session, project=project)
-        if names
-        else None
-    )
+    trace = trace_of(steps, lambda text: home.mask(text).text)
+    ran = new_action(home, "tools", trace, source=source, at=at, session=session, project=project)
+    ran = ran.stamped(sources=[said.id if said.text else answer.id])
     records = said.stamped(machine=home.machine), ran, answer.stamped(reply_to=said.id if said.text else "")
-    new = NewExchange(*(record if record and is_new_to_log(store, record) else None for record in records))
+    new = NewExchange(*(record if is_new_to_log(store, record) else None for record in records))
     return new if (new.user or new.reply) and said.id not in store.tombstones.forgotten else None
 
 
