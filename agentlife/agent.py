@@ -166,6 +166,7 @@ class Agent:
                 at=at or home.now(),
             ):
                 space.observe(new)
+                space.faults.run(space.reflector.note_folder, place)
                 home.share_project(place)
 
     # Memories
@@ -198,10 +199,19 @@ class Agent:
         until: date | None = None,
         kinds: Kind | Iterable[Kind] | None = None,
         all_projects: bool = False,
+        project: str = "",
     ) -> list[Hit]:
-        """Search memories and logged turns, and return the best first."""
+        """Search memories and logged turns, and return the best first. `project` names one to search in alone."""
         return memories.recall(
-            self._engine, query, k, cwd=cwd, since=since, until=until, kinds=kinds, all_projects=all_projects
+            self._engine,
+            query,
+            k,
+            cwd=cwd,
+            since=since,
+            until=until,
+            kinds=kinds,
+            all_projects=all_projects,
+            project=project,
         )
 
     def memories(self, *, cwd: Folder = None, all_projects: bool = False) -> list[Memory]:

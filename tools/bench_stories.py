@@ -3,8 +3,8 @@
     python tools/bench_stories.py play HOMES STORY.json ... [--url URL] [--embeddings FOLDER] [--notes FILE]
     python tools/bench_stories.py probe HOMES STORY.json ... [--embeddings FOLDER] [--misses]
 
-A story has `exchanges` (id, time, session, user, reply, maybe project) and `probes` (message, maybe project and before,
-and the patterns wanted, outdated and banned, or the ids of the exchanges that it needs). Its folder names its set.
+A story has `exchanges` (id, time, session, user, reply, maybe project and steps) and `probes` (message, maybe project,
+before, the patterns wanted, outdated and banned, and the ids of exchanges that it needs). Its folder names its set.
 Stories are played side by side, with a tick 45 minutes after each conversation and one on each of three more days.
 Each probe is asked in a new conversation, after a greeting. `--notes` starts each home with a file's lines as memories.
 """
@@ -73,8 +73,10 @@ def play(file: Path, options: argparse.Namespace) -> dict[str, list[float]]:
         for session, exchanges in groupby(story.exchanges, key=lambda exchange: exchange["session"]):
             for exchange in exchanges:
                 story.now = time_of(exchange)
-                said = exchange["user"], exchange["reply"]
-                agent.observe(*said, session=session, cwd=story.cwd(exchange), source=exchange["id"])
+                said, steps = (exchange["user"], exchange["reply"]), exchange.get("steps", [])
+                agent.observe(
+                    *said, session=session, cwd=story.cwd(exchange), source=exchange["id"], steps=steps
+                )
             story.now += timedelta(minutes=45)
             agent.tick()
         for _ in range(3):
@@ -130,6 +132,8 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
                 found["banned"] = [line for line in lines if re.search(banned, line, re.I)]
             for name, result in found.items():
                 figures[name].append(100 * bool(result))
+                if options.categories and name == "sent":
+                    figures[f"sent, {probe['category']}"].append(100 * bool(result))
                 if options.misses and bool(result) != name.startswith("sent"):
                     print(
                         f"{file.stem}, {name}: {probe['message'][:200]} [{probe.get('wanted')}] {result or ''}"
@@ -152,6 +156,7 @@ def main() -> None:
     parser.add_argument("--notes", type=Path)
     parser.add_argument("--diary", action="store_true", help="also write the diary, which takes more calls")
     parser.add_argument("--unrelated", type=Path, default=Path(__file__).with_name("unrelated.txt"))
+    parser.add_argument("--categories", action="store_true", help="also give `sent` for each category")
     parser.add_argument("--misses", action="store_true", help="print each probe that goes wrong")
     options = parser.parse_args()
     work, workers = (play, len(options.stories)) if options.job == "play" else (probe_story, None)

@@ -13,11 +13,13 @@ from agentlife.errors import AgentlifeError
 from agentlife.memory import recall as searching
 from agentlife.memory.display import as_memory
 from agentlife.memory.off_record.privacy import outside_tags
+from agentlife.memory.view import MemoryView
 from agentlife.results.memory import Hit, Memory, Remembered
 from agentlife.search.query import Query
+from agentlife.store.layout import folded
 from agentlife.store.records import Kind
 from agentlife.system.clock import find_day
-from agentlife.text.strings import well_formed
+from agentlife.text.strings import clip, well_formed
 
 MEMORY_LIMIT = 4000
 _DESTINATIONS_IN_CHINESE = {"核心": "core", "收件箱": "inbox", "项目": "project"}
@@ -74,6 +76,7 @@ def recall(
     until: date | None = None,
     kinds: Kind | Iterable[Kind] | None = None,
     all_projects: bool = False,
+    project: str = "",
 ) -> list[Hit]:
     with engine.within(cwd) as (space, place):
         asked = Query(
@@ -83,7 +86,17 @@ def recall(
             since=day_of(since),
             until=day_of(until),
         )
+        if project:
+            return searching.recall(space.view, asked, k, _known_project(space.view, project), only=True)
         return searching.recall(space.view, asked, k, None if all_projects else place.project)
+
+
+def _known_project(view: MemoryView, given: str) -> str:
+    """Return the project of this space that a name means, in any letter case. Raise if it has nothing of one."""
+    known = view.index.projects()
+    if (name := folded(given.strip())) not in known:
+        raise AgentlifeError("agent.unknown_project", name=clip(given, 60), known=", ".join(known) or "-")
+    return name
 
 
 def pin(engine: Engine, target: str, pinned: bool, *, cwd: Folder) -> Memory:

@@ -28,6 +28,7 @@ from agentlife.memory.view import MemoryView
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.prompt.profile import profile_lines
 from agentlife.prompt.recent_talk import recent_talk_lines
+from agentlife.prompt.work import left_off_lines
 from agentlife.store.records import LoggedExchange
 from agentlife.sync.syncing import Syncing
 from agentlife.sync.wrong_clock import WrongClock
@@ -77,6 +78,7 @@ class Space:
             lines += (
                 self.faults.run(recent_talk_lines, self.view, turn, may_quote=not self.reflector.is_on) or []
             )
+            lines += self.faults.run(left_off_lines, self.view, turn) or []
         for feature in self.features:
             lines += self.faults.run(feature.prompt_lines, turn) or []
         return lines

@@ -41,6 +41,7 @@ class Recall(Struct):
     since: date | None = None
     until: date | None = None
     kind: str = ""
+    project: str = ""
 
 
 class MemoryRead(Struct):
@@ -109,7 +110,14 @@ def _recall(engine: Engine, asked: Recall, caller: Caller) -> str:
         raise AgentlifeError("agent.tool.bad_kind", kinds=", ".join(known))
     k = min(asked.k, _MOST_HITS)
     hits = memories.recall(
-        engine, asked.query, k, cwd=_cwd(caller), since=asked.since, until=asked.until, kinds=kinds
+        engine,
+        asked.query,
+        k,
+        cwd=_cwd(caller),
+        since=asked.since,
+        until=asked.until,
+        kinds=kinds,
+        project=asked.project,
     )
     return _within_limit(engine, [_line(engine, hit, hit.standing, 500) for hit in hits])
 

@@ -42,6 +42,8 @@ class Tool(Generic[Arguments]):
     arguments: type[Arguments]
     run: Callable[[Arguments, Caller], str]
     effect: Effect = "writes"
+    is_personal: bool = False
+    """It is for books, days or feelings, and is not offered at work."""
 
 
 class FeatureContext:

@@ -6,6 +6,8 @@ from agentlife.engine.engine import Engine, Folder
 from agentlife.handles.handle import Handle
 from agentlife.memory.off_record.privacy import COMMAND
 from agentlife.results.home import Privacy
+from agentlife.text.error_lines import start_and_end
+from agentlife.text.strings import well_formed
 
 
 class ConversationHandle(Handle):
@@ -19,6 +21,16 @@ class ConversationHandle(Handle):
             space, keys = self._engine.prompter.confirm(self._session)
             if keys:
                 self._engine.space(space).on_sent(keys)
+
+    def after_failure(self, output: str, *, cwd: Folder = None) -> str:
+        """Return a block for the model's next step if a tool call's error has come up before, and else "".
+
+        Each line is given to a conversation once.
+        """
+        with self._engine.within(cwd) as (space, place):
+            masked = self._home.mask(well_formed(start_and_end(output))).text
+            budget = 0 if place.is_ignored else self._home.settings.prompt.budget
+            return self._engine.prompter.after_failure(space.view, masked, self._session, place, budget)
 
     def compacted(self) -> None:
         """Note that the conversation has lost its earlier blocks, so that the next one carries the essentials again."""

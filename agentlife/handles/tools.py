@@ -25,6 +25,11 @@ class ToolsHandle(Handle):
         self._home.refresh()
         return [_definition(tool) for tool in tool_table(self._engine).values()]
 
+    def left_out(self, cwd: Folder) -> list[str]:
+        """Return the names of the tools that a conversation in this folder is not offered."""
+        is_at_work = self._home.is_at_work(self._home.place(cwd))
+        return [name for name, tool in tool_table(self._engine).items() if is_at_work and tool.is_personal]
+
     def call(
         self, name: str, arguments: object, *, session: str = "", cwd: Folder = None, is_private: bool = False
     ) -> str:

@@ -37,16 +37,17 @@ def only_quotes(record: Record) -> bool:
     return is_derived and not (record.typed or record.author)
 
 
-def recall(view: MemoryView, query: Query, k: int, project: str | None) -> list[Hit]:
+def recall(view: MemoryView, query: Query, k: int, project: str | None, *, only: bool = False) -> list[Hit]:
     """Return the best `k` hits for a query. With `project` None, everything is searched.
 
     A project's memories stay in it. Outside any project, talk from all of them is found.
+    With `only`, what belongs to no project is left out.
     """
     hits: list[Hit] = []
     for match, status in view.search(replace(query, project=project or None, by_cues=True)) if k > 0 else ():
         record = view.full(match.record)
         is_out_of_reach = project == "" and record.is_memory and record.project
-        if is_out_of_reach or (only_quotes(record) and not query.kinds):
+        if is_out_of_reach or (only and not record.project) or (only_quotes(record) and not query.kinds):
             continue
         status = view.status(record) if record is not match.record else status
         why = "; ".join([*_status_notes(view, status), match.why])

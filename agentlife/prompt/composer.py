@@ -16,10 +16,12 @@ from agentlife.prompt.line import Part, PromptLine, TurnContext
 from agentlife.prompt.record_line import record_line
 from agentlife.prompt.relevant import relevant
 from agentlife.prompt.updates import note_told, persona_changes, withdraw_stale
+from agentlife.prompt.work import fix_lines
 from agentlife.results.prompt import Choice, Persona
 from agentlife.search.query import Query
 from agentlife.store.layout import role
 from agentlife.store.records import Record
+from agentlife.text.error_lines import pasted_errors
 
 _NEWEST_INBOX_LINES = 6
 _SURELY_SENT = 3
@@ -73,7 +75,10 @@ class Composer:
             self._lines(replacements, "relevant", "changed"),
             self._lines((r for r in essential["marked"] if r.pinned), "pinned", "pinned"),
             self._lines((r for r in essential["marked"] if not r.pinned), "instructions", "instruction"),
+            fix_lines(self.view, pasted_errors(query.text), self.turn.place.project, self.turn.session),
             islice(memories_matching, _SURELY_SENT),
+            self._lines(essential["handoff"], "handoff", "left_off"),
+            offered_for("handoff"),
             self._lines(essential["vital"], "profile", "vital"),
             (line for line in offered_for("profile") if not self.draft.was_heard(self.view.get(line.key))),
             offered_for("mind"),
@@ -83,7 +88,7 @@ class Composer:
             self._lines(self._best_first(essential["project"], query), "project", "project"),
             (line for line in matching if line.part != "relevant"),
             islice(self._lines(essential["inbox"], "inbox", "inbox"), _NEWEST_INBOX_LINES),
-            (line for line in offered if line.part not in ("now", "profile", "mind")),
+            (line for line in offered if line.part not in ("now", "profile", "mind", "handoff")),
             self._topics(),
             self._lines(essential["known"], "profile", "known"),
         ):

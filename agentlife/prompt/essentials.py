@@ -10,6 +10,7 @@ from agentlife.prompt.line import TurnContext
 from agentlife.store.cache.derived import cached_apart_from_log
 from agentlife.store.layout import CORE, INBOX, project_path
 from agentlife.store.records import Record
+from agentlife.store.stamp import HANDOFF, LESSON
 
 _VITAL, _WORTH_KNOWING = 90, 80
 """The importance of what would do harm if it were missed, and of what fills the rest of a first block."""
@@ -20,7 +21,7 @@ class _Essentials(Struct, frozen=True):
     """Each line has a name that changes with its words."""
 
     groups: dict[str, list[tuple[str, Record]]]
-    """`marked`, `vital`, `core`, `project`, `inbox` and `known`, each with the line that it wants most first."""
+    """Such as `marked`, `vital` and `core`, each with the line that it wants most first."""
     names: set[str]
 
 
@@ -29,12 +30,15 @@ def _essentials(view: MemoryView, project: str) -> _Essentials:
     marked = (r for r in view.marked if r.pinned or r.kind == "instruction")
     reflected = [r for r in view.marked if r.author == "model" and r.kind == "memory" and not r.project]
     reflected.sort(key=lambda r: (r.importance, r.time))
+    in_project = view.store.records(project_path(project)) if project else []
     groups = {
         "marked": sorted(marked, key=lambda r: (r.importance, r.day)),
         "vital": [r for r in reflected if r.importance >= _VITAL],
         "known": [r for r in reflected if _WORTH_KNOWING <= r.importance < _VITAL][-_MOST_KNOWN:],
         "core": view.store.records(CORE),
-        "project": view.store.records(project_path(project)) if project else [],
+        "handoff": [r for r in in_project if r.form == HANDOFF][::-1],
+        # A lesson is long, and of use only when its error comes again.
+        "project": [r for r in in_project if r.form not in (HANDOFF, LESSON)],
         "inbox": view.store.records(INBOX),
     }
     named = {

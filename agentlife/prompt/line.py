@@ -18,6 +18,7 @@ Part = Literal[
     "pinned",
     "core",
     "project",
+    "handoff",
     "relevant",
     "talk",
     "inbox",

@@ -11,9 +11,11 @@ from agentlife.prompt.composer import Composer
 from agentlife.prompt.draft import Draft
 from agentlife.prompt.line import PromptLine, TurnContext
 from agentlife.prompt.persona import build_persona
+from agentlife.prompt.work import fix_lines
 from agentlife.results.prompt import Persona, Prompt
 from agentlife.store.home import Home
 from agentlife.store.records import Place
+from agentlife.text.error_lines import telling_lines
 from agentlife.text.ids import checksum
 
 
@@ -77,6 +79,19 @@ class Prompter:
                 turn.place.space, turn.message[:500], block, keys, changed
             )
         return Prompt(system.persona or "", block, choices)
+
+    def after_failure(self, view: MemoryView, output: str, session: str, place: Place, budget: int) -> str:
+        """Return a block with the fix for a tool call's error, and count it as sent. It is "" if none is known."""
+        file = self.conversations.sent_state(session)
+        draft = Draft(view, file.read(), session, budget)
+        for line in fix_lines(view, telling_lines(output), place.project, session):
+            draft.add(line)
+        block = draft.close()
+        if draft.after == draft.before:
+            return ""
+        with suppress(OSError):
+            file.write(draft.after)
+        return block
 
     def confirm(self, session: str) -> tuple[str, list[str]]:
         """Count the latest block as sent. Return its space, and the keys of its lines."""

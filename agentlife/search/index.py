@@ -11,7 +11,7 @@ from agentlife.search.matches import matches
 from agentlife.search.query import Match, Query
 from agentlife.search.ranking import Ranking
 from agentlife.search.rows import cache
-from agentlife.search.rows.arrays import Array
+from agentlife.search.rows.arrays import Array, distinct
 from agentlife.search.rows.table import RecordTable
 from agentlife.search.signals import Signals
 from agentlife.search.variants import variants
@@ -66,6 +66,11 @@ class Index:
     def having(self, words: str) -> Iterator[Record]:
         """Yield the records that have the rarest term of these words, unranked."""
         return self._current().having(words)
+
+    def projects(self) -> list[str]:
+        """Return the names of the projects that any record belongs to."""
+        table = self._current()
+        return sorted(filter(None, (table.names[n] for n in distinct(table["project"][table["live"]]))))
 
     def save(self) -> None:
         """Compact the index, and write its cache if enough has changed. Call it when nobody is waiting."""

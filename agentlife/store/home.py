@@ -115,6 +115,10 @@ class Home:
             return Place()
         return Places(self._projects, self.settings, self._config.doubtful).find(cwd)
 
+    def is_at_work(self, place: Place) -> bool:
+        """Return whether the agent keeps its own life to itself here: in a project, unless it is a companion."""
+        return bool(place.project) and self.settings.persona.style != "companion"
+
     def share_project(self, place: Place) -> None:
         """Record in the home which repository this project is. Call it after writing something of the project."""
         if place.root and not place.is_ignored and os.path.exists(os.path.join(place.root, ".git")):

@@ -9,6 +9,9 @@ Value = TypeVar("Value")
 
 KEYS_WITH_WORDS = ("was", "under", "raw", "is")
 """The keys whose values may hold the user's words. All others hold ids, dates and numbers."""
+COMMAND, LESSON, HANDOFF = "command", "lesson", "handoff"
+FOUND = (COMMAND, LESSON, HANDOFF, "finding")
+"""The forms of a line that holds what the agent found in its work, and not what the user said."""
 
 
 class _Field(Generic[Value]):
@@ -60,7 +63,7 @@ class StampFields:
     quote = _text("q")
     """Where the words that it rests on stand, as `turn.start.end`."""
     form = _text("as")
-    """A special form of its kind: a diary's `snapshot`, or a forgotten `episode` of talk."""
+    """A special form of its kind: a diary's `snapshot`, a forgotten `episode` of talk, or one of `FOUND`."""
 
     # What a memory says, and how it fades
 

@@ -9,6 +9,7 @@ from agentlife.errors import AgentlifeError
 from agentlife.store import files
 from agentlife.store.layout import TOMBSTONES, log_path, role
 from agentlife.store.markdown import splice
+from agentlife.store.markdown.equal_lines import section_of
 from agentlife.store.markdown.parse import FILE_LIMIT
 from agentlife.store.records import IGNORED, Record
 from agentlife.store.space.pages import SpacePages
@@ -88,7 +89,7 @@ class Store(SpacePages):
         return [found for record in records if (found := stored(record.id))]
 
     def add_latest_first(self, path: str, record: Record, heading: str) -> None:
-        """Add a record to a topic, above the older lines that a model wrote under this heading.
+        """Add a record to a file, above the older lines that a model wrote under this heading.
 
         Without a heading it goes above the file's sections.
         """
@@ -97,7 +98,7 @@ class Store(SpacePages):
         def with_record(text: str) -> str:
             line = splice.line_of(record, path)
             ours = (r for r in self.records(path) if r.author == "model" and r.line == r.end)
-            fellows = (r for r in ours if r.context.partition(" > ")[2].casefold() == heading.casefold())
+            fellows = (r for r in ours if section_of(r).casefold() == heading.casefold())
             if older := next((r for r in fellows if r.time <= record.time), None):
                 return splice.add_above(text, line, older)
             return splice.add(text or f"# {role(path).name}\n\n", [line], heading, above_sections=True)

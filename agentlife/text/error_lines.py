@@ -28,6 +28,11 @@ def error_lines(output: str) -> list[str]:
     return found if len(found) <= _MOST_LINES else [*found[: _MOST_LINES - 1], found[-1]]
 
 
+def pasted_errors(message: str) -> list[str]:
+    """Return the error lines of a message that look like a program's, and not like a person's "it fails"."""
+    return [line for line in error_lines(message) if "\n" in message or ":" in line]
+
+
 def telling_lines(output: str) -> list[str]:
     """Return the error lines of a failed command's output, or else its last line."""
     return error_lines(output) or _lines(output)[-1:]

@@ -69,7 +69,19 @@ def test_a_step_without_a_tool_is_refused(agent):
 
 def test_shortening_a_step_twice_changes_nothing_more(agent):
     rng = random.Random(3)
-    pieces = ["error", "\n", " ", "at ", "<<EOF", "x" * 200, "é", "\ud83d", "失败", "*** Add File: f", "ok"]
+    pieces = [
+        "error",
+        "\n",
+        " ",
+        "at ",
+        "<<EOF",
+        "x" * 200,
+        "é",
+        "\ud83d",
+        "失败",
+        "\n*** Add File: f\n",
+        "ok",
+    ]
     for _ in range(300):
         text = ["".join(rng.choices(pieces, k=rng.randint(0, 12))) for _ in range(2)]
         step = {

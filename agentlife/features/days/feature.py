@@ -138,16 +138,18 @@ class DaysFeature(Feature):
         settings = self.home.settings.life
         status_arguments = StatusWithProbeArguments if settings.reading.enabled else StatusArguments
         tools: list[Tool[Any]] = [
-            Tool("life_status", status_arguments, self._life_status),
-            Tool("life_days", DaysArguments, self._life_days, "reads"),
+            Tool("life_status", status_arguments, self._life_status, is_personal=True),
+            Tool("life_days", DaysArguments, self._life_days, "reads", is_personal=True),
         ]
         if settings.hands.enabled:
             if self.home.host.open_conversation:
-                tools.append(Tool("life_open_detail", OpenDetailArguments, self._open_detail))
+                tools.append(
+                    Tool("life_open_detail", OpenDetailArguments, self._open_detail, is_personal=True)
+                )
             tools += [
-                Tool("room_list", ListFilesArguments, self._list_files, "reads"),
-                Tool("room_read", ReadFileArguments, self._read_file, "reads"),
-                Tool("note_write", NoteWriteArguments, self._note_write, "deletes"),
+                Tool("room_list", ListFilesArguments, self._list_files, "reads", is_personal=True),
+                Tool("room_read", ReadFileArguments, self._read_file, "reads", is_personal=True),
+                Tool("note_write", NoteWriteArguments, self._note_write, "deletes", is_personal=True),
             ]
         if settings.notify.enabled:
             tools.append(Tool("notify", NotifyArguments, self._notify, "goes_online"))

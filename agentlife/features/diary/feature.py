@@ -51,7 +51,11 @@ class DiaryFeature(Feature):
         return {"last_diary": next(iter(self._files.days("public")), None)}
 
     def tools(self) -> list[Tool[Any]]:
-        return [Tool("feel", FeelOrWriteArguments, self._feel)] if self.home.settings.mood.enabled else []
+        return (
+            [Tool("feel", FeelOrWriteArguments, self._feel, is_personal=True)]
+            if self.home.settings.mood.enabled
+            else []
+        )
 
     def _feel(self, asked: FeelOrWriteArguments, caller: Caller) -> str:
         NewTalkCheck(self.view).refuse_repeat(asked.note, caller.session)

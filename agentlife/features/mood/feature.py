@@ -61,8 +61,12 @@ class MoodFeature(Feature):
         if not self.home.settings.mood.enabled:
             return []
         # With a diary, that feature has a `feel` that can also write into it.
-        feel = [] if self.home.settings.diary.enabled else [Tool("feel", FeelArguments, self._feel)]
-        return [Tool("how_i_feel", HowIFeelArguments, self._how_i_feel, "reads"), *feel]
+        feel = (
+            []
+            if self.home.settings.diary.enabled
+            else [Tool("feel", FeelArguments, self._feel, is_personal=True)]
+        )
+        return [Tool("how_i_feel", HowIFeelArguments, self._how_i_feel, "reads", is_personal=True), *feel]
 
     def _how_i_feel(self, _: HowIFeelArguments, caller: Caller) -> str:
         say = self.home.language.say

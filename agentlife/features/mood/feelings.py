@@ -115,7 +115,7 @@ class Feelings:
             return []
         say = self.home.language.say
         lines = []
-        if turn.opening:
+        if turn.opening and not self.home.is_at_work(turn.place):
             text = say("mood.closeness", word=self._word("closeness", state))
             lines.append(PromptLine("closeness", "now", text, "mood.why.closeness"))
         if (band := formulas.band("mood", state.mood)) in formulas.BANDS_WITH_TONE:

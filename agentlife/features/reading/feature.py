@@ -70,11 +70,13 @@ class ReadingFeature(Feature):
         if not settings.hands.enabled:
             return []
         if not settings.reading.enabled:
-            return [Tool("book_next", BookNextArguments, self._book_next)]
+            return [Tool("book_next", BookNextArguments, self._book_next, is_personal=True)]
         return [
-            Tool("book_next", BookNextArguments, self._book_next, "goes_online"),
-            Tool("lookup", LookupArguments, self._look_up, "goes_online"),
-            Tool("plugin_search", PluginSearchArguments, self._search_plugins, "goes_online"),
+            Tool("book_next", BookNextArguments, self._book_next, "goes_online", is_personal=True),
+            Tool("lookup", LookupArguments, self._look_up, "goes_online", is_personal=True),
+            Tool(
+                "plugin_search", PluginSearchArguments, self._search_plugins, "goes_online", is_personal=True
+            ),
         ]
 
     def _book_next(self, asked: BookNextArguments, _: Caller) -> str:

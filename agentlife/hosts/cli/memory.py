@@ -70,6 +70,7 @@ def remember(run: Run, text: tuple[str, ...], to: str, pin: bool) -> None:
     type=click.Choice([k for k in get_args(Kind) if k not in ("dream", *BOOKKEEPING)]),
 )
 @click.option("--all-projects", is_flag=True, help="Search other projects too.")
+@click.option("--project", default="", metavar="NAME", help="Search only this project, from anywhere.")
 @with_run()
 def recall(
     run: Run,
@@ -79,6 +80,7 @@ def recall(
     until: str | None,
     kinds: tuple[Kind, ...],
     all_projects: bool,
+    project: str,
 ) -> None:
     """Search memories and past talk."""
     # A command has no later moment at which vectors could be ready.
@@ -91,6 +93,7 @@ def recall(
         until=days(run, until)[1] if until else None,
         kinds=kinds,
         all_projects=all_projects,
+        project=project,
     )
 
     def lines(hit: Hit) -> str:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from agentlife import Agent, AgentlifeError
-from agentlife.hosting import read_file
+from agentlife.hosting import Step, read_file
 from agentlife.hosts.dsh_install.layout import queue_folder
 
 
@@ -27,7 +27,9 @@ class QueuedExchange(QueuedEvent, tag="exchange"):
     time: datetime
     user: str
     reply: str
-    tools: list[str]
+    tools: list[str] = []
+    """From a plugin that is still running from before an upgrade."""
+    steps: list[Step] = []
 
 
 class Compaction(QueuedEvent, tag="compaction"):
@@ -43,6 +45,7 @@ def observe(agent: Agent, exchange: QueuedExchange) -> None:
         source=f"dsh:{exchange.session}:{exchange.message}",
         at=exchange.time.astimezone(),
         tools=exchange.tools,
+        steps=exchange.steps,
     )
 
 

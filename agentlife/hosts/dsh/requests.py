@@ -52,6 +52,7 @@ class Requests:
             "begin": self._begin,
             "prompt": self._prompt,
             "confirm": _confirm,
+            "failure": _after_failure,
             "private": _expect_reply,
             "drain": self._drain,
             "tool": _tool,
@@ -76,7 +77,13 @@ class Requests:
                 ],
             )
         companion = settings.persona.style == "companion"
-        return {"persona": persona, "companion": companion, "tools": self._definitions[1]}
+        left_out = agent.tools.left_out(asked.cwd)
+        return {
+            "persona": persona,
+            "companion": companion,
+            "tools": self._definitions[1],
+            "left_out": left_out,
+        }
 
     def _prompt(self, agent: Agent, asked: Asked) -> str:
         self._queue.drain(agent)
@@ -96,6 +103,10 @@ class Requests:
 def _confirm(agent: Agent, asked: Asked) -> None:
     agent.conversation(asked.session).confirm()
     write_file(layout.turn_file(), msgspec.json.encode(agent.home.now()), durable=False)
+
+
+def _after_failure(agent: Agent, asked: Asked) -> str:
+    return agent.conversation(asked.session).after_failure(asked.text, cwd=asked.cwd)
 
 
 def _expect_reply(agent: Agent, asked: Asked) -> bool:

@@ -22,7 +22,7 @@ from agentlife.hosts.ticker import INTERVAL, Ticker
 QUIET_SECONDS = 1
 """Background work waits for a pause this long, so that turns in quick succession do not wait for it."""
 LEAVING_SECONDS = 30
-IN_ORDER = {"prompt", "confirm", "private", "drain"}
+IN_ORDER = {"prompt", "confirm", "failure", "private", "drain"}
 """These run one after the other. Every other request gets a thread, and may take long."""
 
 

@@ -101,6 +101,7 @@ def why_lasting(full: Record, record: Record, page: Page, language: Language) ->
         return "important"
     if record.kind == "memory" and (
         record.claims.partition("=")[0].rstrip("!") not in _PASSING_CLAIMS
+        or (record.project and record.author == "model")  # A vague command or decision is of no use.
         or record.overrules  # Once it had faded away, the line that it outranks would hold again.
         or word_pattern(language, "fading.vital").found_in(full.text)
     ):

@@ -156,7 +156,7 @@ class FilingBatch:
             .stamped(**stamp)
         )
         new = replace(new, pinned=any(old.pinned for old in replaced))
-        if role(path).area == "topics":
+        if role(path).area in ("topics", "projects"):
             self._headings[new.id] = heading
         # They go first, so that the new line is not taken for a duplicate of one of them.
         self._replaced |= {old.id: new for old in replaced if not old.is_by_person}
@@ -197,6 +197,12 @@ class FilingBatch:
                 continue
             if record.id in self._headings:
                 store.add_latest_first(record.path, record, self._headings[record.id])
+            elif record.project and any(
+                r.author == "model" and r.context for r in store.records(record.path)
+            ):
+                store.add_latest_first(
+                    record.path, record, ""
+                )  # At the end it would stand under the last heading.
             else:
                 added[record.path].append(record)
         for path, records in added.items():

@@ -13,18 +13,20 @@ from agentlife.memory.learn.filing import FilingBatch
 from agentlife.memory.reflect.checks import (
     Evidence,
     Refused,
+    check_command,
     check_text,
     evidence_for,
     targets_of,
     with_checked_text,
 )
 from agentlife.memory.reflect.cues import write_cues
-from agentlife.memory.reflect.lines import day_in, finding_of, place_of, project_of
+from agentlife.memory.reflect.lines import day_in, finding_of, form_of, found_line, place_of, project_of
 from agentlife.memory.reflect.operations import Operation
 from agentlife.memory.reflect.request import Request, needs_successor
 from agentlife.memory.reflect.stretches import Stretch, time_of
 from agentlife.store.layout import REFLECTED
 from agentlife.store.records import Record
+from agentlife.store.stamp import COMMAND
 from agentlife.store.store import Store
 from agentlife.text.ids import derived_id, text_id
 
@@ -147,13 +149,22 @@ class Changes:
         """Add a line, in place of those that the operation names."""
         request = self._request
         targets = self._targets(operation) if operation.op != "add" else []
-        evidence = with_checked_text(operation.text, self._evidence(operation), targets, request)
-        self._unless_forgotten(evidence)
-        turn = evidence.turns[-1]
-        project = project_of(operation, targets, request.project)
-        # One project's exception must not end what holds everywhere else.
-        targets = [old for old in targets if old.project or not project or request.was_learned_here(old)]
-        finding = finding_of(operation, targets, turn.day)
+        form = form_of(operation, targets, request.project)
+        evidence = with_checked_text(
+            operation.text, self._evidence(operation, users_own=not form), targets, request
+        )
+        turn = self._unless_forgotten(evidence).turns[-1]
+        if form:
+            if form == COMMAND:
+                check_command(operation.text, evidence, request)
+            # What the agent found never takes the place of what the user said.
+            project, targets = request.project, [old for old in targets if old.form and not old.typed]
+            finding = found_line(operation, form, turn.day, self.view.home.language)
+        else:
+            project = project_of(operation, targets, request.project)
+            # One project's exception must not end what holds everywhere else.
+            targets = [old for old in targets if old.project or not project or request.was_learned_here(old)]
+            finding = finding_of(operation, targets, turn.day)
         if finding.importance < self.view.home.settings.learning.threshold and not targets:
             return
         if self._was_forgotten_since(finding.text, turn):
@@ -171,6 +182,7 @@ class Changes:
             replaced=replaced,
             sources=list(dict.fromkeys([*merged, *(turn.id for turn in evidence.turns)]))[-_MOST_SOURCES:],
             quote=evidence.quote,
+            form=form,
         )
         if newer and not self.view.get(memory.id):  # Old talk that is read late only adds to the history.
             self._batch.add_corrections({memory.id: newer})
@@ -179,7 +191,7 @@ class Changes:
             self._reflection.changed.append(memory.id)
         self._reflection.changed += [old.id for old in replaced if not old.is_by_person]
         self._cues += [(memory, operation.cues)] if operation.cues else []
-        if finding.due:
+        if finding.due and not form:
             self._plans[turn.id] = memory
 
     def _was_forgotten_since(self, text: str, turn: Record) -> bool:
@@ -191,8 +203,9 @@ class Changes:
 
     def _retire(self, operation: Operation) -> None:
         """Send lines to the archive, with nothing in their place."""
-        evidence, last = self._evidence(operation), self._request.stretch.last
-        for old in self._targets(operation):
+        targets, last = self._targets(operation), self._request.stretch.last
+        evidence = self._evidence(operation, users_own=not all(old.form for old in targets))
+        for old in targets:
             if needs_successor(old):
                 raise Refused
             if not self._batch.is_newer(old, last):
@@ -202,8 +215,9 @@ class Changes:
 
     def _confirm(self, operation: Operation) -> None:
         """Count another mention of lines that still hold, and tie the turns to them."""
-        turns = self._evidence(operation).turns
-        for memory in self._targets(operation):
+        targets = self._targets(operation)
+        turns = self._evidence(operation, users_own=not all(memory.form for memory in targets)).turns
+        for memory in targets:
             sources = list(dict.fromkeys([*memory.sources, *(turn.id for turn in turns)]))
             if not self._request.was_learned_here(memory):
                 self._batch.restate(memory, turns[-1].day, sources[:1] + sources[1:][1 - _MOST_SOURCES :])

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from agentlife.memory.reflect.operations import Operation
 from agentlife.memory.reflect.request import Request
 from agentlife.memory.reflect.stretches import time_of
+from agentlife.memory.talk.steps import WORKED
 from agentlife.store.records import Record
 from agentlife.text.dates import find_dates, read_number
 from agentlife.text.language import Language
-from agentlife.text.strings import fold, split_scripts
+from agentlife.text.strings import fold, one_line, split_scripts
 
-_LONGEST_TEXT = 400
+_LONGEST_TEXT = 600
 _CLOSE_ENOUGH = 80
 """How like the real words a quotation must be, from 0 to 100. Models mend spelling and punctuation as they copy."""
 _NAME_START = 4
@@ -48,7 +49,8 @@ def evidence_for(operation: Operation, request: Request, *, users_own: bool = Tr
     if not found:
         raise Refused
     _, start, end, quoted = max(found, key=lambda place: place[0])
-    sources = [exchange[0] for exchange in cited] + [quoted]
+    holding = (exchange for exchange in searched if quoted in exchange)
+    sources = [exchange[0] for exchange in (*cited, *holding)] + [quoted]
     return Evidence(_in_order(sources), f"{quoted.id}.{start}.{end}")
 
 
@@ -103,6 +105,17 @@ def with_checked_text(text: str, evidence: Evidence, replaced: list[Record], req
                 raise Refused
             turns.append(naming)
     return Evidence(_in_order(turns), evidence.quote)
+
+
+def check_command(text: str, evidence: Evidence, request: Request) -> None:
+    """Refuse a command that was neither seen to work in the cited exchanges, nor named there in a reply."""
+    cited = [r for exchange in request.exchanges.values() if exchange[0] in evidence.turns for r in exchange]
+    worked = [
+        line for r in cited if r.kind == "action" for line in r.text.splitlines() if line.startswith(WORKED)
+    ]
+    seen = one_line(" ".join([*worked, *(r.text for r in cited if r.speaker == "assistant")]))
+    if not any(command in seen for command in re.findall("`([^`]+)`", text)):
+        raise Refused
 
 
 def _without_dates(text: str, request: Request) -> str:

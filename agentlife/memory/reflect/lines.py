@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
+from datetime import date, timedelta
 
 from agentlife.memory.reflect.operations import Operation
 from agentlife.memory.rules.findings import Claim, Finding
 from agentlife.memory.view import MemoryView
 from agentlife.store.layout import CORE, INBOX, is_read, project_path, role, topic_path
+from agentlife.store.markdown.equal_lines import section_of
 from agentlife.store.records import Record
+from agentlife.store.stamp import FOUND, HANDOFF
 from agentlife.system.clock import find_day
+from agentlife.text.language import Language
 from agentlife.text.strings import fold
 
 _IMPORTANCE = (45, 55, 70, 80, 90)
@@ -18,6 +22,9 @@ _USUAL_GRADE = 3
 _PROFILE_KEYS = frozenset(
     {"name", "city", "hometown", "job", "age", "birthday", "allergy", "pet", "person", "likes", "dislikes"}
 )
+_HANDOFF_LASTS = timedelta(days=60)
+_DATED_START = re.compile(r"^\D{0,12}\d{4}-\d\d-\d\d\D{0,4}[:：] ?")
+"""The start that a found line is given here, and that a model copies when it updates one."""
 _TOPIC = re.compile(r"[^\W\d_][\w -]{0,23}")
 _HEADING = re.compile(r"[^\W_][\w '’.·()（）-]{0,39}")
 
@@ -30,7 +37,7 @@ def day_in(written: str, not_before: str) -> str:
 
 def finding_of(operation: Operation, replaced: list[Record], day: str) -> Finding:
     """Return the line that an operation asks for. What it leaves out is as in the lines that it replaces."""
-    is_instruction = operation.kind == "instruction" or (
+    is_instruction = operation.kind in ("instruction", "convention") or (
         not operation.kind and any(old.kind == "instruction" for old in replaced)
     )
     due, text = day_in(operation.until, day), operation.text
@@ -52,6 +59,20 @@ def finding_of(operation: Operation, replaced: list[Record], day: str) -> Findin
     )
 
 
+def form_of(operation: Operation, replaced: list[Record], project: str) -> str:
+    """Return which sort of thing the agent found, or "" if the line is to rest on the user's words."""
+    form = operation.kind or next((old.form for old in replaced), "")
+    return form if project and form in FOUND else ""
+
+
+def found_line(operation: Operation, form: str, day: str, language: Language) -> Finding:
+    """Return the line for something that the agent found. It says so, with the day, and is never an order."""
+    wording = "reflection.left_off" if form == HANDOFF else "reflection.found"
+    text = language.say(wording, day=day, text=_DATED_START.sub("", operation.text))
+    due = str(date.fromisoformat(day) + _HANDOFF_LASTS) if form == HANDOFF else ""
+    return Finding(text, due=due, importance=_IMPORTANCE[_USUAL_GRADE - 1])
+
+
 def project_of(operation: Operation, replaced: list[Record], project: str) -> str:
     """Return the project that an operation's line belongs to. In doubt, what is said in a project stays there."""
     if operation.scope:
@@ -64,19 +85,17 @@ def place_of(
 ) -> tuple[str, str]:
     """Return the file and the heading for a line. All that is known of one subject gathers in one place."""
     if project:
-        return project_path(project), ""
+        headings = view.home.language.get("reflection.headings")
+        kind = "convention" if finding.kind == "instruction" else operation.kind
+        earlier = next((section_of(old) for old in replaced if old.project and old.author == "model"), "")
+        return project_path(project), headings.get(kind, earlier)
     if finding.kind == "instruction":
         return CORE, ""
     subject = operation.subject if _HEADING.fullmatch(operation.subject) else ""
     filed = [r for r in view.marked if r.author == "model" and role(r.path).area == "topics"]
-    fellows = [r for r in filed if subject and fold(subject_of(r)) == fold(subject)]
+    fellows = [r for r in filed if subject and fold(section_of(r)) == fold(subject)]
     fellows += [r for r in replaced if r in filed and not subject]
     if fellows:
-        return fellows[0].path, subject_of(fellows[0])
+        return fellows[0].path, section_of(fellows[0])
     path = topic_path(operation.topic.lower())
     return (path, subject) if _TOPIC.fullmatch(operation.topic) and is_read(path) else (INBOX, "")
-
-
-def subject_of(memory: Record) -> str:
-    """Return the heading that a line stands under in its topic."""
-    return memory.context.partition(" > ")[2].partition(" > ")[0]

@@ -16,7 +16,7 @@ from agentlife.memory.reflect.stretches import Stretch, excerpt, unread_by_day
 from agentlife.memory.reflect.waiting import ReflectionState, WaitingTalk
 from agentlife.memory.view import MemoryView
 from agentlife.results.home import ReflectionCost
-from agentlife.store.records import LoggedExchange
+from agentlife.store.records import LoggedExchange, Place
 from agentlife.system.file_lock import file_lock
 from agentlife.system.folders import make_private
 from agentlife.system.host import Answer
@@ -50,6 +50,11 @@ class Reflector:
         if turn and self.is_on and turn.day not in self._waiting.state.days:
             with self._waiting.changing_state() as state:
                 state.days.add(turn.day)
+
+    def note_folder(self, place: Place) -> None:
+        if place.project and self.is_on and self._waiting.state.folders.get(place.project) != place.root:
+            with self._waiting.changing_state() as state:
+                state.folders[place.project] = place.root
 
     def read_past_later(self, since: str) -> None:
         """Have the ticks of a process that has a model read the past talk."""
@@ -110,11 +115,11 @@ class Reflector:
         return self._read(failing) if failing else None
 
     def _read(self, stretch: Stretch) -> Reflection | None:
-        request = Request(self.view, stretch)
+        request = Request(self.view, stretch, self._waiting.state.folders.get(stretch.first.project, ""))
         if not request.messages:  # It is forgotten, or only the agent spoke.
             mark_as_read(self.store, stretch, [])
             return Reflection(stretch, turns_read=len(stretch.turns))
-        system, text = system_prompt(self.home.language), request.text()
+        system, text = system_prompt(self.home.language, in_project=bool(request.project)), request.text()
         answer = self._models.answer("learn", system, text, max_tokens=_ANSWER_TOKENS, may_be_cut=True)
         with self._waiting.changing_state() as state:
             state.failures[stretch.first.id] = (

@@ -3,38 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import TypeVar
 
 from agentlife.memory.reflect.stretches import Exchange, Stretch, excerpt
 from agentlife.memory.related import related_memories
+from agentlife.memory.talk.exchange import trace_for
 from agentlife.memory.view import MemoryView
 from agentlife.search.query import Query
 from agentlife.store.layout import CORE, INBOX, project_path, role
 from agentlife.store.markdown.equal_lines import heading_of
+from agentlife.store.markdown.prose import find_ignoring_case
 from agentlife.store.records import Record
+from agentlife.store.stamp import HANDOFF
 from agentlife.text.language import Language
 from agentlife.text.strings import clip, one_line
 
 Item = TypeVar("Item")
 KNOWN_BUDGET = 5000
 """Characters of memory in one request, however large the home is."""
-_LONGEST_LINE = 300
+_LONGEST_LINE, _LONGEST_AGENTS_FILE = 600, 4000
 _HITS_PER_MESSAGE = 8
 _MOST_FOLLOW_UPS, _MOST_TOPICS = 12, 24
 _SHORT_ID = 6
 
 
-def system_prompt(language: Language) -> str:
+def system_prompt(language: Language, *, in_project: bool = False) -> str:
     """Return the start of every request. It never changes, so that a provider can cache it."""
-    return language.say("reflection.prompt", cues=language.say("reflection.about_cues"))
+    general = language.say("reflection.prompt", cues=language.say("reflection.about_cues"))
+    return general + language.say("reflection.project_prompt") if in_project else general
 
 
 class Request:
     """The text of one call, with the tables by which the numbers and ids in its answer are looked up."""
 
-    def __init__(self, view: MemoryView, stretch: Stretch) -> None:
+    def __init__(self, view: MemoryView, stretch: Stretch, folder: str = "") -> None:
+        """`folder` is where the stretch's project lies on this machine, if that is known."""
+        self._folder = folder
         self.view, self.stretch, self.project = view, stretch, stretch.first.project
         self._say = view.home.language.say
         earlier, unread = self._visible(stretch.earlier), self._visible(stretch.exchanges)
@@ -42,7 +50,7 @@ class Request:
         self.exchanges = dict(enumerate(earlier + unread, 1))
         self.turns = [turn for exchange in unread for turn in exchange]
         """The unread turns that are shown."""
-        self.messages = [turn for turn in self.turns if turn.speaker != "assistant"]
+        self.messages = [turn for turn in self.turns if turn.speaker not in ("assistant", "")]
         self._learned_in = {
             memory.id: number
             for number, exchange in self.exchanges.items()
@@ -66,10 +74,11 @@ class Request:
         day = date.fromisoformat(self.stretch.first.day)
         weekday = self.view.home.language.nth("prompt.weekdays", day.weekday())
         talk = {
-            number: [f"[{number}] {one_line(turn.speaker)}: {excerpt(turn)}" for turn in exchange]
+            number: [f"[{number}] {one_line(turn.label)}: {excerpt(turn)}" for turn in exchange]
             for number, exchange in self.exchanges.items()
         }
         parts = {
+            "agents_file": self._agents_file(),
             "memories": list(self._memory_lines()),
             "follow_ups": [f"{name} {clip(r.text, _LONGEST_LINE)}" for name, r in self.follow_ups.items()],
             "earlier": [line for n in talk if n < self._first_unread for line in talk[n]],
@@ -84,8 +93,23 @@ class Request:
         return "\n\n".join(map("\n".join, [head, *titled]))
 
     def _visible(self, exchanges: list[Exchange]) -> list[Exchange]:
-        kept = ([t for t in exchange if self.view.status(t) != "forgotten"] for exchange in exchanges)
-        return list(filter(None, kept))
+        """Return the exchanges without what is forgotten and, in a project, with their traces."""
+        visible = []
+        for first, *replies in exchanges:
+            trace = trace_for(self.view.store, first) if self.project else None
+            records = [first, *([trace] if trace and excerpt(trace) else []), *replies]
+            visible.append([record for record in records if self.view.status(record) != "forgotten"])
+        return list(filter(None, visible))
+
+    def _agents_file(self) -> list[str]:
+        """Return the start of the repository's `AGENTS.md` as one line. What that says need not be kept again."""
+        root = Path(self._folder)
+        path = find_ignoring_case(root, "AGENTS.md") if self._folder else None
+        # A cloned repository could otherwise send any file of the user's to the model.
+        if path and path.resolve().is_relative_to(root.resolve()) and path.is_file():
+            with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+                return [one_line(file.read(_LONGEST_AGENTS_FILE))]
+        return []
 
     def _in_scope(self, records: Iterable[Record]) -> Iterator[Record]:
         return (r for r in records if r.project in ("", self.project) and self.view.status(r) == "current")
@@ -98,6 +122,7 @@ class Request:
         """
         view, now = self.view, self.view.home.now()
         yield from filter(None, map(view.get, self._learned_in))
+        yield from (r for r in view.store.records(project_path(self.project)) if r.form == HANDOFF)
         by_message = (related_memories(view, Query(t.text, now, project=self.project)) for t in self.messages)
         matches = (
             related.memory for related in _in_turns(*(found[:_HITS_PER_MESSAGE] for found in by_message))
@@ -137,8 +162,8 @@ class Request:
             place = self._say(
                 "reflection.request.this_project" if memory.project else "reflection.request.user"
             )
-            if memory.author == "model" or heading_of(memory):
-                place = memory.context or place
+            if memory.context and (memory.author == "model" or heading_of(memory)):
+                place = f"{place} > {memory.context}" if memory.project else memory.context
             if place != above:
                 yield f"# {clip(above := place, _LONGEST_LINE)}"
             yield self._line(name, memory)

@@ -15,7 +15,7 @@ from agentlife.text.strings import one_line
 
 DOZEN = 12
 _MOST_CHARACTERS = 16_000
-_LONGEST_MESSAGE, _LONGEST_REPLY = 3000, 500
+_LONGEST_MESSAGE, _LONGEST_REPLY, _LONGEST_AT_WORK = 3000, 500, 1200
 _EARLIER = 2
 """How many exchanges before a stretch are shown with it, so that "she" and "that" can be understood."""
 
@@ -49,9 +49,16 @@ def time_of(turn: Record) -> datetime:
 
 def excerpt(turn: Record) -> str:
     """Return what the model is shown of a turn: one line, without the middle if it is long."""
-    text = one_line(turn.text)
-    half = (_LONGEST_REPLY if turn.speaker == "assistant" else _LONGEST_MESSAGE) // 2
-    return text if len(text) <= 2 * half else f"{text[:half]} […] {text[-half:]}"
+    if turn.kind == "action":  # A trace. Its first line only names the tools.
+        return _without_middle(" ; ".join(turn.text.splitlines()[1:]), 2 * _LONGEST_AT_WORK)
+    longest_reply = _LONGEST_AT_WORK if turn.project else _LONGEST_REPLY
+    return _without_middle(
+        one_line(turn.text), longest_reply if turn.speaker == "assistant" else _LONGEST_MESSAGE
+    )
+
+
+def _without_middle(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]} […] {text[-length // 2 :]}"
 
 
 def unread_by_day(view: MemoryView) -> dict[str, int]:

@@ -33,6 +33,8 @@ class ReflectionState(Struct):
     """By the first turn of a stretch."""
     held_back: dict[str, datetime] = {}
     """The memories that one answer would have retired, and when."""
+    folders: dict[str, str] = {}
+    """Where each project was last worked on."""
     messages: int = 0
     tokens: int = 0
     refused: int = 0

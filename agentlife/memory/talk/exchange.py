@@ -56,3 +56,8 @@ def log_exchange(store: Store, new: NewExchange, learned: list[Record]) -> Logge
     records = new.user and with_memories(new.user, learned), new.tools, new.reply
     logged = {record.speaker: record for record in store.log(list(filter(None, records)))}
     return LoggedExchange(logged.get("user"), logged.get("assistant"), learned)
+
+
+def trace_for(store: Store, first: Record) -> Record | None:
+    """Return the trace of tool calls of the exchange that begins with this turn, if it has one."""
+    return next((record for record in store.citing(first.id) if record.action == "tools"), None)

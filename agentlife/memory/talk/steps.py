@@ -1,10 +1,8 @@
 """The short trace of a turn's tool calls: commands and how they went, and the files that were changed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from agentlife.errors import AgentlifeError
 from agentlife.text.error_lines import start_and_end, telling_lines
@@ -29,9 +27,9 @@ class Step(TypedDict):
     """One tool call. `input` is a command, a path, or the tool's arguments."""
 
     tool: str
-    input: NotRequired[object]
+    input: NotRequired[Any]
     ok: NotRequired[bool]
-    output: NotRequired[object]
+    output: NotRequired[Any]
 
 
 def short_step(step: Step, mask: Callable[[str], str]) -> Step:

@@ -30,6 +30,12 @@ def heading_of(record: Record) -> str:
     return record.context.partition(" > ")[0] if in_topic else ""
 
 
+def section_of(record: Record) -> str:
+    """Return the headings and items that a line stands under, without its topic's title."""
+    in_topic = role(record.archived_from or record.path).area == "topics"
+    return record.context.partition(" > ")[2] if in_topic else record.context
+
+
 def suffixed_key(record: Record) -> str:
     """Return the key that the record has while an equal line stands under another heading."""
     return f"{without_suffix(record.key)}-{checksum(heading_of(record).casefold())}"

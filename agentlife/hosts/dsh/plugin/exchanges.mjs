@@ -1,6 +1,6 @@
 // Queues what the human and the model said, without anything injected, and each compaction.
 import { enqueue, guarded } from './local.mjs'
-import { caller, isHuman, isSubagent, textOf } from './messages.mjs'
+import { caller, inputOf, isHuman, isSubagent, outcomeOf, textOf } from './messages.mjs'
 
 const LIMIT_MS = 60_000
 
@@ -24,7 +24,7 @@ export function captureExchanges(ctx, worker) {
 
   function begin(session, message, user) {
     close(session)
-    const exchange = { message: message.id, time: new Date(), user, replies: [], calls: new Map(), tools: [] }
+    const exchange = { message: message.id, time: new Date(), user, replies: [], calls: new Map(), steps: [] }
     open.set(session, exchange)
     // Without an answer it is queued like any other, and the worker sorts it out later.
     worker.call('private', { session: session.id, text: user }, LIMIT_MS).then(
@@ -43,11 +43,10 @@ export function captureExchanges(ctx, worker) {
       const exchange = open.get(session)
       if (type === 'user/message' && isHuman(data)) begin(session, data, textOf(data))
       else if (type === 'assistant/message') exchange.replies.push(textOf(data.message))
-      else if (type === 'tool/call') exchange?.calls.set(data.callId, data.name)
+      else if (type === 'tool/call') exchange?.calls.set(data.callId, { tool: data.name, input: inputOf(data) })
       else if (type === 'tool/result' && exchange) {
-        // DSH 0.1 keeps the outcome in the message's first block.
-        const { toolCallId, isError } = data.message.toolCallId ? data.message : data.message.content[0]
-        if (!isError && exchange.calls.has(toolCallId)) exchange.tools.push(exchange.calls.get(toolCallId))
+        const { callId, ...outcome } = outcomeOf(data.message)
+        if (exchange.calls.has(callId)) exchange.steps.push({ ...exchange.calls.get(callId), ...outcome })
       } else if (type === 'compaction/summary') queue(session, { type: 'compaction' })
       else if (type === 'turn/end') close(session)
     }),

@@ -13,6 +13,7 @@ export class Turn {
   #failed = false
   #beginning
   #prepared
+  #fixes = []
 
   constructor(worker, session, waitMs) {
     this.#worker = worker
@@ -43,6 +44,18 @@ export class Turn {
     const { asked } = this.#prepared
     this.discard()
     return this.#wait(asked)
+  }
+
+  /** Asks at once whether a tool call's error is known, so that the answer is there for the next step. */
+  failed(output) {
+    this.#fixes.push(this.#ask('failure', { text: output }))
+  }
+
+  /** The blocks for the errors since the last step. */
+  async fixes() {
+    const blocks = []
+    for (const asked of this.#fixes.splice(0)) blocks.push(await this.#wait(asked))
+    return blocks.filter(Boolean)
   }
 
   #ask(method, params) {

@@ -1,6 +1,6 @@
 // The prompt hook: the persona in the system prompt, and one block before the human's message.
 import { guarded } from './local.mjs'
-import { isHuman, isSubagent, pluginMessage, textOf } from './messages.mjs'
+import { isHuman, isSubagent, outcomeOf, pluginMessage, textOf } from './messages.mjs'
 import { Turn } from './turn.mjs'
 
 const introducesCoder = ({ name, text }) => name === 'deployment:persona-prefix' && /coding agent/.test(text)
@@ -28,10 +28,10 @@ export function hookTurns(ctx, worker, tools, waitMs) {
       // DSH listed the tools before it called this hook.
       if (tools.version !== version) offered = (await ctx.systemPrompt.assemble(context)).tools
     }
-    const { persona = '', companion } = personas.get(session) ?? {}
+    const { persona = '', companion, left_out: leftOut = [] } = personas.get(session) ?? {}
     return {
       ...assembly,
-      tools: offered,
+      tools: offered.filter(({ name }) => !(leftOut.includes(name) && tools.has(name))),
       sections: assembly.sections.filter((section) => !(companion && introducesCoder(section))),
       variables: { ...assembly.variables, agentlife_persona: persona },
     }
@@ -43,9 +43,12 @@ export function hookTurns(ctx, worker, tools, waitMs) {
   )
 
   ctx.on('agent/pre-step', async ({ agent: { session } }, next) => {
-    const decision = await next()
+    let decision = await next()
     const turn = turns.get(session)
-    const humans = turn && decision.kind === 'enter' ? decision.messages.filter(isHuman) : []
+    if (!turn || decision.kind !== 'enter') return decision
+    const fixes = (await turn.fixes()).map((block) => pluginMessage(block, session))
+    if (fixes.length) decision = { ...decision, messages: [...fixes, ...decision.messages] }
+    const humans = decision.messages.filter(isHuman)
     if (!humans.length) return decision
     const block = await turn.block(humans.map(textOf).join('\n'))
     if (typeof block !== 'string') return decision
@@ -58,13 +61,17 @@ export function hookTurns(ctx, worker, tools, waitMs) {
 
   ctx.on(
     'session/event',
-    guarded((session, { type, data }) => {
+    guarded((session, { type, data, surfaceOp }) => {
       if (isSubagent(session)) return
       const turn = turns.get(session)
       if (type === 'turn/start') turns.set(session, new Turn(worker, session, waitMs))
       else if (type === 'compaction/summary') turn?.discard()
       else if (type === 'user/message' && data.id === turn?.awaited) worker.notify('confirm', { session: session.id })
       else if (type === 'turn/end') turns.delete(session)
+      else if (type === 'tool/result' && (surfaceOp ?? 'append') === 'append') {
+        const { ok, output } = outcomeOf(data.message)
+        if (!ok) turn?.failed(output)
+      }
     }),
   )
 }

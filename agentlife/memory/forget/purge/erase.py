@@ -18,7 +18,7 @@ from agentlife.store.layout import role
 from agentlife.store.local_files import JsonFile
 from agentlife.store.markdown import splice
 from agentlife.store.markdown.cuts import take_out
-from agentlife.store.markdown.equal_lines import is_unstamped, without_suffix
+from agentlife.store.markdown.equal_lines import is_unstamped, section_of, without_suffix
 from agentlife.store.markdown.parse import parse
 from agentlife.store.records import Record
 from agentlife.store.stamp import Stamp
@@ -106,8 +106,7 @@ def erase(view: MemoryView, wanted: Iterable[str]) -> None:
     copies = [record for record_id in ids for record in store.find(record_id)]
     for copy in copies:
         if copy.author == "model" and copy.archived_from in store.pages:  # It wrote the heading too.
-            heading = copy.archived_under.partition(" > ")[2]
-            store.edit(copy.archived_from, partial(splice.without_empty_section, heading=heading))
+            store.edit(copy.archived_from, partial(splice.without_empty_section, heading=section_of(copy)))
     for path in sorted({record.path for record in copies}):
         store.edit(path, partial(_without, view, path, ids))
         if role(path).kind == "reading" and not store.records(path):
