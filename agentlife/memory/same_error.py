@@ -10,21 +10,33 @@ from agentlife.memory.reflect.stretches import Exchange, conversations_on, time_
 from agentlife.memory.talk.exchange import trace_for
 from agentlife.memory.view import MemoryView
 from agentlife.search.query import Query
-from agentlife.search.terms import content_terms
+from agentlife.search.terms import content_terms, cue_pattern
 from agentlife.store.records import Kind, Record
-from agentlife.text.error_lines import SIGNS_OF_ERROR, error_lines
+from agentlife.text.error_lines import error_lines
 from agentlife.text.language import Language
+from agentlife.text.strings import fold
 
 # A path, or a word with a digit in it that is no code such as TS2345.
 _CHANGING = re.compile(r"[!-~]*[/\\][!-~]*|\b(?![A-Z]{1,3}\d{3,5}\b)[\w.-]*\d[\w.-]*", re.ASCII)
 _SAME_SHARE = 0.8
-_CANDIDATES, _MOST_ATTEMPTS = 20, 8
+_CANDIDATES, _MOST_ATTEMPTS, _START_OF_MESSAGE = 20, 8, 60
 
 
 def signatures(lines: list[str], language: Language) -> list[set[str]]:
-    """Return the terms of each error line without its paths, numbers and ids, if enough is left to know it by."""
-    found = (content_terms(_CHANGING.sub(" ", line), language) for line in lines)
-    return [terms for terms in found if len(terms) > 2]
+    """Return the terms of the error lines without paths, numbers and ids.
+
+    A short line beside a long one, such as "FATAL EXCEPTION: main", is left out: many errors share it.
+    """
+    found = [content_terms(_CHANGING.sub(" ", line), language) for line in lines]
+    most = max(map(len, found), default=0)
+    return [terms for terms in found if len(terms) > max(2, most / 2)]
+
+
+def _holds(record: Record, wanted: list[set[str]], language: Language) -> bool:
+    """Return whether one of a record's lines has most of the terms of one of these signatures."""
+    lines = error_lines(record.text) if record.kind == "turn" else record.text.splitlines()
+    own = [content_terms(line, language) for line in lines]
+    return any(len(terms & line) >= _SAME_SHARE * len(terms) for terms in wanted for line in own)
 
 
 def earlier_cases(view: MemoryView, lines: list[str], project: str) -> list[Record]:
@@ -34,28 +46,22 @@ def earlier_cases(view: MemoryView, lines: list[str], project: str) -> list[Reco
         return []
     words, kinds = _CHANGING.sub(" ", " ".join(lines)), frozenset[Kind](["memory", "turn", "action"])
     query = Query(words, view.home.now(), kinds=kinds, project=project, is_literal=True)
-
-    def holds_it(record: Record) -> bool:
-        texts = record.text.splitlines() if record.kind != "turn" else error_lines(record.text)
-        own = [content_terms(text, language) for text in texts]
-        return any(len(terms & line) >= _SAME_SHARE * len(terms) for terms in wanted for line in own)
-
     found = (match.record for match, _ in islice(view.search(query), _CANDIDATES))
-    cases = [r for r in found if r.project == project and r.speaker != "assistant" and holds_it(r)]
+    cases = [
+        r for r in found if r.project == project and r.speaker != "assistant" and _holds(r, wanted, language)
+    ]
     return sorted(cases, key=time_of, reverse=True)
 
 
 def attempts_at(view: MemoryView, case: Record, lines: list[str]) -> list[Exchange]:
-    """Return the exchange in which an error came up, and those after it for as long as they speak of it."""
-    first = case.source if case.kind == "action" else case.id
-    language = view.home.language
-    terms = {
-        term for found in signatures(lines, language) for term in found if not SIGNS_OF_ERROR.fullmatch(term)
-    }
+    """Return the exchange in which an error came up, and those after it for as long as it is still there."""
+    language, first = view.home.language, case.source if case.kind == "action" else case.id
+    wanted, says_still_there = signatures(lines, language), cue_pattern(language, "search.work.still_failing")
     attempts: list[Exchange] = []
     for exchange in islice(_from_exchange(view, case.day, first), _MOST_ATTEMPTS):
-        records = filter(None, [*exchange, trace_for(view.store, exchange[0])])
-        if attempts and terms.isdisjoint(content_terms(" ".join(r.text for r in records), language)):
+        records = filter(None, [exchange[0], trace_for(view.store, exchange[0])])
+        is_again = any(_holds(record, wanted, language) for record in records)
+        if attempts and not (is_again or says_still_there.search(fold(exchange[0].text[:_START_OF_MESSAGE]))):
             break
         attempts.append(exchange)
     return attempts

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from agentlife.memory.reflect.stretches import Exchange, conversations_on, time_of
@@ -9,7 +10,7 @@ from agentlife.memory.same_error import attempts_at, earlier_cases
 from agentlife.memory.talk.exchange import trace_for
 from agentlife.memory.talk.steps import FAILED, WORKED
 from agentlife.memory.view import MemoryView
-from agentlife.prompt.line import PromptLine, TurnContext
+from agentlife.prompt.line import Part, PromptLine, TurnContext
 from agentlife.prompt.record_line import record_line
 from agentlife.store.records import Record
 from agentlife.store.stamp import COMMAND, LESSON
@@ -31,21 +32,23 @@ def fix_lines(view: MemoryView, errors: list[str], project: str, session: str) -
         chosen = sorted(lessons.values(), key=lambda memory: memory.form != LESSON)[:_MOST_LESSONS]
         return [record_line(memory, "relevant", "prompt.why.same_error", language) for memory in chosen]
     last = next((attempts[-1] for attempts in talks if attempts and attempts[0][0].session != session), None)
-    return _how_it_ended(view, last) if last else []
+    return list(_how_it_ended(view, last)) if last else []
 
 
-def _how_it_ended(view: MemoryView, exchange: Exchange) -> list[PromptLine]:
-    """Return the end of an exchange's reply, and the command that worked after the last one that failed."""
-    language, reply, lines = view.home.language, exchange[-1], []
-    if reply.speaker == "assistant":
-        text = language.say("prompt.same_error", day=reply.day, text=_end_of(reply))
-        lines.append(PromptLine(reply.id, "talk", text, "prompt.why.same_error"))
+def _how_it_ended(view: MemoryView, exchange: Exchange) -> Iterator[PromptLine]:
+    if (reply := exchange[-1]).speaker == "assistant":
+        text = view.home.language.say("prompt.same_error", day=reply.day, text=_end_of(reply))
+        yield PromptLine(reply.id, "talk", text, "prompt.why.same_error")
+    yield from _what_worked(view, exchange, "talk", "prompt.why.same_error")
+
+
+def _what_worked(view: MemoryView, exchange: Exchange, part: Part, reason: str) -> Iterator[PromptLine]:
+    """Yield the command that worked after the last one that failed, if the exchange has one."""
     if (trace := trace_for(view.store, exchange[0])) and f"\n{FAILED}" in trace.text:
         after = trace.text.rpartition(f"\n{FAILED}")[2].splitlines()
         if worked := next((line.removeprefix(WORKED) for line in after if line.startswith(WORKED)), ""):
-            text = language.say("prompt.then_worked", day=trace.day, command=worked)
-            lines.append(PromptLine(trace.id, "talk", text, "prompt.why.same_error"))
-    return lines
+            text = view.home.language.say("prompt.then_worked", day=trace.day, command=worked)
+            yield PromptLine(trace.id, part, text, reason)
 
 
 def left_off_lines(view: MemoryView, turn: TurnContext) -> list[PromptLine]:
@@ -57,7 +60,8 @@ def left_off_lines(view: MemoryView, turn: TurnContext) -> list[PromptLine]:
         return []
     said = clip(first.text, _LAST_MESSAGE) if first is not reply and view.is_volunteered(first) else "…"
     text = view.home.language.say("prompt.left_off", day=reply.day, said=said, text=_end_of(reply))
-    return [PromptLine(reply.id, "handoff", text, "prompt.why.left_off")]
+    reason = "prompt.why.left_off"
+    return [PromptLine(reply.id, "handoff", text, reason), *_what_worked(view, exchange, "handoff", reason)]
 
 
 def _last_exchange(view: MemoryView, turn: TurnContext) -> Exchange | None:

@@ -37,12 +37,12 @@ class Talk:
     def __init__(self, agent, model, clock):
         self.agent, self.model, self.clock, self.count = agent, model, clock, 0
 
-    def __call__(self, messages, *operations, reply="I see.", cwd=None, answer=None):
+    def __call__(self, messages, *operations, reply="I see.", cwd=None, steps=(), answer=None):
         """Hold a conversation, let it go quiet, and return the request in which the model read it."""
         self.count += 1
         for message in [messages] if isinstance(messages, str) else messages:
             self.clock.advance(minutes=1)
-            self.agent.observe(message, reply, session=f"talk {self.count}", cwd=cwd)
+            self.agent.observe(message, reply, session=f"talk {self.count}", cwd=cwd, steps=steps)
         self.model.script.append(answer or answering(*operations))
         self.clock.advance(minutes=11)
         self.agent.tick()
