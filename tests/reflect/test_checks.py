@@ -48,7 +48,7 @@ def test_an_untidy_answer_is_read(talk, agent, answer):
         ({"text": "Runs every morning in Paris."}, False),
         ({"text": "Runs the script daily_run."}, False),
         ({"text": "Runs, and the password is hunter2hunter2."}, False),
-        ({"text": "Runs. " * 100}, False),
+        ({"text": "Runs. " * 101}, False),
         ({"text": ""}, False),
         ({"quote": "i swim in the sea each day"}, False),
         ({"quote": ""}, False),
@@ -57,7 +57,7 @@ def test_an_untidy_answer_is_read(talk, agent, answer):
         ({"turns": [9]}, False),
         ({"op": "update", "ids": ["abc123"]}, False),
     ],
-    ids=str,
+    ids=lambda value: str(value)[:60],
 )
 def test_a_line_must_rest_on_the_users_words(talk, agent, change, is_kept):
     talk(SAID, RUNS | change, POTS, reply="You must be a doctor.")
