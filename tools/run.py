@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 OLD_DSH = "deepseek-harness-runtime-bin==0.1.5rc1"
+PNPM = "pnpm@10"  # `dsh plugin add` does not work with 9.
 
 
 def program(name: str, environment: Path = VENV) -> str:
@@ -47,6 +48,16 @@ def install(environment: Path, *wanted: str) -> None:
         done.touch()
 
 
+def add_pnpm() -> None:
+    """Put pnpm on PATH for the tests of the bundle."""
+    folder = VENV / "pnpm"
+    if not (npm := shutil.which("npm")):
+        print("There is no `npm` on PATH to fetch pnpm, which the bundle's tests need.", file=sys.stderr)
+    elif not (folder / "node_modules" / ".bin").exists():
+        run(npm, "install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix", str(folder), PNPM)
+    os.environ["PATH"] = f"{folder / 'node_modules' / '.bin'}{os.pathsep}{os.environ['PATH']}"
+
+
 def main(job: str = "--help", *arguments: str) -> None:
     if job not in ("test", "check"):
         install(VENV, "-e", ".")
@@ -62,6 +73,7 @@ def main(job: str = "--help", *arguments: str) -> None:
     if "DSH_OLD_BIN" not in os.environ:
         install(VENV / "old-dsh", OLD_DSH)
         os.environ["DSH_OLD_BIN"] = program("dsh", VENV / "old-dsh")
+    add_pnpm()
     os.environ["PYTHONUTF8"] = "1"  # The tests read their own files without naming an encoding.
     if not shutil.which("chromium"):
         print("There is no `chromium` on PATH, so the browser tests are skipped.", file=sys.stderr)

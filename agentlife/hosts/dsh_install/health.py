@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -12,7 +13,7 @@ from msgspec import Struct
 
 from agentlife import AgentlifeError, Problem
 from agentlife.hosting import dsh_folder
-from agentlife.hosts.dsh_install import layout
+from agentlife.hosts.dsh_install import layout, profiles
 
 T = TypeVar("T")
 RECENT = timedelta(minutes=15)
@@ -50,10 +51,25 @@ def _shown(time: datetime, now: datetime) -> str:
     return time.astimezone(now.tzinfo).isoformat(timespec="seconds")
 
 
+def _is_installed() -> bool:
+    if profiles.with_agentlife():
+        return True
+    if not layout.words_file().exists():
+        return False
+    if not layout.bundle_folder().exists():
+        return True
+    # `dsh plugin remove` leaves the plugin's files, so they prove nothing.
+    from agentlife.hosts.dsh_install import installer  # noqa: PLC0415  It loads ruamel.
+
+    with suppress(AgentlifeError):
+        return installer.mounted_python() is not None
+    return False
+
+
 def report(now: datetime) -> PluginStatus:
     fired, faults = _read(layout.turn_file(), datetime), _read(layout.faults_file(), list[WorkerFault]) or []
     return PluginStatus(
-        installed=layout.words_file().exists(),
+        installed=_is_installed(),
         last_hook=_shown(fired, now) if fired else None,
         queued=len(list(layout.queue_folder().glob("*.json"))),
         faults=[WordedFault(_shown(fault.time, now), fault.kind, fault.cause) for fault in faults],
@@ -84,11 +100,13 @@ def _set_up_problems() -> list[Problem]:
     from agentlife.hosts.dsh_install import installer, predecessors  # noqa: PLC0415  They load ruamel.
 
     python, copied = installer.mounted_python(), layout.words_file().exists()
-    if python is None:
-        return [Problem.of("dsh.not_mounted")] if copied else []
+    if python is None and not profiles.with_agentlife():
+        return [Problem.of("dsh.not_mounted")] if copied and not layout.bundle_folder().exists() else []
     found = [
         Problem.of("dsh.predecessor", str(old.patch_file), name=old.package) for old in predecessors.mounted()
     ]
+    if python is None:
+        return found  # The bundle mends its own files and Python when DSH starts.
     if not copied:
         found.append(Problem.of("dsh.files_missing", str(layout.plugin_folder())))
     if os.path.isabs(python) and not os.path.exists(python):

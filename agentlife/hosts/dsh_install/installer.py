@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import shutil
 import sys
+from pathlib import Path
 
 import msgspec
 from ruamel.yaml.nodes import Node
 
 from agentlife import AgentlifeError
 from agentlife.hosting import Language, dsh_folder, read_file, write_file
-from agentlife.hosts.dsh_install import layout
+from agentlife.hosts.dsh_install import layout, profiles
 from agentlife.hosts.dsh_install.patches import Patches, child, scalar
 from agentlife.hosts.dsh_install.predecessors import Mounted
 
@@ -33,6 +34,8 @@ def install(language: Language) -> None:
     patches = _patches()
     copy_files(language)  # First: DSH 0.1 does not start if a row's file is missing.
     found = _our_row(patches)
+    if not found and profiles.with_agentlife() and Path(sys.prefix).parent == layout.bundle_folder():
+        return  # The bundle mounts its own environment, and a row would outlast `dsh plugin remove`.
     python = child(child(found[0], "config"), "python") if found else None
     if python is None:
         if found:
@@ -59,6 +62,9 @@ def uninstall() -> bool:
     if found := _our_row(patches):
         patches.remove_row(*found)
         patches.save()
+    if names := profiles.with_agentlife():
+        commands = "; ".join(f"dsh plugin --profile {name} remove {layout.BUNDLE}" for name in names)
+        raise AgentlifeError("dsh.bundle.still_added", commands=commands)
     was_there = layout.words_file().exists()
     if any(layout.queue_folder().glob("*.json")):
         for path in folder.glob("*.*"):

@@ -10,11 +10,17 @@ SHIPPED = Path(__file__).parents[1] / "dsh" / "plugin"
 PATCH_FILE = "cordis.patch.yml"
 ROW_ID = "agentlife"
 ENTRY = "./plugins/agentlife/plugin.mjs"
+BUNDLE = "dsh-agentlife"
 
 
 def plugin_folder() -> Path:
     """Return the folder of the plugin's copy. DSH 0.1 would not start if its files went with the package."""
     return dsh_folder() / "plugins" / "agentlife"
+
+
+def bundle_folder() -> Path:
+    """Return the folder of the bundle's private environment and log. `dsh_bundle/start.mjs` makes it."""
+    return dsh_folder() / "agentlife-bundle"
 
 
 def words_file() -> Path:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path, PurePosixPath
 
-import msgspec
 from msgspec import Struct
 
 from agentlife.hosting import dsh_folder
+from agentlife.hosts.dsh_install import profiles
 from agentlife.hosts.dsh_install.layout import PATCH_FILE
 from agentlife.hosts.dsh_install.patches import Patches, scalar
 
@@ -30,19 +30,13 @@ class Mounted(Struct, frozen=True):
 def mounted() -> list[Mounted]:
     shared = Patches(dsh_folder() / PATCH_FILE)
     found = [row for row in _inserted(shared) if _is_on(row, [shared])]
-    for profile in sorted(dsh_folder().glob("profiles/*/")):
+    for profile in profiles.folders():
         own = Patches(profile / PATCH_FILE)
-        bundled = [Mounted(name, ROW_IDS[name], own.path) for name in _bundles(profile) if name in ROW_IDS]
+        bundled = [
+            Mounted(name, ROW_IDS[name], own.path) for name in profiles.bundles(profile) if name in ROW_IDS
+        ]
         found += [row for row in bundled + _inserted(own) if _is_on(row, [own, shared])]
     return list(dict.fromkeys(found))
-
-
-def _bundles(profile: Path) -> list[str]:
-    try:
-        manifest = msgspec.json.decode((profile / "package.json").read_text("utf-8-sig"))
-        return msgspec.convert(manifest["dsh"]["profile"]["bundles"], list[str])
-    except (OSError, ValueError, LookupError, TypeError):
-        return []  # Not a profile that DSH could start.
 
 
 def _inserted(patches: Patches) -> list[Mounted]:

@@ -1,0 +1,3 @@
+- insert:
+    - id: agentlife-bundle
+      name: dsh-agentlife
