@@ -15,6 +15,9 @@ import pytest
 from support.dsh import PATIENT_MS, SdkDsh, WebDsh
 
 ROOT = Path(__file__).parents[2]
+PYTHON = Path(sys.executable).resolve()
+"""Outside the tests' environment, so it has no agentlife."""
+AGENTLIFE = Path(sys.executable).with_name("agentlife")
 PNPM = shutil.which("pnpm")
 pytestmark = pytest.mark.skipif(not PNPM or os.name == "nt", reason="needs pnpm 10, and symbolic links")
 
@@ -79,6 +82,13 @@ def remembers(dsh, session):
     return dsh.say("hello", session).text.count("Owns a green kayak.") == 1
 
 
+def mounted(dsh):
+    rows = (
+        "[...ctx.get('loader').entries()].filter((row) => row.options.name.endsWith('agentlife/plugin.mjs'))"
+    )
+    return dsh.js(f"return {rows}.map((row) => row.options.id)")
+
+
 def doctor(box):
     report = json.loads(box.agentlife("doctor", "--json", check=False).stdout)
     return report["dsh"]["installed"], [problem["message"] for problem in report["problems"]]
@@ -90,7 +100,7 @@ def test_the_bundle_has_the_version_of_the_package():
 
 
 def test_a_private_environment_from_a_git_url_through_upgrades_to_removal(box, repository):
-    put_on_path(box, python3=Path(sys.executable).resolve())
+    put_on_path(box, python3=PYTHON)
     # The dependencies are borrowed, to need no network. That does not bring the checkout's own entry along.
     box.env["PYTHONPATH"] = sysconfig.get_path("purelib")
     box.env |= {"PIP_NO_DEPS": "1", "PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
@@ -134,9 +144,7 @@ def test_without_python_it_says_how_and_then_uses_an_installed_agentlife(release
         assert "Install Python" in outcome(dsh, "first")
         assert "Install Python" in dsh.stderr
 
-    put_on_path(
-        box, python3=Path(sys.executable).resolve(), agentlife=Path(sys.executable).with_name("agentlife")
-    )
+    put_on_path(box, python3=PYTHON, agentlife=AGENTLIFE)
     with SdkDsh(box, wait_ms=None) as dsh:
         assert remembers(dsh, "s1")
     assert not (box.dsh_home / "agentlife-bundle" / "env").exists()
@@ -145,20 +153,29 @@ def test_without_python_it_says_how_and_then_uses_an_installed_agentlife(release
     box.env["PATH"] = ""
     with SdkDsh(box, wait_ms=None) as dsh:
         assert "Owns a green kayak." in dsh.say("hello", "s2").text
+
+    box.agentlife("install")
+    with SdkDsh(box) as dsh:
+        assert remembers(dsh, "s3")
+        assert mounted(dsh) == ["agentlife"]
     assert box.faults() == []
 
 
-def mounted(dsh):
-    rows = (
-        "[...ctx.get('loader').entries()].filter((row) => row.options.name.endsWith('agentlife/plugin.mjs'))"
-    )
-    return dsh.js(f"return {rows}.map((row) => row.options.id)")
+def test_an_older_agentlife_is_passed_over_and_a_failed_set_up_names_its_log(box, repository):
+    put_on_path(box, python3=PYTHON, agentlife=AGENTLIFE)
+    box.env["PIP_NO_INDEX"] = "1"
+    project = repository / "pyproject.toml"
+    project.write_text(project.read_text().replace('\nversion = "', '\nversion = "9'))
+    plugin(box, "sdk", "add", commit(repository))
+    log = box.dsh_home / "agentlife-bundle" / "setup.log"
+    with SdkDsh(box, wait_ms=None) as dsh:
+        assert f"set-up failed. The cause is at the end of {log}" in outcome(dsh, "first")
+        assert not dsh.worker()
+    assert "is older than the bundle" in log.read_text()
 
 
 def test_both_ways_together_mount_it_once_with_its_browser_half(box, tarball):
-    put_on_path(
-        box, python3=Path(sys.executable).resolve(), agentlife=Path(sys.executable).with_name("agentlife")
-    )
+    put_on_path(box, python3=PYTHON, agentlife=AGENTLIFE)
     plugin(box, "web", "add", tarball)
 
     def check(dsh):

@@ -27,8 +27,8 @@ export async function findPython(preferred, folder) {
   }
 }
 
-/** Returns whether it worked. What it prints replaces the log. */
+/** Returns whether it worked. What it prints goes to the end of the log. */
 export function runScript(python, words, folder, log) {
-  const output = openSync(log, 'w')
+  const output = openSync(log, 'a')
   return succeeds([...python, '-P', '-X', 'utf8', ...words], folder, output).finally(() => closeSync(output))
 }
