@@ -1,25 +1,24 @@
-"""The JSON command-hook convention of Claude Code: one event in, context for the model out, one process each."""
+"""The command hook of Claude Code, Codex and Gemini CLI: one event in, context for the model out, one process each."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
-import shlex
-import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from agentlife import Agent, AgentlifeError
-from agentlife.hosting import JsonFile, derived_id, start_module, well_formed, without_host_text
+from agentlife.hosting import JsonFile, Step, derived_id, short_step, start_module, without_host_text
 from agentlife.hosts.faults import describe
+from agentlife.hosts.hook_events import GEMINI_SUBAGENT_TOOL, HookEvent
 
-EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+_TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+_AFTER_TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
 PERSONA_EVERY = 15
 """Turns. With no system section to hold it, a persona slips out of the model's attention."""
 TICK_SECONDS = 300
@@ -29,25 +28,6 @@ _PERSONS = (None, "user", "sdk")
 """The `source` of a prompt that a person wrote. Older hosts give none."""
 _SCHEDULED_START = 900
 """Characters by which a scheduled prompt is known. The host cuts it at 1,000."""
-
-
-class Cron(Struct, frozen=True):
-    prompt: str = ""
-
-
-class HookEvent(Struct, frozen=True):
-    hook_event_name: str
-    session_id: str
-    cwd: str | None = None
-    source: str | None = None
-    prompt: str | None = None
-    last_assistant_message: str | None = None
-    agent_id: str | None = None
-    """Only inside a subagent."""
-    stop_hook_active: bool | None = None
-    """With `Stop`: another hook's feedback made the agent go on."""
-    session_crons: list[Cron] | None = None
-    """With `Stop`: the prompts that the host will submit by itself."""
 
 
 class _OpenExchange(Struct):
@@ -76,16 +56,33 @@ def _hash(prompt: str) -> str:
     return derived_id(ascii(prompt.strip()[:_SCHEDULED_START]))
 
 
-def read_event(data: bytes) -> HookEvent:
-    try:
-        # The standard parser takes a BOM, and half an emoji, which JavaScript hosts can send.
-        fields = msgspec.convert(json.loads(data), dict[str, object])
-        whole = {
-            name: well_formed(value) if isinstance(value, str) else value for name, value in fields.items()
-        }
-        return msgspec.convert(whole, HookEvent)
-    except (ValueError, RecursionError) as error:
-        raise AgentlifeError("dsh.hook.bad_input", cause=error) from error
+class _Steps:
+    """The tool calls of an open exchange. Each has its own file, since hooks for parallel calls run at once."""
+
+    def __init__(self, folder: Path, exchange: _OpenExchange) -> None:
+        self._folder, self._name = folder, derived_id(exchange.id)
+
+    def _files(self, kind: str) -> list[Path]:
+        return sorted(self._folder.glob(f"{self._name}.*.{kind}"))
+
+    def add(self, step: Step) -> None:
+        if not self._files("subagent"):
+            JsonFile(self._folder / f"{self._name}.{time.time_ns()}-{os.getpid()}.step", Step).write(step)
+
+    def set_subagent_running(self, call: object, is_running: bool) -> None:
+        """Leave out all calls while a subagent runs. Gemini reports a subagent's calls like any other."""
+        mark = self._folder / f"{self._name}.{derived_id(ascii(call))}.subagent"
+        if is_running:
+            mark.touch()
+        else:
+            mark.unlink(missing_ok=True)
+
+    def read(self) -> list[Step]:
+        return [step for path in self._files("step") if (step := JsonFile(path, Step).read())]
+
+    def delete(self) -> None:
+        for path in self._files("*"):
+            path.unlink(missing_ok=True)
 
 
 class Hook:
@@ -93,8 +90,8 @@ class Hook:
         self._agent = agent
         self._event = event
         self._session = event.session_id
-        name = f"{derived_id(self._session)}.hook.json"
-        self._state_file = JsonFile(agent.home.state_folder / "conversations" / name, _HookState)
+        self._folder = agent.home.state_folder / "conversations"
+        self._state_file = JsonFile(self._folder / f"{derived_id(self._session)}.hook.json", _HookState)
         self._state = self._state_file.read()
         self._state.cwd = self._state.cwd or event.cwd or str(cwd)
         self._output: dict[str, object] = {}
@@ -102,8 +99,12 @@ class Hook:
     def run(self) -> dict[str, object]:
         """Handle the event, and return the hook's output. That is empty when there is nothing to say."""
         name, text = self._event.hook_event_name, self._event.prompt or ""
-        if self._event.agent_id or name not in EVENTS:
+        if self._event.agent_id:
             return {}
+        if name not in _TURN_EVENTS:
+            with self._warning():
+                self._note_step()
+            return self._output
         if self._event.session_crons is not None:
             self._state.scheduled = [_hash(cron.prompt) for cron in self._event.session_crons]
         if text and self._is_notice(text):
@@ -111,6 +112,10 @@ class Hook:
             self._await_reply()
         else:
             if self._event.stop_hook_active:
+                if self._event.gemini_name and self._open_exchange:
+                    self._open_exchange.user = (
+                        ""  # Gemini submits the feedback as if the user had written it.
+                    )
                 self._await_reply()
             with self._warning():
                 self._log()
@@ -120,8 +125,27 @@ class Hook:
         with self._warning():
             self._state_file.write(self._state)
         if context:
+            name = self._event.gemini_name or name
             self._output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
         return self._output
+
+    @property
+    def _open_exchange(self) -> _OpenExchange | None:
+        """The exchange that awaits its reply. A turn off the record, or in an ignored folder, has none."""
+        return next((said for said in self._state.unlogged if said.reply is None), None)
+
+    def _note_step(self) -> None:
+        event, step, home = self._event, self._event.step, self._agent.home
+        if not (step and self._open_exchange):
+            return
+        steps, is_over = (
+            _Steps(self._folder, self._open_exchange),
+            event.hook_event_name in _AFTER_TOOL_EVENTS,
+        )
+        if step["tool"] == GEMINI_SUBAGENT_TOOL:
+            steps.set_subagent_running(step.get("input"), not is_over)
+        if is_over and not home.place(event.cwd or self._state.cwd).is_ignored:
+            steps.add(short_step(step, home.mask))
 
     def _is_notice(self, text: str) -> bool:
         own = without_host_text(text)
@@ -131,8 +155,7 @@ class Hook:
 
     def _await_reply(self) -> None:
         """Open an exchange without a user's turn, unless the notice has come in the middle of one."""
-        is_open = self._state.unlogged and self._state.unlogged[-1].reply is None
-        if not (is_open or self._agent.conversation(self._session).privacy.latest):
+        if not (self._open_exchange or self._agent.conversation(self._session).privacy.latest):
             self._open("")
 
     def _open(self, text: str) -> None:
@@ -156,10 +179,11 @@ class Hook:
         if self._event.source == "compact":
             return
         self._agent.conversation(turn_in(self._agent, self._state.cwd)).set_turn_private(False)
-        if unlogged and unlogged[-1].reply is None:
-            unlogged[-1].reply = self._agent.home.mask(self._event.last_assistant_message or "")
+        if self._open_exchange:
+            self._open_exchange.reply = self._agent.home.mask(self._event.last_assistant_message or "")
         while unlogged:
             said = unlogged[0]
+            steps = _Steps(self._folder, said)
             self._agent.observe(
                 said.user,
                 said.reply or "",
@@ -167,7 +191,9 @@ class Hook:
                 cwd=self._state.cwd,
                 source=said.id,
                 at=said.time,
+                steps=steps.read(),
             )
+            steps.delete()
             del unlogged[0]
 
     def _start(self) -> str:
@@ -206,15 +232,3 @@ def tick_later(agent: Agent) -> None:
         return
     last.write(now.timestamp())
     start_module("agentlife", "tick", "--home", agent.home.root)
-
-
-def host_settings(home: Path | None) -> dict[str, object]:
-    """Return what goes into the host's `settings.json`."""
-    arguments = ["-P", "-m", "agentlife", "hook", *(["--home", str(home.absolute())] if home else [])]
-    # On Windows the shell may be bash or PowerShell, which quote differently. With `args` there is none.
-    command: dict[str, object] = (
-        {"command": sys.executable, "args": arguments}
-        if sys.platform == "win32"
-        else {"command": shlex.join([sys.executable, *arguments])}
-    )
-    return {"hooks": {name: [{"hooks": [{"type": "command", **command}]}] for name in EVENTS}}

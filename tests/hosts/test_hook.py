@@ -1,4 +1,4 @@
-"""`agentlife hook`, with the events that Claude Code sends."""
+"""`agentlife hook`, with the events that Claude Code, Codex and Gemini CLI send."""
 
 import json
 import re
@@ -161,7 +161,8 @@ def test_a_wrong_option_does_not_block_a_prompt_either(cli, wrong):
 def test_on_windows_the_printed_command_needs_no_shell(cli, home, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(
-            "agentlife.hosts.hook.sys", SimpleNamespace(platform="win32", executable=sys.executable)
+            "agentlife.hosts.hook_install.entries.sys",
+            SimpleNamespace(platform="win32", executable=sys.executable),
         )
         (entry,) = json.loads(cli("hook", "--settings").stdout)["hooks"]["UserPromptSubmit"][0]["hooks"]
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "a", "prompt": "hi"})
@@ -180,3 +181,111 @@ def test_the_printed_command_works_and_starts_the_clock(cli, home):
         subprocess.run(command, input=event.encode("utf-8-sig"), check=True, capture_output=True)
     assert log(home).count("你好") == 2
     wait_for(lambda: list(state_folder(home).glob("clock.lock")), "the tick")
+
+
+def bash(command, **more):
+    return {"tool_name": "Bash", "tool_input": {"command": command}, **more}
+
+
+def on_disk(*folders):
+    return b"".join(path.read_bytes() for one in folders for path in one.rglob("*") if path.is_file())
+
+
+def test_tool_calls_are_logged_with_their_turn_and_no_output_or_secret_waits(hook, home, own_machine):
+    token = "ghp_" + "a1B2c3" * 6
+    hook("UserPromptSubmit", prompt="mend the build")
+    hook("PreToolUse", **bash("make unrun"))
+    hook("PostToolUseFailure", **bash("make test", error="Exit code 2\nError: no rule for shop"))
+    hook("PostToolUse", tool_name="Write", tool_input={"file_path": "Makefile", "content": "CONTENT"})
+    hook("PostToolUse", **bash(f"deploy {token} \ud83d", tool_response={"stdout": "OUTPUT"}))
+    hook("PostToolUse", **bash("make errand", agent_id="x1"))
+    assert not re.search(f"CONTENT|OUTPUT|errand|unrun|{token}".encode(), on_disk(own_machine, home))
+    hook("Stop", last_assistant_message="Mended.")
+    hook("UserPromptSubmit", prompt="thanks")
+    hook("Stop", last_assistant_message="Any time.")
+    assert re.search("(?s)failed: make test.*no rule for shop.*ok: deploy.*changed: Makefile", log(home))
+    assert log(home).count("make test") == 1 and not list(own_machine.rglob("*.step"))
+
+
+def test_no_tool_call_is_kept_off_the_record_or_in_an_ignored_folder(
+    hook, home, write, own_machine, tmp_path
+):
+    secret = tmp_path / "secret"
+    secret.mkdir()
+    write("config.yaml", json.dumps({"ignore": [str(secret)]}))
+    for prompt, began, now in (
+        ("/private", tmp_path, tmp_path),
+        ("hi", secret, tmp_path),
+        ("hi", tmp_path, secret),
+    ):
+        session = f"{prompt} {began}"
+        hook("UserPromptSubmit", prompt=prompt, session_id=session, cwd=str(began))
+        hook("PostToolUse", **bash("grep latex"), session_id=session, cwd=str(now))
+        assert b"latex" not in on_disk(own_machine, home)
+
+
+def test_hooks_of_parallel_tool_calls_lose_no_step(hook, home, command, tmp_path):
+    hook("UserPromptSubmit", prompt="run them all")
+    hooks = [subprocess.Popen([*command, "hook", "--home", home], stdin=subprocess.PIPE) for _ in range(6)]
+    for at, process in enumerate(hooks):
+        event = {"hook_event_name": "PostToolUse", "session_id": "a", **bash(f"make part{at}")}
+        with process.stdin:
+            process.stdin.write(json.dumps(event).encode())
+    assert not any([process.wait() for process in hooks])  # noqa: C419
+    hook("Stop", last_assistant_message="Done.")
+    assert all(f"ok: make part{at}" in log(home) for at in range(6))
+
+
+def test_codex_says_only_in_its_transcript_that_a_command_failed(hook, home, tmp_path):
+    items = [{"type": "CommandExecution", "id": f"c{code}", "exit_code": code} for code in (0, 3)]
+    lines = [
+        json.dumps({"type": "event_msg", "payload": {"type": "item_completed", "item": i}}) for i in items
+    ]
+    (tmp_path / "rollout.jsonl").write_text("\n".join([*lines, '{"payload": {"call_id": "c3"}}', '{"c3']))
+    turn = {
+        "turn_id": "t",
+        "transcript_path": str(tmp_path / "rollout.jsonl"),
+        "tool_response": "Error: broken\n",
+    }
+    hook("UserPromptSubmit", prompt="build it")
+    for call in ("c3", "c0", "unknown"):
+        hook("PostToolUse", **bash(f"make {call}", tool_use_id=call), **turn)
+    hook("Stop", last_assistant_message="Built.")
+    assert "failed: make c3 → Error: broken" in log(home) and "ok: make c0" in log(home)
+    assert "unknown" not in log(home)
+
+
+def test_a_turn_in_gemini(hook, home):
+    def shell(command, output, status=""):
+        content = (
+            f"<untrusted_context>\nOutput: {output}\n{status}Process Group PGID: 7\n</untrusted_context>"
+        )
+        response = {"llmContent": content, "returnDisplay": output}
+        hook(
+            "AfterTool",
+            tool_name="run_shell_command",
+            tool_input={"command": command},
+            tool_response=response,
+        )
+
+    files = "\n--- Content from referenced files ---\nContent from @a.txt:\nErrand\n\n--- End of content ---"
+    prompt = f"<hook_context>Errand</hook_context>\n\nbuild @a.txt{files}"
+    context = hook("BeforeAgent", prompt=prompt)
+    assert "You are Mira." in context and "green kayak" in context
+    shell("make one", "Error: broken", "Exit Code: 3\n")
+    subagent = {"tool_name": "invoke_agent", "tool_input": {"agent_name": "generalist", "prompt": "Errand"}}
+    hook("BeforeTool", **subagent)
+    shell("make Errand", "fine")
+    hook("AfterTool", **subagent, tool_response={"llmContent": [{"text": "Done"}], "returnDisplay": {}})
+    hook(
+        "AfterTool",
+        tool_name="replace",
+        tool_input={"file_path": "Errand"},
+        tool_response={"error": {"a": 1}},
+    )
+    shell("make two", "fine")
+    hook("AfterAgent", prompt=prompt, prompt_response="Built.", stop_hook_active=False)
+    hook("BeforeAgent", prompt="Another hook wants an Errand.")
+    hook("AfterAgent", prompt=prompt, prompt_response="Checked.", stop_hook_active=True)
+    wanted = ("user: build @a.txt", "failed: make one → Error: broken", "ok: make two", "Built.", "Checked.")
+    assert all(words in log(home) for words in wanted) and "Errand" not in log(home)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 
 import click
@@ -11,15 +12,45 @@ from agentlife.hosting import chosen_home_file, dsh_folder, write_file
 from agentlife.hosts.cli.common import Run, with_run
 from agentlife.hosts.cli.questions import on_terminal
 from agentlife.hosts.cli.setup import set_up
-from agentlife.hosts.hook import Hook, host_settings, read_event, tick_later
+from agentlife.hosts.hook import Hook, tick_later
+from agentlife.hosts.hook_events import read_event
+from agentlife.hosts.hook_install.entries import HOSTS, hook_groups
 from agentlife.hosts.long_lived import LongLivedAgent
+
+HOST = click.option(
+    "--host", type=click.Choice(["dsh", *HOSTS]), default="dsh", help="The agent's program. Default: dsh."
+)
 
 
 @click.command()
+@HOST
 @click.option("--switch-off-old", is_flag=True, help="Switch off the plugins that agentlife replaces.")
 @with_run(reports=False)
-def install(run: Run, switch_off_old: bool) -> None:
-    """Add the plugin to DSH, making the home if needed."""
+def install(run: Run, host: str, switch_off_old: bool) -> None:
+    """Add agentlife to DSH or another host, making the home if needed."""
+    if host == "dsh":
+        _install_plugin(run, switch_off_old)
+    else:
+        _install_hook(run, host)
+
+
+def _install_hook(run: Run, host: str) -> None:
+    from agentlife.hosts.hook_install.installer import HostSettings  # noqa: PLC0415  It loads tomlkit.
+
+    # A host started from the desktop lacks this shell's variables. Any other home may move, so it is not named.
+    named = run.agent.home.root if run.home or os.environ.get("AGENTLIFE_HOME") else None
+    HostSettings(host).add(named)  # A trial, so that unreadable settings stop it before any question.
+    set_up(run, ask=True)
+    settings = HostSettings(host)
+    settings.add(named)
+    settings.save()
+    click.echo(
+        run.say("hosts.installed", name=HOSTS[host].name, files=settings.paths, home=run.agent.home.root)
+    )
+    click.echo(run.say(f"hosts.next.{host}"))
+
+
+def _install_plugin(run: Run, switch_off_old: bool) -> None:
     from agentlife.hosts.dsh_install import installer, predecessors  # noqa: PLC0415  They load ruamel.
 
     still_mounted = predecessors.mounted()  # First, so that unreadable settings stop it before any question.
@@ -41,9 +72,26 @@ def install(run: Run, switch_off_old: bool) -> None:
 
 
 @click.command()
+@HOST
 @with_run(reports=False)
-def uninstall(run: Run) -> None:
-    """Take the plugin out of DSH. The home stays."""
+def uninstall(run: Run, host: str) -> None:
+    """Take agentlife out of DSH or another host. The home stays."""
+    if host == "dsh":
+        _uninstall_plugin(run)
+    else:
+        _uninstall_hook(run, host)
+
+
+def _uninstall_hook(run: Run, host: str) -> None:
+    from agentlife.hosts.hook_install.installer import HostSettings  # noqa: PLC0415  It loads tomlkit.
+
+    settings = HostSettings(host)
+    settings.remove()
+    key = "hosts.uninstalled" if settings.save() else "hosts.was_not_installed"
+    click.echo(run.say(key, name=HOSTS[host].name, files=settings.paths, home=run.agent.home.root))
+
+
+def _uninstall_plugin(run: Run) -> None:
     from agentlife.hosts.dsh_install import installer  # noqa: PLC0415  It loads ruamel.
 
     key = "dsh.uninstalled" if installer.uninstall() else "dsh.was_not_installed"
@@ -71,12 +119,13 @@ class HookCommand(click.Command):
 
 
 @click.command(cls=HookCommand)
-@click.option("--settings", is_flag=True, help="Print what to add to the host's settings.json.")
+@click.option("--settings", is_flag=True, help="Print what to add to Claude Code's settings.json.")
 @with_run(reports=False)
 def hook(run: Run, settings: bool) -> None:
-    """Answer one command-hook event of Claude Code, or of a host like it, from standard input."""
+    """Answer one command-hook event of Claude Code, Codex or Gemini CLI, from standard input."""
     if settings:
-        click.echo(json.dumps(host_settings(run.home), indent=2, ensure_ascii=False))
+        hooks = {event: [group] for event, group in hook_groups("claude-code", run.home).items()}
+        click.echo(json.dumps({"hooks": hooks}, indent=2, ensure_ascii=False))
         return
     event = read_event(sys.stdin.buffer.read())
     run.agent.home.create()
