@@ -39,12 +39,15 @@ GEMINI_SETTINGS = """{
 }
 """
 COMMANDS = ["echo fine", "echo Error: broken; exit 3"]
-FACT = {"text": "Plays the oboe."}
+FACT, SECRET = {"text": "Plays the oboe."}, {"text": "Reacts to latex."}
+# The calls in each answer of the model. An answer with none is a reply, which ends a conversation.
 SCRIPTS = {
     "codex": [
         [("exec_command", {"cmd": command}) for command in COMMANDS],
-        [("exec_command", {"cmd": "sleep 3"})],  # Codex does not wait for its servers to start.
         [("mcp__agentlife.remember", FACT)],
+        [],
+        [("exec_command", {"cmd": "echo latex"})],
+        [("mcp__agentlife.remember", SECRET)],
     ],
     "gemini": [
         [("run_shell_command", {"command": command}) for command in COMMANDS],
@@ -52,6 +55,8 @@ SCRIPTS = {
         [("run_shell_command", {"command": "echo errand"})],
         [("complete_task", {"result": "errand"})],
         [("mcp_agentlife_remember", FACT)],
+        [],
+        [("run_shell_command", {"command": "echo latex"}), ("mcp_agentlife_remember", SECRET)],
     ],
 }
 # Codex's flag stands in for a person who trusts the hooks in /hooks.

@@ -205,6 +205,13 @@ def test_codex_servers_in_each_form_of_toml(cli, user, text):
     assert "agentlife" not in servers(path) and rest() == before
 
 
+def test_toml_that_only_looks_like_the_entry_is_not_touched(cli, user):
+    text = 'notes = """\n[mcp_servers.agentlife]\n"""\n[mcp_servers.agentlife]\ncommand = "old"\n'
+    path = save(user / ".codex/config.toml", text)
+    assert "by hand" in cli("uninstall", "--host", "codex").stderr
+    assert path.read_text() == text
+
+
 def test_the_installed_command_answers_and_follows_a_home_that_was_not_named(user, tmp_path):
     CliRunner().invoke(commands, ["install", "--host", "claude-code"], catch_exceptions=False)
     CliRunner().invoke(commands, ["home", str(tmp_path / "moved")], catch_exceptions=False)

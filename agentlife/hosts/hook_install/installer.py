@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import tomllib
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from tomlkit.exceptions import TOMLKitError
 
 from agentlife import AgentlifeError
 from agentlife.hosting import read_file, swap_file
@@ -70,6 +72,15 @@ class _File:
         if len(keys) > 1 and not self.read(keys[:-1], Any):
             self.remove(keys[:-1])
 
+    def edit_toml(self, edit: Callable[[str], str]) -> None:
+        """Change the server's entry, unless that would change another setting: tomlkit can misplace a table."""
+        with suppress(TOMLKitError, tomllib.TOMLDecodeError):
+            new = edit(self.text)
+            if toml_text.all_but_server(new, _NAME) == toml_text.all_but_server(self.text, _NAME):
+                self.text = new
+                return
+        raise AgentlifeError("hosts.uneditable", path=self.path)
+
     def save(self) -> bool:
         """Write the file if it has changed, and return whether it has."""
         if self.text == self._old_text:
@@ -110,7 +121,7 @@ class HostSettings:
             for key, value in fields.items():
                 self._servers.put((*self._server_keys, key), value)
         elif fields:
-            self._servers.text = toml_text.put_server(self._servers.text, _NAME, fields)
+            self._servers.edit_toml(lambda text: toml_text.put_server(text, _NAME, fields))
 
     def remove(self) -> None:
         for event in entries.HOSTS[self._host].events:
@@ -119,7 +130,7 @@ class HostSettings:
                     is_alone = len(self._hooks.read(keys[:-1], list)) == 1
                     self._hooks.remove(keys[:-2] if is_alone else keys)
         if self._server() and self._servers.is_toml:
-            self._servers.text = toml_text.remove_server(self._servers.text, _NAME)
+            self._servers.edit_toml(lambda text: toml_text.remove_server(text, _NAME))
         elif self._server():
             self._servers.remove(self._server_keys)
 

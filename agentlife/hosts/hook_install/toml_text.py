@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import re
+import tomllib
 from typing import Any
 
 import tomlkit
 from tomlkit.items import InlineTable, Table
 
 SERVERS = "mcp_servers"
+
+
+def all_but_server(text: str, name: str) -> dict[str, Any]:
+    settings = tomllib.loads(text)
+    settings.setdefault(SERVERS, {}).pop(name, None)
+    return settings
 
 
 def put_server(text: str, name: str, fields: dict[str, Any]) -> str:
@@ -26,10 +33,11 @@ def put_server(text: str, name: str, fields: dict[str, Any]) -> str:
 
 def remove_server(text: str, name: str) -> str:
     # tomlkit would delete the comments above the next table with this one. So the values go first, then the headers.
+    headers = re.compile(rf"""^\n?[ \t]*\[{SERVERS}\.["']?{name}["']?[].].*\n?""", re.MULTILINE)
     document: Any = tomlkit.parse(text)
-    _empty(document[SERVERS][name])
-    headers = rf"""^\n?[ \t]*\[{SERVERS}\.["']?{name}["']?[].].*\n?"""
-    document = tomlkit.parse(re.sub(headers, "", tomlkit.dumps(document), flags=re.MULTILINE))
+    if headers.search(text):
+        _empty(document[SERVERS][name])
+        document = tomlkit.parse(headers.sub("", tomlkit.dumps(document)))
     document.get(SERVERS, {}).pop(name, None)
     return tomlkit.dumps(document)
 
