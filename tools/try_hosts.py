@@ -53,7 +53,7 @@ SCRIPTS = {
         [("run_shell_command", {"command": command}) for command in COMMANDS],
         [("invoke_agent", {"agent_name": "generalist", "prompt": "errand"})],
         [("run_shell_command", {"command": "echo errand"})],
-        [("complete_task", {"response": "errand"})],
+        [("complete_task", {"result": {"response": "errand"}})],
         [("mcp_agentlife_remember", FACT)],
         [],
         [("run_shell_command", {"command": "echo latex"}), ("mcp_agentlife_remember", SECRET)],
