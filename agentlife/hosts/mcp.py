@@ -34,6 +34,8 @@ def build_server(long_lived: LongLivedAgent, cwd: Path) -> Server[Any]:
     session = f"mcp-{os.urandom(6).hex()}"
 
     async def list_tools(_context: ServerRequestContext[Any], _page: object) -> types.ListToolsResult:
+        tools = long_lived.agent.tools
+        left_out = tools.left_out(cwd)
         offered = [
             types.Tool(
                 name=tool.name,
@@ -41,7 +43,8 @@ def build_server(long_lived: LongLivedAgent, cwd: Path) -> Server[Any]:
                 input_schema=tool.parameters,
                 annotations=_annotations(tool.effect),
             )
-            for tool in long_lived.agent.tools.definitions()
+            for tool in tools.definitions()
+            if tool.name not in left_out
         ]
         return types.ListToolsResult(tools=offered)
 

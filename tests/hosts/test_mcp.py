@@ -21,8 +21,20 @@ def talk(command, *arguments, conversation):
     asyncio.run(run())
 
 
+def test_at_work_the_personal_tools_are_not_offered(command, home, repo):
+    async def conversation(client):
+        offered = {tool.name for tool in (await client.list_tools()).tools}
+        assert {"recall", "remember"} <= offered
+        assert not offered & {"feel", "how_i_feel", "book_next", "life_days"}
+
+    talk(command, "--home", str(home), "--cwd", str(repo("shop")), conversation=conversation)
+
+
 def test_every_tool(command, home, write, repo):
-    write("config.yaml", "life: {reminders: {enabled: true}, notify: {desktop: false}}\n")
+    write(
+        "config.yaml",
+        "persona: {style: companion}\nlife: {reminders: {enabled: true}, notify: {desktop: false}}\n",
+    )
     write("books/walden.txt", "I went to the woods because I wished to live deliberately.\n")
     calls = [
         ("remember", {"text": "Plays the oboe. 喜欢双簧管"}, "inbox.md"),
