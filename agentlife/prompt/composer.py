@@ -67,12 +67,9 @@ class Composer:
         def offered_for(part: Part) -> list[PromptLine]:
             return [line for line in offered if line.part == part]
 
-        if fixes := fix_lines(
-            self.view, pasted_errors(query.text), self.turn.place.project, self.turn.session
-        ):
-            matching = [
-                line for line in matching if line.part != "talk"
-            ]  # That would be the old error again.
+        fixes = fix_lines(self.view, pasted_errors(query.text), self.turn.place.project, self.turn.session)
+        if fixes:  # The talk that matches would be the old error again.
+            matching = [line for line in matching if line.part != "talk"]
         memories_matching = [line for line in matching if line.part == "relevant"]
         # What comes first here gets its place first. The block itself is ordered by part.
         for candidates in (
@@ -80,8 +77,8 @@ class Composer:
             chain.from_iterable(changes.values()),
             self._lines(replacements, "relevant", "changed"),
             self._lines((r for r in essential["marked"] if r.pinned), "pinned", "pinned"),
-            self._lines((r for r in essential["marked"] if not r.pinned), "instructions", "instruction"),
             fixes,
+            self._lines((r for r in essential["marked"] if not r.pinned), "instructions", "instruction"),
             islice(memories_matching, _SURELY_SENT),
             self._lines(essential["handoff"], "handoff", "left_off"),
             offered_for("handoff"),
