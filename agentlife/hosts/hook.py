@@ -113,9 +113,8 @@ class Hook:
         else:
             if self._event.stop_hook_active:
                 if self._event.gemini_name and self._open_exchange:
-                    self._open_exchange.user = (
-                        ""  # Gemini submits the feedback as if the user had written it.
-                    )
+                    # Gemini submits the feedback as if the user had written it.
+                    self._open_exchange.user = ""
                 self._await_reply()
             with self._warning():
                 self._log()
@@ -138,10 +137,8 @@ class Hook:
         event, step, home = self._event, self._event.step, self._agent.home
         if not (step and self._open_exchange):
             return
-        steps, is_over = (
-            _Steps(self._folder, self._open_exchange),
-            event.hook_event_name in _AFTER_TOOL_EVENTS,
-        )
+        steps = _Steps(self._folder, self._open_exchange)
+        is_over = event.hook_event_name in _AFTER_TOOL_EVENTS
         if step["tool"] == GEMINI_SUBAGENT_TOOL:
             steps.set_subagent_running(step.get("input"), not is_over)
         if is_over and not home.place(event.cwd or self._state.cwd).is_ignored:

@@ -17,7 +17,8 @@ export function hookTurns(ctx, worker, tools, waitMs) {
     const assembly = await next()
     const session = context.agent?.session
     if (!session) return assembly
-    if (isSubagent(session)) return { ...assembly, tools: assembly.tools.filter(({ name }) => !tools.has(name)) }
+    // DSH has announced that later releases will list no tools here.
+    if (isSubagent(session)) return { ...assembly, tools: assembly.tools?.filter(({ name }) => !tools.has(name)) }
     let offered = assembly.tools
     const version = tools.version
     const answer = await turns.get(session)?.beginning()
@@ -31,7 +32,7 @@ export function hookTurns(ctx, worker, tools, waitMs) {
     const { persona = '', companion, left_out: leftOut = [] } = personas.get(session) ?? {}
     return {
       ...assembly,
-      tools: offered.filter(({ name }) => !(leftOut.includes(name) && tools.has(name))),
+      tools: offered?.filter(({ name }) => !(leftOut.includes(name) && tools.has(name))),
       sections: assembly.sections.filter((section) => !(companion && introducesCoder(section))),
       variables: { ...assembly.variables, agentlife_persona: persona },
     }
