@@ -1,4 +1,4 @@
-"""Times what reflection adds, in generated homes, with a stand-in for the model that answers at once.
+"""Times reflection and work in a project, in generated homes, with a stand-in for the model that answers at once.
 
 python tools/bench_reflection.py [LINES ...]
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import statistics
+import subprocess
 import sys
 import tempfile
 from datetime import datetime, timedelta
@@ -32,6 +33,34 @@ def add_cues(agent: Agent, writer: Writer) -> None:
                 file.write(f"- {cues} <!-- m:{name} 2026-10-01 from:{memory.id} c:{checksum(cues)} -->\n")
 
 
+def median(work, rounds: int, before=lambda _: None) -> str:
+    return f"{statistics.median(times(work, rounds, before)):.1f} ms"
+
+
+def measure_work(agent: Agent, project: Path) -> dict[str, str]:
+    subprocess.run(["git", "init", "-q", project], check=True)
+    error = "ImportError: cannot import name 'soft_unicode' from 'markupsafe'"
+    failed = {"tool": "bash", "input": "make docs", "ok": False, "output": error}
+    many = [{**failed, "input": f"make part{n}", "ok": n % 5 > 0} for n in range(500)]
+    long = [{**failed, "output": "compiling one more file\n" * 430_000 + error}]
+
+    def observe(steps):
+        return lambda n: agent.observe(f"Build {n}", "Pinned it.", session="work", cwd=project, steps=steps)
+
+    def paste(number: int) -> None:
+        assert "Pinned it." in agent.prompt(error, session=f"pasted{number}", cwd=project).block
+
+    def fail(number: int) -> None:
+        assert agent.conversation(f"failed{number}").after_failure(error, cwd=project)
+
+    return {
+        "`observe` with 500 tool calls": median(observe(many), 10),
+        "`observe` with an output of 10 MB": median(observe(long), 10),
+        "a first `prompt` with a known error": median(paste, 20),
+        "the fix after a failed call": median(fail, 20),
+    }
+
+
 def measure(home: Path, lines: int) -> dict[str, str]:
     writer, now = make_home(home, lines), [datetime.fromisoformat(NOW)]
     for topic in sorted(home.glob("topics/*"))[::5]:
@@ -46,9 +75,6 @@ def measure(home: Path, lines: int) -> dict[str, str]:
     def converse(number: int) -> None:
         for line in said[number * 12 :][:12]:
             agent.observe(line, writer.line(), session=f"talk{number}")
-
-    def median(work, rounds: int, before=lambda _: None) -> str:
-        return f"{statistics.median(times(work, rounds, before)):.1f} ms"
 
     def prompt(number: int) -> None:
         agent.prompt(writer.question(), session=f"s{number // 30}")
@@ -67,6 +93,7 @@ def measure(home: Path, lines: int) -> dict[str, str]:
         assert len(agent.recall(said[0], kinds="memory")) and not agent.status()["turns_waiting_for_model"]
         now[0] += timedelta(hours=1)
         row["an idle tick"] = median(lambda _: agent.tick(), 10)
+        row |= measure_work(agent, home.with_name(f"project{lines}"))
     for words in (["prompt", writer.question()], ["status"], ["reflect", "--dry-run"]):
         name = words[0] if words[0] == "prompt" else " ".join(words)
         row[f"`agentlife {name}`"] = process(
