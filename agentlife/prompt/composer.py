@@ -71,6 +71,7 @@ class Composer:
         if fixes:  # The talk that matches would be the old error again.
             matching = [line for line in matching if line.part != "talk"]
         memories_matching = [line for line in matching if line.part == "relevant"]
+        handoffs = [*self._lines(essential["handoff"], "handoff", "left_off"), *offered_for("handoff")]
         # What comes first here gets its place first. The block itself is ordered by part.
         for candidates in (
             self._date(),
@@ -78,10 +79,11 @@ class Composer:
             self._lines(replacements, "relevant", "changed"),
             self._lines((r for r in essential["marked"] if r.pinned), "pinned", "pinned"),
             fixes,
+            # Many instructions must not crowd out the latest handoff, nor it them in a small budget.
+            (line for line in handoffs[:1] if len(line.text) < self.draft.space_left / 2),
             self._lines((r for r in essential["marked"] if not r.pinned), "instructions", "instruction"),
             islice(memories_matching, _SURELY_SENT),
-            self._lines(essential["handoff"], "handoff", "left_off"),
-            offered_for("handoff"),
+            handoffs,
             self._lines(essential["vital"], "profile", "vital"),
             (line for line in offered_for("profile") if not self.draft.was_heard(self.view.get(line.key))),
             offered_for("mind"),

@@ -10,11 +10,14 @@ from agentlife.memory.view import MemoryView
 from agentlife.prompt.work_talk import work_talk_for
 from agentlife.search.query import Query
 from agentlife.store.records import Record
+from agentlife.store.stamp import LESSON
 
 _CONSIDERED = 8
 _CLOSE_TO_BEST = 3.5
 """Points of score."""
 _STRENGTH_PER_CROWDING = 0.12
+_FOR_LESSON = 0.4
+"""A lesson is long and has many words, so one stray match must not bring it."""
 
 
 def cued_memories(view: MemoryView, query: Query) -> list[Record]:
@@ -28,6 +31,7 @@ def cued_memories(view: MemoryView, query: Query) -> list[Record]:
         memory
         for memory, match, score, crowding in related
         if score > related[0].score - _CLOSE_TO_BEST and match.strength >= _STRENGTH_PER_CROWDING * crowding
+        if memory.form != LESSON or match.strength >= _FOR_LESSON
         if not is_task or any(work.concerns(record, query.text) for record in (memory, *view.cues_of(memory)))
     ]
     found[1:1] = _latest_on_subject(view, found[0]) if found else []

@@ -16,6 +16,7 @@ from agentlife.prompt.work_talk import work_talk_for
 from agentlife.search.query import Match, Query
 from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
+from agentlife.store.stamp import LESSON
 from agentlife.text.language import Language
 from agentlife.text.strings import clip
 
@@ -72,7 +73,8 @@ class _Threshold:
         self._for_talk = _FOR_A_QUESTION_ABOUT_PEOPLE if is_about_people else _FOR_TALK
 
     def admits(self, match: Match, record: Record) -> bool:
-        if match.strength < (_FOR_MEMORY if record.is_memory else self._for_talk):
+        is_short = record.is_memory and record.form != LESSON
+        if match.strength < (_FOR_MEMORY if is_short else self._for_talk):
             return False
         is_off_topic = self._is_task and not self._work.concerns(record, self._message)
         if is_off_topic and not (record.is_memory and match.strength >= _SURE):

@@ -102,6 +102,24 @@ def test_a_handoff_is_there_at_once_is_kept_up_and_goes_when_the_work_is_done(ta
     assert "left" not in agent.prompt("continue", cwd=app).block
 
 
+def test_many_conventions_crowd_out_neither_a_handoff_nor_a_fix(talk, agent, app):
+    talk(ERROR, LESSON, HANDOFF, reply="With WAL there is one writer. Only the export is left.", cwd=app)
+    for number in range(60):
+        agent.remember(
+            f"Always keep the files of package p{number} in their own folder.", to="project", cwd=app
+        )
+    block = agent.prompt("continue", cwd=app).block
+    assert "branch csv" in block and 10 < block.partition("instructions")[2].count("Always keep") < 60
+    assert "WAL mode" in agent.prompt(AGAIN, cwd=app).block
+
+
+def test_a_lesson_comes_for_its_symptom_and_not_for_a_stray_word(talk, app):
+    lesson = {**LESSON, "cues": ["sqlite", "busy", "worker", "load", "concurrent"]}
+    talk(ERROR, lesson, reply="With WAL there is one writer.", cwd=app)
+    assert "WAL mode" in talk.later("sqlite is busy again", cwd=app)
+    assert "WAL mode" not in talk.later("Where does the settings screen load its icons and fonts?", cwd=app)
+
+
 def test_the_same_error_brings_its_lesson_and_another_does_not(talk, agent, app, repo):
     talk(ERROR, LESSON, reply="With WAL there is one writer.", cwd=app)
     block = talk.later(AGAIN, cwd=app)
