@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
+import held_out
 from conversations import Conversation, read_conversations, share_found
 from peers import peers
 
@@ -58,9 +59,11 @@ def main() -> None:
     parser.add_argument("--model", type=Path, help="the folder of a model2vec model")
     parser.add_argument("--encoder", help="a sentence encoder; needs the extra, and some minutes")
     parser.add_argument("--plot", type=Path)
+    parser.add_argument("--held-out", type=Path, help="use the weights in this file, from the fitting tools")
     options = parser.parse_args()
     results: Results = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for conversation in read_conversations(options.data):
+        held_out.use(options.held_out, conversation.data_set)
         for name, found in answers(conversation, options.model, options.encoder):
             for question, ids in zip(conversation.questions, found, strict=True):
                 for depth in DEPTHS:

@@ -18,14 +18,17 @@ import re
 import shutil
 import subprocess
 from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
-from itertools import groupby, repeat
+from itertools import chain, groupby, repeat
 from pathlib import Path
 from statistics import mean
 
+import held_out
+
 from agentlife import Agent
-from agentlife.text.ids import derived_id
+from agentlife.text.ids import derived_id, text_id
 from agentlife.text.strings import has_chinese
 
 SMALL_BUDGET = 600
@@ -37,15 +40,25 @@ class Story:
         self.folder = (options.homes / self.set / file.stem).absolute()
         self.exchanges = self.data["exchanges"]
         self.is_chinese = has_chinese(self.data["probes"][0]["message"])
-        self.now = time_of(self.exchanges[-1]) + timedelta(days=3, minutes=45)
+        times = [time_of(exchange) for exchange in self.exchanges] or [datetime(2026, 3, 2, 10).astimezone()]
+        self.start, self.now = times[0], times[-1] + timedelta(days=3, minutes=45)
 
     def open(self, folder: Path) -> Agent:
-        for name in ("XDG_STATE_HOME", "XDG_CACHE_HOME", "DSH_HOME"):
+        for name in ("XDG_STATE_HOME", "DSH_HOME"):
             os.environ[name] = str(folder / name.lower())
+        os.environ["XDG_CACHE_HOME"] = str(
+            self.options.homes.absolute() / "cache"
+        )  # One conversion serves all.
         os.environ["AGENTLIFE_EMBEDDINGS"] = self.options.embeddings
         agent = Agent.open(folder / "home", now=lambda: self.now)
         agent.warm(cwd=folder)
         return agent
+
+    def id_of(self, name: str) -> str:
+        """Return the home's id for one of the story's: a note, a user's turn such as e4, or its reply e4r."""
+        if name in self.data.get("notes", {}):
+            return text_id(self.data["notes"][name])
+        return derived_id(name.removesuffix("r"), "assistant" if name.endswith("r") else "user")
 
     def cwd(self, item: dict) -> Path:
         if (project := item.get("project")) and not (self.folder / project).exists():
@@ -60,7 +73,7 @@ def time_of(exchange: dict) -> datetime:
 def play(file: Path, options: argparse.Namespace) -> dict[str, list[float]]:
     story = Story(file, options)
     shutil.rmtree(story.folder, ignore_errors=True)
-    story.now = time_of(story.exchanges[0])
+    story.now = story.start
     with story.open(story.folder) as agent:
         agent.set("language", "zh" if story.is_chinese else "en")
         agent.set("diary.enabled", options.diary)
@@ -90,22 +103,24 @@ def play(file: Path, options: argparse.Namespace) -> dict[str, list[float]]:
         }
 
 
+def share_needed(agent: Agent, story: Story, probe: dict, ids: Iterable[str]) -> float:
+    """Return the share of a probe's needs that these lines are, or were made from."""
+    found = set()
+    for name in filter(re.compile("[0-9a-f]{12}").fullmatch, ids):
+        why = agent.why(name, cwd=story.cwd(probe))
+        found |= {name, *(source.id for source in why.sources if why.kind not in ("summary", "turn"))}
+    return mean(story.id_of(name) in found for name in probe["needs"])
+
+
 def stands_for(agent: Agent, story: Story, probe: dict, prompts: list) -> bool:
     """Return whether a line that was sent is one of the needed turns, or a memory that was made from one."""
-    needed = {derived_id(name, "user") for name in probe["needs"]}
-    notes = [story.data.get("notes", {}).get(name) for name in probe["needs"]]
-    for choice in (choice for prompt in prompts for choice in prompt.choices if choice.included):
-        if choice.id in needed or any(note and note in choice.text for note in notes):
-            return True
-        if re.fullmatch("[0-9a-f]{12}", choice.id):
-            why = agent.why(choice.id, cwd=story.cwd(probe))
-            if why.kind != "summary" and needed & {source.id for source in why.sources}:
-                return True
-    return False
+    sent = (choice.id for prompt in prompts for choice in prompt.choices if choice.included)
+    return share_needed(agent, story, probe, sent) > 0
 
 
 def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float]]:
     story, figures = Story(file, options), defaultdict(list)
+    held_out.use(options.held_out, story.set)
     greeting = "你好" if story.is_chinese else "Hello!"
     with story.open(story.folder) as agent:
 
@@ -114,7 +129,7 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
             return [agent.prompt(text, session=session, cwd=cwd, budget=budget) for text in messages]
 
         for probe in story.data["probes"]:
-            before, cwd = [exchange["user"] for exchange in probe.get("before", [])], story.cwd(probe)
+            before, cwd = [user for user, _ in probe.get("before", [])], story.cwd(probe)
             whole = ask([greeting, *before, probe["message"]], cwd)
             small = ask([probe["message"]], cwd, SMALL_BUDGET)
             lines = [line for prompt in whole for line in prompt.block.splitlines()]
@@ -125,6 +140,10 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
                     found[name] = any(re.search(wanted, prompt.block, re.I) for prompt in prompts)
                 elif probe.get("needs"):
                     found[name] = stands_for(agent, story, probe, prompts)
+            if probe.get("needs"):
+                query = "\n".join([*chain(*probe.get("before", [])), probe["message"]])
+                hits = (hit.id for hit in agent.recall(query, 10, cwd=cwd))
+                figures["recall@10"].append(100 * share_needed(agent, story, probe, hits))
             if outdated := "|".join(probe.get("outdated", [])):
                 stale = [x for x in lines if re.search(outdated, x, re.I) and not re.search(wanted, x, re.I)]
                 found["stale"] = stale
@@ -132,14 +151,14 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
                 found["banned"] = [line for line in lines if re.search(banned, line, re.I)]
             for name, result in found.items():
                 figures[name].append(100 * bool(result))
-                if options.categories and name == "sent":
+                if options.categories and name == "sent" and "before" not in probe:
                     figures[f"sent, {probe['category']}"].append(100 * bool(result))
                 if options.misses and bool(result) != name.startswith("sent"):
                     print(
                         f"{file.stem}, {name}: {probe['message'][:200]} [{probe.get('wanted')}] {result or ''}"
                     )
         for message in options.unrelated.read_text("utf-8").splitlines():
-            block = ask([greeting, message], story.cwd(story.exchanges[-1]))[1].block
+            block = ask([greeting, message], story.cwd(story.data["probes"][0]))[1].block
             figures["unrelated adds nothing"].append(100 * (not block))
             if options.misses and block:
                 print(f"{file.stem}, unrelated: {message} {block.splitlines()[1:-1]}")
@@ -158,6 +177,7 @@ def main() -> None:
     parser.add_argument("--unrelated", type=Path, default=Path(__file__).with_name("unrelated.txt"))
     parser.add_argument("--categories", action="store_true", help="also give `sent` for each category")
     parser.add_argument("--misses", action="store_true", help="print each probe that goes wrong")
+    parser.add_argument("--held-out", type=Path, help="use the weights in this file, from the fitting tools")
     options = parser.parse_args()
     work, workers = (play, len(options.stories)) if options.job == "play" else (probe_story, None)
     by_set: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -26,8 +26,6 @@ class Related(NamedTuple):
     memory: Record
     match: Match
     score: float
-    crowding: float
-    """It grows with the number of lines that are at least as important, and so with the chance of a stray match."""
 
 
 def related_memories(view: MemoryView, query: Query) -> list[Related]:
@@ -41,16 +39,16 @@ def related_memories(view: MemoryView, query: Query) -> list[Related]:
         memory = view.successor(view.get(match.record.id) or match.record)
         if memory and asked.allows(memory):
             # Scores are log odds, and each of many lines is that much less likely to be the wanted one.
-            crowding = math.log1p(_lines_as_important(view, memory) / _FEW)
-            found.setdefault(memory.id, Related(memory, match, match.score - crowding, crowding))
+            found.setdefault(memory.id, Related(memory, match, match.score - crowding(view, memory)))
     return sorted(found.values(), key=lambda related: -related.score)
 
 
-def _lines_as_important(view: MemoryView, memory: Record) -> int:
-    total, importances = _importances(view)
-    if memory.importance <= _USUAL_IMPORTANCE:
-        return total
-    return len(importances) - bisect_left(importances, memory.importance)
+def crowding(view: MemoryView, memory: Record) -> float:
+    """Return the logarithm of the number of lines that are at least as important, and as likely to match by chance."""
+    count, importances = _importances(view)
+    if memory.importance > _USUAL_IMPORTANCE:
+        count = len(importances) - bisect_left(importances, memory.importance)
+    return math.log1p(count / _FEW)
 
 
 @cached_apart_from_log

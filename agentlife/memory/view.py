@@ -32,6 +32,7 @@ Found = TypeVar("Found")
 _MEMORY_AREAS = ("core", "inbox", "topics", "projects")
 _ARCHIVE_PARTS_BEST_FIRST = ("", "corrected", "faded", "trash")
 _DEEPEST_SOURCE = 6
+_MORE_CHARACTERS = 40
 
 
 def precedence(record: Record) -> tuple[object, ...]:
@@ -106,6 +107,19 @@ class MemoryView:
         elif record.is_memory and "" < record.due < self.home.now().date().isoformat():
             return False
         return self.status(record) == "current"
+
+    def says_more_than_learned(self, turn: Record) -> bool:
+        """Return whether the rules kept just a small part of an exchange, and that part is still clear and true."""
+        if turn.kind != "turn":
+            return False
+        message = self.get(turn.reply_to) or turn
+        memories = self.learned_from(message)
+        if not memories or len(message.text) < _MORE_CHARACTERS + 1.5 * sum(len(m.text) for m in memories):
+            return False
+        if any(m.author != "rule" or m.stage not in ("vivid", "clear") for m in memories):
+            return False
+        is_current = all(self.status(record) == "current" for record in (turn, *memories))
+        return is_current and message.id not in self.read_on(message.day)
 
     def learned_from(self, turn: Record) -> list[Record]:
         """Return the memories that a turn gave rise to or restated, whatever their status."""

@@ -25,7 +25,7 @@ from agentlife.text.error_lines import pasted_errors
 
 _NEWEST_INBOX_LINES = 6
 _SURELY_SENT = 3
-"""So many of the memories that match the message go before all that is sent only in case it matters."""
+"""So many of the lines that match the message go before all that is sent only in case it matters."""
 _TOPIC_NAMES = 160
 _MISSES = 30
 """After this many lines in a row that do not fit, the rest of a part is not tried."""
@@ -43,17 +43,17 @@ class Composer:
     def compose(
         self,
         offered: list[PromptLine],
-        previous: str,
+        earlier: tuple[str, ...],
         persona: Persona,
         system: SystemSection,
         *,
         explain: bool = False,
     ) -> str:
-        """Return the block. `offered` are the lines of the features, and `previous` the user's message before."""
+        """Return the block. `offered` are the lines of the features, and `earlier` the user's last messages."""
         replacements = withdraw_stale(self.draft, self.turn.place.project)
         changes = persona_changes(self.draft, persona, system)
         query = Query(
-            loggable(self.view.home, self.turn.message), self.now, previous, project=self.turn.place.project
+            loggable(self.view.home, self.turn.message), self.now, earlier, project=self.turn.place.project
         )
         matching = relevant(self.view, query, self.draft.holds, len(self.before.held))
         essential = essential_lines(self.draft, self.turn)
@@ -82,7 +82,7 @@ class Composer:
             # Many instructions must not crowd out the latest handoff, nor it them in a small budget.
             (line for line in handoffs[:1] if len(line.text) < self.draft.space_left / 2),
             self._lines((r for r in essential["marked"] if not r.pinned), "instructions", "instruction"),
-            islice(memories_matching, _SURELY_SENT),
+            islice(matching, _SURELY_SENT),
             handoffs,
             self._lines(essential["vital"], "profile", "vital"),
             (line for line in offered_for("profile") if not self.draft.was_heard(self.view.get(line.key))),

@@ -39,6 +39,8 @@ class Draft:
         if record.id in self.after.held or (record.key and record.key in self.said):
             return True
         made = self.store.citing(record.id) if record.kind == "turn" else []
+        if self.view.says_more_than_learned(record):
+            made = [r for r in made if not r.is_memory]
         # A goal or a quotation tells its turn. A model's summary only names the subject.
         if any(r.id in self.after.held and (r.kind, r.author) != ("summary", "model") for r in made):
             return True

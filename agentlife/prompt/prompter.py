@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
+from agentlife.memory.log import recent_messages
 from agentlife.memory.talk.sent import ConversationFiles, SentState, SystemSection, ever_sent
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.composer import Composer
@@ -18,10 +19,12 @@ from agentlife.store.records import Place
 from agentlife.text.error_lines import telling_lines
 from agentlife.text.ids import checksum
 
+_EARLIER_MESSAGES = 2
+
 
 class _Unconfirmed(NamedTuple):
     space: str
-    message: str
+    messages: tuple[str, ...]
     block: str
     keys: list[str]
     changed: SentState | None
@@ -34,7 +37,8 @@ class Prompter:
         self.home = home
         self.conversations = ConversationFiles(home.local)
         self._unconfirmed: dict[str, _Unconfirmed] = {}
-        self._previous: dict[str, str] = {}
+        self._earlier: dict[str, tuple[str, ...]] = {}
+        """The start of each conversation's last few messages, the latest first."""
 
     def system_section(self, session: str, place: Place, persona: Persona | None = None) -> SystemSection:
         file = self.conversations.system_section(session, place.space)
@@ -69,16 +73,24 @@ class Prompter:
         session, persona = turn.session, build_persona(self.home, turn.place)
         system = self.system_section(session, turn.place, persona)
         draft = Draft(view, before, session, budget)
-        previous = self._previous.get(session, "")
-        block = Composer(draft, turn).compose(offered, previous, persona, system, explain=explain)
+        earlier = self._earlier_messages(view, turn)
+        block = Composer(draft, turn).compose(offered, earlier, persona, system, explain=explain)
         choices = list(draft.choices.values())
         if session:
             keys = [choice.id for choice in choices if choice.included]
             changed = None if draft.after == before else draft.after
             self._unconfirmed[session] = _Unconfirmed(
-                turn.place.space, turn.message[:500], block, keys, changed
+                turn.place.space, (turn.message[:500], *earlier), block, keys, changed
             )
         return Prompt(system.persona or "", block, choices)
+
+    def _earlier_messages(self, view: MemoryView, turn: TurnContext) -> tuple[str, ...]:
+        """Return the user's last few messages, the latest first."""
+        if not turn.session or turn.session in self._earlier:
+            return self._earlier.get(turn.session, ())
+        # A hook is a new process each time, so only the log knows.
+        logged = recent_messages(view.store, turn.place.project, turn.session)[-_EARLIER_MESSAGES:]
+        return tuple(said.text for said in reversed(view.current(logged)))
 
     def after_failure(self, view: MemoryView, output: str, session: str, place: Place, budget: int) -> str:
         """Return a block with the fix for a tool call's error, and count it as sent. It is "" if none is known."""
@@ -97,7 +109,8 @@ class Prompter:
         """Count the latest block as sent. Return its space, and the keys of its lines."""
         if session not in self._unconfirmed:
             return "", []
-        space, self._previous[session], block, keys, conversation = self._unconfirmed.pop(session)
+        space, messages, block, keys, conversation = self._unconfirmed.pop(session)
+        self._earlier[session] = messages[:_EARLIER_MESSAGES]
         with suppress(OSError):
             if conversation:
                 self.conversations.sent_state(session).write(conversation)

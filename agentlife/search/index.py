@@ -61,7 +61,8 @@ class Index:
         intent = self._reader.read(query)
         related, sentences = (None, None) if query.is_literal else (self._related, self._sentences)
         cosines = sentences.closeness(intent.focus) if sentences and intent.terms else None
-        return Ranking(query, Signals(table, intent, variants(intent, table, related), cosines))
+        signals = Signals(table, intent, variants(intent, table, related), cosines)
+        return Ranking(query, signals, self._related.lexicon if self._related else None)
 
     def having(self, words: str) -> Iterator[Record]:
         """Yield the records that have the rarest term of these words, unranked."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date, datetime, time
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from agentlife.text.strings import fold
 
 _CUES = ("question", "assistant", "follow_up", "time", "name")
 _LONGEST_TEXT = 1200
+_SHORT_QUERY = 7
+_EARLIER_TEXT, _EARLIER_SHARE = 200, 0.3
+"""The start of the message before counts for at most this share of the query, the one before that for its square."""
 _SMALL_NUMBER = re.compile(r"\d\d?\b", re.ASCII)
 # How much a term counts beside an ordinary word.
 _CHARACTER, _LOOSE_PAIR, _LIGHT_WORD, _SIGNAL_WORD = 0.35, 0.3, 0.35, 0.2
@@ -48,6 +52,8 @@ class Term(Struct):
     """It is no word of asking, and names neither the days nor the speaker."""
     is_lone: bool
     """It is a word by itself, rather than a character of one or a pair that straddles two."""
+    is_earlier: bool = False
+    """It is only in the conversation's earlier messages."""
 
     @property
     def is_word(self) -> bool:
@@ -86,6 +92,13 @@ class Intent(Struct):
     """`user` or `assistant`, if a pronoun shows whose words it is after."""
     wants_time: bool = False
     wants_name: bool = False
+    size: float = 0
+    """How many words say what it is about, each by its weight."""
+
+    @property
+    def brevity(self) -> float:
+        """1 for a short query, and the less the longer it is."""
+        return _SHORT_QUERY / max(_SHORT_QUERY, self.size)
 
 
 class IntentReader:
@@ -102,9 +115,26 @@ class IntentReader:
         """Return what a query asks for. A bare follow-up is read together with the message before it."""
         text = _shortened(query.text)
         intent = self._read(text, query)
-        if query.previous and self._is_follow_up(intent):
-            return self._read(f"{_shortened(query.previous)} {text}", query)
+        if query.earlier and self._is_follow_up(intent):
+            return self._read(f"{_shortened(query.earlier[0])} {text}", query)
+        if query.earlier and intent.topic_words:
+            self._add_earlier_terms(intent, query.earlier)
         return intent
+
+    def _add_earlier_terms(self, intent: Intent, earlier: tuple[str, ...]) -> None:
+        """Add the words of the earlier messages, which count the less the older they are, and make no match."""
+        texts = [intent.text, *(text[:_EARLIER_TEXT] for text in earlier)]
+        tokens = [t for t in self._tokens(*texts) if t.text and t.code >= FIRST_PAIR]
+        tokens = [token for token in tokens if not token.marks & (STOP | LIGHT | LOOSE | TIME)]
+        sizes, known = Counter(token.text for token in tokens), {term.code for term in intent.terms}
+        intent.text = "\n".join(texts)
+        for token in tokens:
+            if token.code not in known:
+                known.add(token.code)
+                weight = _EARLIER_SHARE**token.text * min(1, intent.size / sizes[token.text])
+                intent.terms.append(
+                    Term(token.code, weight, token.start, is_topic=False, is_lone=True, is_earlier=True)
+                )
 
     def _is_follow_up(self, intent: Intent) -> bool:
         """Return whether a message says too little to be searched alone, as "and her?" does."""
@@ -112,8 +142,8 @@ class IntentReader:
         points_back = intent.is_question and intent.marks & POINTER and not size
         return bool(points_back or (size <= 1 and self._cues["follow_up"](fold(intent.text))))
 
-    def _tokens(self, text: str) -> list[_Token]:
-        return list(map(_Token, *(column.tolist() for column in self._table.tokenizer([text]))))
+    def _tokens(self, *texts: str) -> list[_Token]:
+        return list(map(_Token, *(column.tolist() for column in self._table.tokenizer(texts))))
 
     def _read(self, text: str, query: Query) -> Intent:
         tokens, plain, now = self._tokens(text), fold(text), query.now
@@ -134,7 +164,8 @@ class IntentReader:
 
     def _read_terms(self, intent: Intent, tokens: list[_Token], signal_words: set[_Token]) -> None:
         """Fill in the terms, the topic words and the focus. `signal_words` only name a day or a speaker."""
-        focus = _sentence_weights(tokens)
+        focus = _sentence_weights(tokens, intent.text)
+        totals: dict[int, float] = defaultdict(float)
         terms: dict[int, Term] = {}
         pairs: dict[int, list[int]] = {}  # By the place of a Chinese character, the pairs that it is part of
         for token in tokens:
@@ -152,10 +183,16 @@ class IntentReader:
                 sureness = 1 if is_word else _LONE_CHARACTER if is_lone else _STRAY_CHARACTER
                 intent.topic_words.append(TopicWord(code, weight, sureness, pairs.get(start, [])))
             weight *= _LOOSE_PAIR if marks & LOOSE else 1 if is_lone else _CHARACTER
+            totals[code] += weight
             if code not in terms or weight > terms[code].weight:
                 terms[code] = Term(
                     code, weight, start, is_topic=is_topic, is_lone=is_lone and not marks & LOOSE
                 )
+        for term in terms.values():  # What a talk keeps returning to is its subject.
+            term.weight = math.sqrt(term.weight * totals[term.code])
+        intent.size = sum(
+            word.weight * (1 if word.code >= FIRST_WORD else 0.5) for word in intent.topic_words
+        )
         intent.terms = sorted(terms.values(), key=lambda term: term.start)
         starts = [token.start for token in tokens if focus[token.sentence] > 0.5]
         intent.focus = _sentences_between(intent.text, starts[0], starts[-1]) if starts else intent.text
@@ -233,12 +270,11 @@ def _sentences_between(text: str, first: int, last: int) -> str:
     return text[start : min((end for end in ends if end > last), default=None)]
 
 
-def _sentence_weights(tokens: list[_Token]) -> dict[int, float]:
-    """Return the weight of each sentence. Together, the others count for no more than the last question."""
-    sizes = Counter(token.sentence for token in tokens)
-    questions = [token.sentence for token in tokens if token.asked]
-    if not questions:
-        return dict.fromkeys(sizes, 1.0)
-    own = sizes[questions[-1]]
-    other = min(1.0, max(own, 2) / max(1, len(tokens) - own))
-    return dict.fromkeys(sizes, other) | {questions[-1]: 1.0}
+def _sentence_weights(tokens: list[_Token], text: str) -> dict[int, float]:
+    """Return the weight of each sentence. If a line ends in a question, its rest counts for no more than that."""
+    weights = dict.fromkeys((token.sentence for token in tokens), 1.0)
+    if tokens and tokens[-1].asked and text.count("\n", 0, tokens[-1].start) < 2:
+        own = sum(token.sentence == tokens[-1].sentence for token in tokens)
+        other = min(1.0, max(own, 2) / max(1, len(tokens) - own))
+        return dict.fromkeys(weights, other) | {tokens[-1].sentence: 1.0}
+    return weights

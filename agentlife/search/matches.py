@@ -7,12 +7,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from agentlife.search.query import Match
+from agentlife.search.overlap import Overlaps
+from agentlife.search.query import Match, Overlap
 from agentlife.search.ranking import LEAST_COSINE, Ranking
 from agentlife.search.rows.table import NOTHING
 from agentlife.search.rows.tokens import span
 from agentlife.search.signals import ITSELF, Batch
-from agentlife.search.strength import Strength
 from agentlife.search.variants import EXACT, FAMILY, MEANING, SPELLING, SURE_LIKENESS
 from agentlife.store.records import Record
 
@@ -64,7 +64,7 @@ class _BatchMatches:
                     continue
                 through = self._table.record(row)
             record, score = self._table.record(batch.rows[at]), float(batch.scores[at])
-            yield Match(record, score, through, partial(self._strength, at), partial(self._why, at, record))
+            yield Match(record, score, through, partial(self._overlap, at), partial(self._why, at, record))
 
     @cached_property
     def _best_around(self) -> list[int]:
@@ -82,12 +82,12 @@ class _BatchMatches:
         row = int(self._batch.window[side, at])
         return NOTHING if side == ITSELF or self._ranking.is_hidden(row) else row
 
-    def _strength(self, at: int) -> float:
-        return self._strengths.of(at)
+    def _overlap(self, at: int) -> Overlap:
+        return self._overlaps.of(at)
 
     @cached_property
-    def _strengths(self) -> Strength:
-        return Strength(self._ranking, self._batch)
+    def _overlaps(self) -> Overlaps:
+        return Overlaps(self._ranking, self._batch)
 
     def _seed(self, at: int) -> int:
         """Return the best match that this row is most firmly linked to."""

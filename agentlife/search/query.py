@@ -15,8 +15,8 @@ class Query(Struct, frozen=True):
 
     text: str
     now: datetime
-    previous: str = ""
-    """The conversation's earlier message. Only a bare follow-up, such as "and her?", uses it."""
+    earlier: tuple[str, ...] = ()
+    """The conversation's messages before this one, the latest first. They help to choose among its matches."""
     kinds: frozenset[Kind] | None = None
     since: date | None = None
     until: date | None = None
@@ -37,20 +37,35 @@ class Query(Struct, frozen=True):
         return is_in_time and is_dated and is_in_project and (self.kinds is None or record.kind in self.kinds)
 
 
+class Overlap(Struct, frozen=True):
+    """How far a record is about a query. Unlike a score, these compare across queries and homes."""
+
+    strength: float
+    """From 0 to 1, how much of the query the record has, or the query of the record."""
+    exact: float
+    """The rarities, each from 0 to 1, of all the query's words that it has as they are."""
+    rarest: float
+    """The rarity of the one best word, which may be there only by its meaning."""
+    likeness: float
+    """The cosine of the two texts."""
+    is_first_person: bool
+    query_size: float
+    """How many words say what the query is about."""
+
+
 class Match(Struct):
-    """One record that a search found. Its strength and reason are worked out only when asked for."""
+    """One record that a search found. Its overlap and reason are worked out only when asked for."""
 
     record: Record
     score: float
     """Orders the matches of one query. A point more means about e times the odds of being the wanted one."""
     through: Record | None
     """The record that led to this one, if this one has nothing of the query itself."""
-    measure: Callable[[], float]
+    measure: Callable[[], Overlap]
     explain: Callable[[], str]
 
     @property
-    def strength(self) -> float:
-        """From 0 to 1, how surely the record is about the query. It compares across queries and homes."""
+    def overlap(self) -> Overlap:
         return self.measure()
 
     @property

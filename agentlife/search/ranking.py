@@ -12,6 +12,7 @@ from agentlife.search.query import Query
 from agentlife.search.rows.arrays import Array, distinct, find
 from agentlife.search.signals import Batch, Signals, bm25, score
 from agentlife.search.variants import SURE_LIKENESS
+from agentlife.search.vectors.lexicon import Lexicon
 
 LEAST_COSINE = 0.2
 """From here on, the sentence encoder alone makes a row a match."""
@@ -27,8 +28,8 @@ _RELATIVE = 0.6
 class Ranking:
     """The candidates of one query, scored a batch at a time."""
 
-    def __init__(self, query: Query, signals: Signals) -> None:
-        self.query, self.signals = query, signals
+    def __init__(self, query: Query, signals: Signals, lexicon: Lexicon | None) -> None:
+        self.query, self.signals, self.lexicon = query, signals, lexicon
         self.table, self.intent, self.variants = signals.table, signals.intent, signals.variants
 
     def batches(self) -> Iterator[Batch]:
@@ -90,7 +91,7 @@ class Ranking:
         return rows[is_wanted], sums[is_wanted] * bm25(table, rows[is_wanted], 1)
 
     def _rough_scores(self, rows: Array, words: Array) -> Array:
-        return score({"words": words, "context": words} | self.signals.circumstances(rows))
+        return score({"words": words, "passage": words} | self.signals.circumstances(rows))
 
     def _first_rows(self, rows: Array, scores: Array) -> Array:
         """Return the best rows, those that they link to, and the turns around them, in ascending order."""

@@ -7,25 +7,25 @@ from msgspec import Struct
 
 from agentlife.search.intent import Intent
 from agentlife.search.links import Links
-from agentlife.search.rows.arrays import Array, distinct, find
+from agentlife.search.rows.arrays import Array, distinct, find, firsts
 from agentlife.search.rows.table import DAY_SHIFT, EPOCH, RecordTable
 from agentlife.search.terms import NAME, TIME
 from agentlife.search.variants import MEANING, SMALL_SAMPLE, Variants
 
 WEIGHTS = {
-    "words": 1.0,
-    "context": 4.9,
-    "answer": 2.0,
-    "thread": 1.3,
-    "phrase": 0.8,
-    "meaning": 2.2,
+    "words": 3.6,
+    "context": 3.6,
+    "passage": 2.3,
+    "answer": 2.1,
+    "thread": 0.8,
+    "meaning": 4.3,
     "linked": 2.7,
-    "speaker": 3.0,
-    "date": 2.9,
-    "time": 1.8,
-    "name": 1.4,
-    "detail": 4.0,
-    "voice": 0.5,
+    "speaker": 4.0,
+    "date": 2.7,
+    "time": 1.5,
+    "name": 1.1,
+    "detail": 1.6,
+    "voice": 1.3,
     "sentence": 4.0,
     "fresh": 0.1,
 }
@@ -36,9 +36,15 @@ ITSELF = 2
 
 # Someone who types keywords wants the lines that have them.
 _FOR_QUESTIONS, _FOR_KEYWORDS = ("answer", "meaning", "detail"), 0.25
+# A long line has a time, a word of like meaning or a matching neighbour by chance.
+_FOR_SHORT_LINES, _SHORT_LINE = ("context", "meaning", "time", "name"), 20
+# These are guesses at what a few words are after. A long query says it itself.
+_FOR_SHORT_QUERIES = ("meaning", "linked", "time", "name", "detail", "voice")
+_PASSAGE = 48
+"""Terms."""
 # How much of a neighbour's match counts for a turn: two before, one before, one after, two after.
 _REACH = {0: 0.7, 1: 0.8, 3: 0.55, 4: 0.4}
-_K1, _B = 0.9, 0.5  # BM25's parameters
+_K1, _B = 0.9, 0.8  # BM25's parameters
 # How much a term counts where it is not stated.
 _IN_A_QUESTION, _IN_A_HEADING = 0.5, 0.7
 _HALF_LIFE_DAYS = 180
@@ -129,15 +135,21 @@ class Signals(Struct):
         is_dialogue = (window[ITSELF - 1] | window[ITSELF + 1]) > 0
         signals = self.circumstances(rows) | self._traits(rows)
         signals |= {
-            "words": np.maximum(stated[:size], asked[:size] * _IN_A_QUESTION) @ weights,
-            "context": context @ weights,
+            "words": matched[:size] @ weights,
+            "context": (context - matched[:size]) @ weights,
             "answer": (asked @ weights)[places[ITSELF - 1]],
             "meaning": meant[:size] @ weights,
-            "phrase": _phrase_scores(size, hits, hit_owners, self.variants.stands_for[variants], weights),
+            "passage": self._passage(hit_owners, hits - owners.searchsorted(hit_owners), variants, weights)[
+                :size
+            ],
             # In a dialogue the turns around say what a turn is about; a statement has only its links.
             "linked": np.where(is_dialogue, linked / 2, linked),
             "detail": self._detail(size, owners[own], entries[own]),
         }
+        shortness = _SHORT_LINE / np.maximum(_SHORT_LINE, table["length"][rows])
+        signals |= {name: signals[name] * shortness for name in _FOR_SHORT_LINES}
+        if self.intent.brevity < 1:
+            signals |= {name: signals[name] * self.intent.brevity for name in _FOR_SHORT_QUERIES}
         if self.intent.is_question:
             signals["thread"] = self._thread(rows, is_dialogue, score(signals))
         else:
@@ -174,6 +186,15 @@ class Signals(Struct):
         layers = np.zeros(3 * len(rows) * width)
         np.maximum.at(layers, (layer * len(rows) + row) * width + variants.stands_for[variant], values)
         return layers.reshape(3, len(rows), width)
+
+    def _passage(self, owners: Array, places: Array, hits: Array, weights: Array) -> Array:
+        """Return, for each row, the weight of the query's terms in its best passage, however long the row is."""
+        is_exact = self.variants.way[hits] != MEANING
+        keys = distinct((owners << 40 | places // _PASSAGE << 16 | self.variants.stands_for[hits])[is_exact])
+        starts = firsts(keys >> 16).nonzero()[0]
+        best = np.zeros(len(self.table["live"]))
+        np.maximum.at(best, keys[starts] >> 40, np.add.reduceat(weights[keys & 0xFFFF], starts))
+        return best
 
     def _link_scores(self, rows: Array, owners: Array, entries: Array) -> tuple[Array, Array]:
         """Return which links each row has, and how firmly it is tied to a seed other than itself."""
@@ -215,10 +236,3 @@ class Signals(Struct):
         is_beside = (pages[best] == pages) & (apart > 0) & is_dialogue[best] & is_dialogue
         closeness: Array = is_beside * np.exp((scores[best] - scores.max()) / 2 - apart / 6)
         return np.asarray(closeness.max(axis=0))
-
-
-def _phrase_scores(size: int, hits: Array, owners: Array, terms: Array, weights: Array) -> Array:
-    """Return the weight, in each row, of the terms that follow another as they do in the query."""
-    follows = (hits[1:] - hits[:-1] <= 2) & (owners[1:] == owners[:-1]) & (terms[1:] - terms[:-1] == 1)
-    pairs = distinct(owners[1:][follows] << 16 | terms[1:][follows])
-    return np.bincount(pairs >> 16, weights[pairs & 0xFFFF], size)[:size]

@@ -29,6 +29,7 @@ _ANY_START_BELOW = 5000
 """With fewer rows than this, a typo may also be in a word's first letter."""
 _MEMBER_CLOSENESS, _LEAST_LIKENESS = 0.6, 0.07
 _MOST_WITH_VARIANTS = 20
+_LEAST_BREVITY = 0.4
 _STEEPNESS = 1.3
 
 
@@ -87,7 +88,9 @@ def variants(intent: Intent, table: RecordTable, model: RelatedTerms | None) -> 
                 counts[at] = max(counts[at], table.postings.counts[number])
 
     entries = np.where(has_meaning, entries, -1)
-    for at, related, closeness in _related(table, model, {at: terms[at] for at in topics}, entries):
+    # A long query has words enough of its own, and guesses at more would only blur it.
+    guessed = {at: terms[at] for at in topics if intent.brevity > _LEAST_BREVITY}
+    for at, related, closeness in _related(table, model, guessed, entries):
         # A common word cannot vouch for a rare one.
         size = table.size + SMALL_SAMPLE
         vouched = np.minimum(1, rarity(table.postings.counts[related], size) / rarity(counts[at], size))

@@ -2,7 +2,7 @@ import random
 from datetime import UTC, datetime
 
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from agentlife.search.index import Index
 from agentlife.search.query import Query
@@ -74,7 +74,10 @@ def edit(rng, pages):
 
 
 def answers(index, query):
-    return [(m.record, m.score, round(m.strength, 6), m.why) for m in index.search(query)]
+    return [
+        (m.record, m.score, [round(value, 5) for value in astuple(m.overlap)], m.why)
+        for m in index.search(query)
+    ]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -29,12 +29,12 @@ def mentioned(view: MemoryView, turn: Record) -> list[Record]:
     kinds = frozenset[Kind](("memory", "reading"))
     query = Query(" ".join(said), view.home.now(), kinds=kinds, project=turn.project)
     matches = islice(view.index.search(query), _CANDIDATES)
-    ids = dict.fromkeys(match.record.id for match in matches if match.strength >= _LEAST_STRENGTH)
+    faded = (m for m in matches if (record := view.get(m.record.id)) and record.stage != "vivid")
+    ids = dict.fromkeys(match.record.id for match in faded if match.overlap.strength >= _LEAST_STRENGTH)
     return [
         record
         for record in filter(None, map(view.get, ids))
-        if record.stage != "vivid"
-        and any(_brings_up(sentence, view.full(record).text, language) for sentence in said)
+        if any(_brings_up(sentence, view.full(record).text, language) for sentence in said)
         and view.status(record) in ("current", "archived")
     ]
 

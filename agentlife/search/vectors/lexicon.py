@@ -42,8 +42,12 @@ class Lexicon:
 
     def vector(self, text: str) -> Array | None:
         """Return the unit vector of a text, or None if it has no known term."""
-        entries, is_known = find(self.codes, self._tokenizer([text]).code)
-        total: Array = self.vectors[entries[is_known]].sum(axis=0)
+        return self.vector_of(self._tokenizer([text]).code)
+
+    def vector_of(self, codes: Array) -> Array | None:
+        """Return the unit vector of these terms together, or None if none is known."""
+        entries, is_known = find(self.codes, codes)
+        total: Array = self.vectors[entries[is_known]].sum(axis=0, dtype=np.float32)
         return total / np.linalg.norm(total) if total.any() else None
 
 

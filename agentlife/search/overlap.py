@@ -1,4 +1,4 @@
-"""How surely a row is about a query, on a scale that holds across queries and homes."""
+"""How far a row is about a query, by measures that hold across queries and homes."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import math
 
 import numpy as np
 
+from agentlife.search.query import Overlap
 from agentlife.search.ranking import Ranking
-from agentlife.search.signals import Batch
-from agentlife.search.variants import SMALL_SAMPLE
+from agentlife.search.rows.arrays import Array
+from agentlife.search.signals import ITSELF, Batch
+from agentlife.search.variants import MEANING, SMALL_SAMPLE
 
 # The turns around a row say less about it than they do for its rank.
 _REACH = 1.4 * np.array([0.15, 0.5, 1.0, 0.2, 0.0])[:, None]
@@ -16,10 +18,13 @@ _NAMED = 0.35
 """The strength of being by the speaker, or from the day, that the query names."""
 # A row that is linked so firmly to a match gets this share of its strength.
 _FIRM_LINK, _LINKED_SHARE = 0.25, 0.8
+_TERMS_COMPARED = 60
+_COSINE_OF_A_FULL_MATCH = 0.6
+"""Without a model, the shared words stand in for the cosine."""
 
 
-class Strength:
-    """The strengths of one batch's rows, each from 0 to 1."""
+class Overlaps:
+    """Measures the rows of one batch. In its methods, `at` is a row's place in the batch."""
 
     def __init__(self, ranking: Ranking, batch: Batch) -> None:
         self._ranking, self._batch = ranking, batch
@@ -36,8 +41,46 @@ class Strength:
         self._sizes = np.array([0.5 if word.pairs and word.sureness < 1 else 1 for word in topic_words])
         self._rarity = self._sizes * np.where(rarity > 0, rarity, 1)
         self._weights = self._rarity * [word.weight for word in topic_words]
+        codes = np.array([term.code for term in variants.terms if not term.is_earlier], np.int64)
+        self._vector = ranking.lexicon.vector_of(codes) if ranking.lexicon else None
 
-    def of(self, at: int) -> float:
+    def of(self, at: int) -> Overlap:
+        variants, batch, hits = self._ranking.variants, self._batch, self._hits(at)
+        credit = self._credit[variants.stands_for[hits]]
+        exact = credit[variants.way[hits] != MEANING].max(axis=0, initial=0) @ self._rarity
+        rarest = (credit * variants.likeness[hits][:, None] * (self._rarity / self._sizes)).max(initial=0)
+        strength, cosine = self._strength(at), self._cosine(at)
+        return Overlap(
+            strength=strength,
+            exact=float(exact),
+            rarest=float(rarest),
+            likeness=_COSINE_OF_A_FULL_MATCH * strength if cosine is None else cosine,
+            is_first_person=bool(self._ranking.table["own"][batch.rows[at]] > 0),
+            query_size=self._ranking.intent.size,
+        )
+
+    def _hits(self, at: int) -> Array:
+        """Return the variants that a row has, and those of the question that it answers."""
+        places, hits = self._batch.hits
+        is_found = places == at
+        if self._batch.signals["answer"][at]:
+            is_found |= places == self._batch.places[ITSELF - 1, at]
+        found: Array = hits[is_found]
+        return found
+
+    def _cosine(self, at: int) -> float | None:
+        """Return the cosine of a row and the query, or None if no model knows the query's words."""
+        if "sentence" in self._batch.signals:
+            return float(self._batch.signals["sentence"][at])
+        if self._vector is None or not (lexicon := self._ranking.lexicon):
+            return None
+        postings = self._ranking.table.postings
+        vector = lexicon.vector_of(
+            postings.codes[postings.first_terms(self._batch.rows[at], _TERMS_COMPARED)]
+        )
+        return None if vector is None else float(vector @ self._vector)
+
+    def _strength(self, at: int) -> float:
         """Return the strength of the row at this place, or part of that of a match that it is firmly linked to."""
         batch, links = self._batch, self._ranking.signals.links
         strength = self._own(at)
