@@ -16,21 +16,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from bench_speed import NOW, process, times
-from homes import Writer, make_home
+from homes import add_cues, make_home
 
 from agentlife import Agent, Host
 from agentlife.hosting import Answer
-from agentlife.text.ids import checksum, derived_id, text_id
-
-
-def add_cues(agent: Agent, writer: Writer) -> None:
-    memories = agent.memories()
-    (folder := agent.home.root / "archive/cues").mkdir(parents=True)
-    for start in range(0, len(memories), 200):
-        with (folder / f"2026-10-part{start}.md").open("w", encoding="utf-8") as file:
-            for memory in memories[start : start + 200]:
-                name, cues = derived_id("cues", memory.id, text_id(memory.text)), writer.sentence(14)
-                file.write(f"- {cues} <!-- m:{name} 2026-10-01 from:{memory.id} c:{checksum(cues)} -->\n")
 
 
 def median(work, rounds: int, before=lambda _: None) -> str:
@@ -84,7 +73,7 @@ def measure(home: Path, lines: int) -> dict[str, str]:
             agent.set(setting, False)
         agent.warm()
         row = {"`prompt`, before there are cues": median(prompt, 200)}
-        add_cues(agent, writer)
+        add_cues(home, writer)
         agent.tick()
         row["`prompt`"] = median(prompt, 200)
         row["`prompt`, a conversation's first"] = median(lambda n: agent.prompt("hi", session=f"f{n}"), 20)

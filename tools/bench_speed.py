@@ -1,8 +1,9 @@
 """Times the public Agent beside its peers on generated homes.
 
-python tools/bench_speed.py [LINES ...] [--log-share 0.5] [--seed 11]
+python tools/bench_speed.py [LINES ...] [--log-share 0.5] [--seed 11] [--older CHECKOUT]
 
-$AGENTLIFE_EMBEDDINGS names the model's folder. Peers get the same lines and questions, and check no file for edits.
+$AGENTLIFE_EMBEDDINGS names the model's folder. Every memory has its cues. Peers get the same lines and questions,
+without the cues, and check no file for edits.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -19,7 +21,7 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from homes import make_home
+from homes import add_cues, make_home
 from peers import peers
 
 from agentlife import Agent
@@ -51,10 +53,28 @@ def process(*arguments: object, rounds: int) -> str:
     return f"{statistics.median(taken) / 1000:.2f} s"
 
 
-def measure(home: Path, lines: int, log_share: float, seed: int) -> dict[str, str]:
-    writer = make_home(home, lines, seed, log_share)
+def cold_starts(home: Path, question: str, older: Path | None) -> dict[str, str]:
+    """Time the start of a copy of the home with no cache, taking turns with an older release."""
+    checkouts = {"start to first prompt, no cache": Path(__file__).parent.parent}
+    checkouts |= {f"the same in `{older.name}`": older} if older else {}
+    taken: dict[str, list[float]] = {name: [] for name in checkouts}
+    for number in range(3):
+        for at, (name, checkout) in enumerate(checkouts.items()):
+            copy = shutil.copytree(home, home.with_name(f"{home.name}-{number}-{at}"))
+            command = [sys.executable, "-c", FIRST_PROMPT, copy, question]
+            start = time.perf_counter()
+            subprocess.run(command, check=True, cwd=checkout)
+            taken[name].append(time.perf_counter() - start)
+            shutil.rmtree(copy)
+    return {name: f"{statistics.median(seconds):.2f} s" for name, seconds in taken.items()}
+
+
+def measure(home: Path, lines: int, options: argparse.Namespace) -> dict[str, str]:
+    writer = make_home(home, lines, options.seed, options.log_share)
     questions = [writer.question() for _ in range(300)]
-    row = {"start to first prompt, no cache": process("-c", FIRST_PROMPT, home, questions[0], rounds=1)}
+    texts = [text for path in sorted(home.rglob("*.md")) for text in ITEM.findall(path.read_text("utf-8"))]
+    add_cues(home, writer)
+    row = cold_starts(home, questions[0], options.older)
     with Agent.open(home, now=lambda: datetime.fromisoformat(NOW)) as agent:
         row["vectors"] = "on" if agent.warm() else "off"
     row["start to first prompt, with the cache"] = process("-c", FIRST_PROMPT, home, questions[0], rounds=5)
@@ -82,12 +102,11 @@ def measure(home: Path, lines: int, log_share: float, seed: int) -> dict[str, st
         row["`prompt` right after an edit"] = spread(times(lambda n: prompt(n + 1), 60, edit))
         row["`observe`"] = spread(times(observe, 200))
         row["`prompt` right after `observe`"] = spread(times(lambda n: prompt(n + 100), 100, observe))
-        row |= peer_times(home, questions)
+        row |= peer_times(texts, questions)
     return row
 
 
-def peer_times(home: Path, questions: list[str]) -> dict[str, str]:
-    lines = [text for path in sorted(home.rglob("*.md")) for text in ITEM.findall(path.read_text("utf-8"))]
+def peer_times(lines: list[str], questions: list[str]) -> dict[str, str]:
     model = Path(os.environ.get("AGENTLIFE_EMBEDDINGS", "off"))
     row = {}
     for name, build in peers(model if model.is_dir() else None).items():
@@ -104,10 +123,11 @@ def main() -> None:
     parser.add_argument("lines", nargs="*", type=int, default=[1000, 100_000])
     parser.add_argument("--log-share", type=float, default=0.5, help="the share of files that are past logs")
     parser.add_argument("--seed", type=int, default=11)
+    parser.add_argument("--older", type=Path, help="a checkout of another release, to time its start too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {name: f"{folder}/{name}" for name in ("XDG_STATE_HOME", "XDG_DATA_HOME", "DSH_HOME")}
-        columns = [measure(Path(folder, str(n)), n, options.log_share, options.seed) for n in options.lines]
+        columns = [measure(Path(folder, str(n)), n, options) for n in options.lines]
     print("| |", " | ".join(f"{lines:,} lines" for lines in options.lines), "|")
     print("|---" * (len(columns) + 1) + "|")
     for name in columns[0]:

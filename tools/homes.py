@@ -8,9 +8,10 @@ import sys
 from datetime import date, timedelta
 from pathlib import Path
 
+from agentlife import Agent
 from agentlife.store.markdown.splice import line_of
 from agentlife.store.records import Record
-from agentlife.text.ids import derived_id
+from agentlife.text.ids import checksum, derived_id, text_id
 
 LAST_DAY = date(2026, 11, 2)
 SMALL_WORDS = ["the", "a", "of", "and", "to", "in", "with", "for", "on", "was", "is", "at", "my", "that"]
@@ -74,6 +75,18 @@ def make_home(root: Path, lines: int, seed: int = 1, log_share: float = 0.5) -> 
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text("\n".join(content) + "\n", encoding="utf-8", newline="\n")
     return writer
+
+
+def add_cues(root: Path, writer: Writer) -> None:
+    """Give every memory of a home its cues."""
+    with Agent.open(root) as agent:
+        memories = agent.memories()
+    (folder := root / "archive/cues").mkdir(parents=True)
+    for start in range(0, len(memories), 200):
+        with (folder / f"2026-10-part{start}.md").open("w", encoding="utf-8") as file:
+            for memory in memories[start : start + 200]:
+                name, cues = derived_id("cues", memory.id, text_id(memory.text)), writer.sentence(14)
+                file.write(f"- {cues} <!-- m:{name} 2026-10-01 from:{memory.id} c:{checksum(cues)} -->\n")
 
 
 if __name__ == "__main__":

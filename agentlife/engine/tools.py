@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agentlife.engine import forgetting, memories
 from agentlife.engine.engine import Engine, Folder
@@ -17,6 +18,7 @@ from agentlife.memory.display import as_memory
 from agentlife.memory.recall import resolve
 from agentlife.results.memory import Memory
 from agentlife.results.wording import also_gone, remembered_note, restore_hints, tidy_note
+from agentlife.search.excerpt import excerpt
 from agentlife.store.layout import role
 from agentlife.store.records import BOOKKEEPING, Kind, Record, Status
 from agentlife.text.strings import clip
@@ -119,7 +121,8 @@ def _recall(engine: Engine, asked: Recall, caller: Caller) -> str:
         kinds=kinds,
         project=asked.project,
     )
-    return _within_limit(engine, [_line(engine, hit, hit.standing, 500) for hit in hits])
+    passages = [replace(hit, text=excerpt(hit.text, asked.query, engine.home)) for hit in hits]
+    return _within_limit(engine, [_line(engine, hit, hit.standing, _ANSWER_LIMIT) for hit in passages])
 
 
 def _read(engine: Engine, asked: MemoryRead, caller: Caller) -> str:

@@ -35,8 +35,9 @@ def related_memories(view: MemoryView, query: Query) -> list[Related]:
     """
     asked = replace(query, kinds=frozenset({"memory", "instruction"}), by_cues=True, is_literal=True)
     found: dict[str, Related] = {}
-    for match, _ in islice(view.search(asked), _CANDIDATES):
-        memory = view.successor(view.get(match.record.id) or match.record)
+    for match, status in islice(view.search(asked), _CANDIDATES):
+        line = view.get(match.record.id) or match.record
+        memory = line if line is match.record and status == "current" else view.successor(line)
         if memory and asked.allows(memory):
             # Scores are log odds, and each of many lines is that much less likely to be the wanted one.
             found.setdefault(memory.id, Related(memory, match, match.score - crowding(view, memory)))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.candidates import Candidate, may_be_sent
-from agentlife.prompt.excerpt import excerpt
+from agentlife.search.excerpt import excerpt
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
 from agentlife.store.records import Record
@@ -53,7 +53,7 @@ def _linked_memories(best: Record, found: list[Candidate]) -> list[Record]:
 def _newer_figure(view: MemoryView, query: Query, old: Record) -> Record | None:
     """Return the later turn that is most like this one, is about the message too, and has a figure of its own."""
     language = view.home.language
-    passage = excerpt(old.text, query.text, language)
+    passage = excerpt(old.text, query.text, view.home)
     if not (old.at and (figures := set(_FIGURE.findall(passage)))):
         return None
     subject = content_terms(passage, language) & content_terms(query.text, language)
@@ -62,7 +62,7 @@ def _newer_figure(view: MemoryView, query: Query, old: Record) -> Record | None:
     for match, _ in islice(view.search(asked), _TURNS_COMPARED):
         new = match.record
         if new.speaker == old.speaker and new.at and new.at > old.at:
-            text = excerpt(new.text, query.text, language)
+            text = excerpt(new.text, query.text, view.home)
             shared = subject & content_terms(text, language)
             if len(shared) >= max(2, _SAME_SUBJECT * len(subject)) and set(_FIGURE.findall(text)) - figures:
                 return new

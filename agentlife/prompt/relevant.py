@@ -8,12 +8,13 @@ from collections.abc import Callable
 from agentlife.memory.view import MemoryView
 from agentlife.prompt.candidates import candidates
 from agentlife.prompt.context_lines import with_context
-from agentlife.prompt.excerpt import excerpt, size_sent
 from agentlife.prompt.line import Part, PromptLine
 from agentlife.prompt.record_line import record_line
 from agentlife.prompt.work_talk import work_talk_for
+from agentlife.search.excerpt import excerpt, size_sent
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
+from agentlife.store.home import Home
 from agentlife.store.records import Record
 from agentlife.text.language import Language
 
@@ -59,7 +60,7 @@ def relevant(
     if sum(gain for gain, record in best_first if not is_held(record)) <= price * _BLOCK_COST:
         return []
     records = with_context(view, query, [record for _, record in best_first], found)
-    return [_as_line(record, query.text, language) for record in records if not is_held(record)]
+    return [_as_line(record, query.text, view.home) for record in records if not is_held(record)]
 
 
 def _chance(signs: dict[str, float]) -> float:
@@ -73,7 +74,9 @@ def _only_asks_the_same(record: Record, message: str, language: Language) -> boo
     return is_question and content_terms(record.text, language) <= content_terms(message, language)
 
 
-def _as_line(record: Record, message: str, language: Language) -> PromptLine:
+def _as_line(record: Record, message: str, home: Home) -> PromptLine:
     part: Part = "relevant" if record.is_memory else "reading" if record.kind == "reading" else "talk"
-    text = "" if record.is_memory else excerpt(record.text, message, language)
-    return record_line(record, part, "prompt.why.relevant", language, text)
+    # Half an order, or a problem without its fix, would mislead.
+    is_whole = record.kind == "instruction" or (record.is_memory and record.author == "model")
+    text = "" if is_whole else excerpt(record.text, message, home)
+    return record_line(record, part, "prompt.why.relevant", home.language, text)

@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from datetime import date, datetime, time
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -110,6 +111,8 @@ class IntentReader:
         self._short_words = "".join(table.language.words("search.short_words"))
         self._names: dict[int, dict[str, set[int]]] = {}
         """For each speaker, the codes of each part of the name."""
+        # One message is searched for several times.
+        self._tokens = lru_cache(maxsize=4)(self._read_tokens)
 
     def read(self, query: Query) -> Intent:
         """Return what a query asks for. A bare follow-up is read together with the message before it."""
@@ -142,7 +145,7 @@ class IntentReader:
         points_back = intent.is_question and intent.marks & POINTER and not size
         return bool(points_back or (size <= 1 and self._cues["follow_up"](fold(intent.text))))
 
-    def _tokens(self, *texts: str) -> list[_Token]:
+    def _read_tokens(self, *texts: str) -> list[_Token]:
         return list(map(_Token, *(column.tolist() for column in self._table.tokenizer(texts))))
 
     def _read(self, text: str, query: Query) -> Intent:
@@ -271,7 +274,7 @@ def _sentences_between(text: str, first: int, last: int) -> str:
 
 
 def _sentence_weights(tokens: list[_Token], text: str) -> dict[int, float]:
-    """Return the weight of each sentence. If a line ends in a question, its rest counts for no more than that."""
+    """Return the weight of each sentence. A short text that ends in a question is half about that question."""
     weights = dict.fromkeys((token.sentence for token in tokens), 1.0)
     if tokens and tokens[-1].asked and text.count("\n", 0, tokens[-1].start) < 2:
         own = sum(token.sentence == tokens[-1].sentence for token in tokens)

@@ -45,8 +45,8 @@ _PASSAGE = 48
 # How much of a neighbour's match counts for a turn: two before, one before, one after, two after.
 _REACH = {0: 0.7, 1: 0.8, 3: 0.55, 4: 0.4}
 _K1, _B = 0.9, 0.8  # BM25's parameters
-# How much a term counts where it is not stated.
-_IN_A_QUESTION, _IN_A_HEADING = 0.5, 0.7
+_IN_A_HEADING = 0.7
+"""How much a term counts in a memory's heading, or in a question of its own."""
 _HALF_LIFE_DAYS = 180
 _THREAD_STARTS = 8
 """So many of the best turns lend their score to what was said near them."""
@@ -124,6 +124,7 @@ class Signals(Struct):
         owners, entries = table.postings.entries(seen)
         hits, variants = table.postings.among(self.variants.term, entries >> 1)
         hit_owners = owners[hits]
+        in_its_row = hits - owners.searchsorted(hit_owners)
         own = slice(owners.searchsorted(size))  # The entries of the batch's own rows
         stated, asked, meant = self._term_scores(seen, hit_owners, variants, entries[hits] & 1)
         in_a_heading = np.where(table["speaker"][seen], 1, _IN_A_HEADING)[:, None]
@@ -139,9 +140,7 @@ class Signals(Struct):
             "context": (context - matched[:size]) @ weights,
             "answer": (asked @ weights)[places[ITSELF - 1]],
             "meaning": meant[:size] @ weights,
-            "passage": self._passage(hit_owners, hits - owners.searchsorted(hit_owners), variants, weights)[
-                :size
-            ],
+            "passage": self._passage(len(seen), hit_owners, in_its_row, variants, weights)[:size],
             # In a dialogue the turns around say what a turn is about; a statement has only its links.
             "linked": np.where(is_dialogue, linked / 2, linked),
             "detail": self._detail(size, owners[own], entries[own]),
@@ -187,12 +186,12 @@ class Signals(Struct):
         np.maximum.at(layers, (layer * len(rows) + row) * width + variants.stands_for[variant], values)
         return layers.reshape(3, len(rows), width)
 
-    def _passage(self, owners: Array, places: Array, hits: Array, weights: Array) -> Array:
+    def _passage(self, size: int, owners: Array, places: Array, hits: Array, weights: Array) -> Array:
         """Return, for each row, the weight of the query's terms in its best passage, however long the row is."""
         is_exact = self.variants.way[hits] != MEANING
         keys = distinct((owners << 40 | places // _PASSAGE << 16 | self.variants.stands_for[hits])[is_exact])
         starts = firsts(keys >> 16).nonzero()[0]
-        best = np.zeros(len(self.table["live"]))
+        best = np.zeros(size)
         np.maximum.at(best, keys[starts] >> 40, np.add.reduceat(weights[keys & 0xFFFF], starts))
         return best
 

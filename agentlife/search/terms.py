@@ -24,6 +24,14 @@ _LISTS = {
 }
 _CONTRACTION = re.compile(r"'(s|m|d|ll|re|ve)$")
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+UNSPACED_ALPHABETS = (
+    ("\u0e00", "\u0e7f"),  # Thai
+    ("\u0e80", "\u0eff"),  # Lao
+    ("\u1000", "\u107f"),  # Burmese
+    ("\u1780", "\u17ff"),  # Khmer
+    ("\u3040", "\u309f"),  # Hiragana
+    ("\u30a0", "\u30ff"),  # Katakana
+)
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 

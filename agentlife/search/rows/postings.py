@@ -59,15 +59,17 @@ class Postings:
     def _number_codes(self, codes: Array) -> Array:
         """Return the number of each code, and give numbers to those that are new."""
         codes, inverse = np.unique(codes, return_inverse=True)
-        new = codes[~find(self._ordered, codes)[1]]
-        if len(new):
+        places, is_known = find(self._ordered, codes)
+        terms = np.empty(len(codes), np.int32)
+        terms[is_known] = self._numbers[places[is_known]]
+        if len(new := codes[~is_known]):
+            terms[~is_known] = np.arange(len(new)) + len(self.codes)
             places = self._ordered.searchsorted(new)
-            self._numbers = np.insert(self._numbers, places, np.arange(len(new)) + len(self.codes))
+            self._numbers = np.insert(self._numbers, places, terms[~is_known])
             self._ordered = np.insert(self._ordered, places, new)
             self.codes = extended(self.codes, new)
             self.counts = extended(self.counts, np.zeros(len(new)))
-        terms: Array = self._numbers[self._ordered.searchsorted(codes)][inverse]
-        return terms
+        return terms[inverse]
 
     def add(self, codes: Array, is_unstated: Array, lengths: Array) -> None:
         """Add rows of these lengths, whose terms are `codes`, one row after another."""
@@ -135,7 +137,8 @@ class Postings:
         pairs >>= 1
         pairs <<= 32
         pairs |= rows.astype(np.int32).repeat(np.diff(self._offsets[self._inverted :]))
-        pairs = distinct(pairs)
+        pairs.sort()
+        pairs = pairs[firsts(pairs)]
         starts = np.pad(self._starts, (0, len(self.codes) + 1 - len(self._starts)), "edge")
         added = pairs.astype(np.int32)
         self._rows = np.insert(self._rows, starts[(pairs >> 32) + 1], added) if len(self._rows) else added

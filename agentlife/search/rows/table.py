@@ -1,4 +1,4 @@
-"""The searchable records of a space, one row each, kept up to date page by page."""
+"""The searchable records of a space, one row each, kept up to date page by page. A very long one has several."""
 
 from __future__ import annotations
 
@@ -43,7 +43,8 @@ NOTHING = 0
 DAY_SHIFT, _TIE_BITS = 31, 47
 """A tie has this many bits, and from DAY_SHIFT up they hold its days since EPOCH."""
 
-_CHARACTERS_AT_ONCE = 200_000
+_CHARACTERS_AT_ONCE = 400_000
+_LONGEST_ROW, _OVERLAP = 8000, 100
 _CHARACTERS_LIKE_A_ROW = 1000
 _LONGEST_TAIL = 2
 # Seconds of silence after which a turn no longer follows on from the one before.
@@ -67,8 +68,21 @@ def _ordinal(day: str) -> int:
     return date.fromisoformat(day).toordinal() if day else 0
 
 
+@lru_cache(maxsize=4)
+def _timestamp(time: str) -> float:
+    return datetime.fromisoformat(time).timestamp()
+
+
 def _is_searched(record: Record) -> bool:
     return record.kind not in ("dream", "tombstone", "reflected") and record.archive_part != "trash"
+
+
+def _pieces(texts: Texts) -> list[Texts]:
+    """Return a record's texts, cut up if it is very long: memory for a search grows with the rows that it weighs."""
+    own, above = texts
+    if len(own) <= _LONGEST_ROW:
+        return [texts]
+    return [(own[at : at + _LONGEST_ROW + _OVERLAP], above) for at in range(0, len(own), _LONGEST_ROW)]
 
 
 def _speaker(record: Record) -> str:
@@ -83,8 +97,9 @@ def _follows(earlier: Record, later: Record) -> bool:
     if not (earlier.kind == later.kind == "turn" and earlier.session == later.session):
         return False
     pause = _PAUSE_IN_A_MONOLOGUE if earlier.speaker == later.speaker else _PAUSE_BEFORE_A_REPLY
-    times = [datetime.fromisoformat(turn.time).timestamp() for turn in (earlier, later) if turn.time]
-    return len(times) < 2 or abs(times[1] - times[0]) <= pause
+    return (
+        not (earlier.time and later.time) or abs(_timestamp(later.time) - _timestamp(earlier.time)) <= pause
+    )
 
 
 class RecordTable:
@@ -140,7 +155,8 @@ class RecordTable:
         tokens = self.tokenizer([words])
         terms = self.postings.terms(tokens.code[tokens.marks & (STOP | LOOSE) == 0])
         if len(terms) and terms.min() >= 0:
-            yield from map(self.record, self.rows_with(terms[self.postings.counts[terms].argmin()]))
+            records = map(self.record, self.rows_with(terms[self.postings.counts[terms].argmin()]))
+            yield from {id(record): record for record in records}.values()
 
     def best(self, rows: Array, scores: Array, most: int) -> Array:
         """Return the places in `rows` of the best ones, best first."""
@@ -156,11 +172,11 @@ class RecordTable:
         if len(digests) + sum(path not in digests for path in changed) > len(pages):
             changed += sorted(digests.keys() - pages.keys())
         new: list[Texts] = []
-        placed = [(path, *self._assign_rows(path, pages.get(path), new)) for path in changed]
+        placed = [(path, self._assign_rows(path, pages.get(path), new)) for path in changed]
         self._add_rows(new)
-        for path, start, rows in placed:
-            if rows:
-                self._place(pages[path], start, rows)
+        for path, positions in placed:
+            if positions:
+                self._place(pages[path], positions)
             if path in pages:
                 digests[path] = pages[path].digest
             else:
@@ -191,8 +207,8 @@ class RecordTable:
         above.append(self._claims.get(record.claims.partition("=")[0], ""))
         return record.text, " ".join(above)
 
-    def _assign_rows(self, path: str, page: Page | None, new: list[Texts]) -> tuple[int, list[int]]:
-        """Return the position of a page's first changed record, and a row for each record from there on.
+    def _assign_rows(self, path: str, page: Page | None, new: list[Texts]) -> dict[int, int]:
+        """Return the rows of a page's records from the first changed one on, each with its record's position.
 
         A record whose texts are unchanged keeps its row. The other texts are added to `new`, and rows that are
         left over are dropped.
@@ -205,19 +221,20 @@ class RecordTable:
             held = ((self["page"] == self._number(path)) & self["live"]).nonzero()[0]
             for row, position in zip(held.tolist(), self["position"][held].tolist(), strict=True):
                 spare.setdefault(self.texts(old[position]) if old else None, []).append(row)
-        rows: list[int] = []
-        for record in filter(_is_searched, records[start:]):
-            texts = self.texts(record)
-            if spare and spare.get(texts):
-                rows.append(spare[texts].pop())
-            else:
-                rows.append(len(self["live"]) + len(new))
-                new.append(texts)
+        positions: dict[int, int] = {}
+        first_new = len(self["live"])
+        for position, record in enumerate(records[start:], start):
+            for texts in _pieces(self.texts(record)) if _is_searched(record) else ():
+                if spare and spare.get(texts):
+                    positions[spare[texts].pop()] = position
+                else:
+                    positions[first_new + len(new)] = position
+                    new.append(texts)
         if dropped := [row for left in spare.values() for row in left]:
             self["live"][dropped] = self["length"][dropped] = 0
             self.postings.drop(np.array(dropped))
             self.changes += len(dropped)
-        return start, rows
+        return positions
 
     def _add_rows(self, new: list[Texts]) -> None:
         if not new:
@@ -254,9 +271,9 @@ class RecordTable:
         self["own"][rows] = (mine - yours) / (1 + mine + yours)
         self.postings.add(tokens.code[is_term], ~is_stated[is_term], count(is_term))
 
-    def _place(self, page: Page, start: int, rows: list[int]) -> None:
-        """Note where these rows' records now stand, and link each turn to the one before."""
-        positions = [at for at in range(start, len(page.records)) if _is_searched(page.records[at])]
+    def _place(self, page: Page, placed: dict[int, int]) -> None:
+        """Note at which positions these rows' records now stand, and link each turn to the one before."""
+        rows, positions = list(placed), list(placed.values())
         records = [page.records[at] for at in positions]
         at = np.array(rows)
         self["page"][at], self["position"][at] = self._number(page.path), positions
@@ -271,7 +288,7 @@ class RecordTable:
         self["tie"][at] = fresh << DAY_SHIFT | (crc32(page.path.encode()) >> 2) + np.array(positions)
         self["before"][at] = self["after"][at] = NOTHING
         turns = list(zip(rows, records, strict=True))
-        if start:
+        if start := positions[0]:
             is_last = (self["page"] == self._number(page.path)) & (self["position"] < start) & self["live"]
             earlier = is_last.nonzero()[0]
             for row in earlier[self["position"][earlier].argsort()][-1:].tolist():

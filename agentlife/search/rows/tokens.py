@@ -2,6 +2,9 @@
 
 A term is a stem, a Chinese character, or two Chinese characters in a row. Its code is a number that follows
 from the term alone, so that the index, its cache and the embedding model agree without a shared dictionary.
+
+In Thai, kana and the other alphabets that are written without spaces, a letter alone means nothing. There, two
+letters in a row take the place of a Chinese character.
 """
 
 from __future__ import annotations
@@ -15,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agentlife.search.rows.arrays import Array, find
-from agentlife.search.terms import LIGHT, NAME, STOP, TIME, WORD, word_lists_of
+from agentlife.search.terms import LIGHT, NAME, STOP, TIME, UNSPACED_ALPHABETS, WORD, word_lists_of
 from agentlife.text.language import Language
 from agentlife.text.strings import simplified
 
@@ -28,7 +31,9 @@ LOOSE = 128
 _END, _QUESTION, _SPACE = 1, 2, 32
 _SIGNS = {"?": _QUESTION, "'": ord("'"), "’": ord("'")} | dict.fromkeys(".!。\n", _END)
 # From here on letters are written without spaces, or take endings that no stemmer here knows.
-_FIRST_IDEOGRAPH, _FIRST_WIDE_LETTER = 0x3040, 0xFF00
+_FIRST_IDEOGRAPH = 0x3040
+# A letter of an unspaced alphabet is folded to a number beyond Unicode, and then two of them to a private character.
+_FIRST_UNSPACED, _FIRST_TWO_LETTERS, _LETTER_BITS = 0x110000, 0xF0000, 7
 _LONGEST_WORD = 64
 _REMEMBERED_WORDS = 200_000
 _folded = np.zeros(0x110000, np.uint32)
@@ -57,9 +62,11 @@ def word_code(stem: str) -> int:
 def span(text: str, start: int, code: int) -> tuple[int, int]:
     """Return the start and end of a term in a text."""
     if code < FIRST_WORD or not (word := WORD.search(text, start)):
-        return start, start + 1 + (code >= FIRST_PAIR)
-    ideographs = (at for at in range(*word.span()) if _FIRST_IDEOGRAPH <= ord(text[at]) < _FIRST_WIDE_LETTER)
-    return word.start(), word.end() if word[0].isascii() else next(ideographs, word.end())
+        return start, start + 1 + (code >= FIRST_PAIR) + (code % FIRST_PAIR >= _FIRST_TWO_LETTERS)
+    if word[0].isascii():
+        return word.span()
+    points = _fold(text[word.start() : word.start() + _LONGEST_WORD] + " ")
+    return word.start(), word.start() + int(((points <= _SPACE) | (points >= _FIRST_IDEOGRAPH)).argmax())
 
 
 def written(text: str, start: int, code: int) -> str:
@@ -71,19 +78,37 @@ def _fold_character(point: int) -> int:
     plain = unicodedata.normalize("NFKC", chr(point))
     plain = plain if len(plain) == 1 else chr(point)
     if plain.isalnum() or (unicodedata.category(plain)[0] == "M" and point < _FIRST_IDEOGRAPH):
+        for number, (first, last) in enumerate(UNSPACED_ALPHABETS):
+            if first <= plain <= last:
+                return _FIRST_UNSPACED + (number << _LETTER_BITS) + ord(plain) - ord(first)
         return ord(simplified(plain)[0])
     return _SIGNS.get(plain, _SPACE)
 
 
 def _fold(text: str) -> Array:
-    """Return a text's folded code points, one for each character, so that places stay the same."""
+    """Return a text's folded code points, one for each character, so that places stay the same.
+
+    The text must end with something that is no letter.
+    """
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     folded = _folded.take(points)
     if not folded.all():
         for point in set(points[folded == 0].tolist()):
             _folded[point] = _fold_character(point)
         folded = _folded.take(points)
+    if not text.isascii() and len(at := (folded >= _FIRST_UNSPACED).nonzero()[0]):
+        letter, following = folded[at], folded[at + 1]
+        both = (letter - _FIRST_UNSPACED) << _LETTER_BITS | following % (1 << _LETTER_BITS)
+        is_same_alphabet = letter >> _LETTER_BITS == following >> _LETTER_BITS
+        folded[at] = np.where(is_same_alphabet, _FIRST_TWO_LETTERS + both, _SPACE)
     return folded
+
+
+def _sections(places: Array, ends: Array) -> Array:
+    """Return `ends.searchsorted(places)` for ascending places, which are many more than the ends."""
+    counts = places.searchsorted(ends)
+    counts[1:] -= counts[:-1].copy()
+    return np.arange(len(ends)).repeat(counts)
 
 
 class Tokenizer(dict[str, int]):
@@ -133,9 +158,9 @@ class Tokenizer(dict[str, int]):
         is_end = (points[:-1] < _SPACE) & ~is_letter[1:]
         is_end[bounds] = True
         ends = is_end.nonzero()[0]
-        sentence = ends.searchsorted(start)
+        sentence = _sections(start, ends)
         asked = points[ends][sentence] == _QUESTION
-        return TokenArrays(code[order], marks[order], bounds.searchsorted(start), start, sentence, asked)
+        return TokenArrays(code[order], marks[order], _sections(start, bounds), start, sentence, asked)
 
     def _words(self, points: Array, is_letter: Array) -> tuple[Array, Array, Array]:
         """Return the starts, codes and marks of the words that are written with spaces between them."""

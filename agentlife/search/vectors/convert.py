@@ -18,7 +18,7 @@ from msgspec import Struct
 from safetensors import safe_open
 
 from agentlife.search.rows.arrays import Array, distinct
-from agentlife.search.rows.tokens import FIRST_PAIR, Tokenizer
+from agentlife.search.rows.tokens import FIRST_PAIR, FIRST_WORD, Tokenizer
 from agentlife.search.terms import STOP
 from agentlife.search.vectors.conversion import Conversion
 from agentlife.search.vectors.lexicon import BITS, SCALE
@@ -72,7 +72,7 @@ def _terms(words: list[str]) -> tuple[Array, Array]:
     is_single = tokens.code < FIRST_PAIR
     is_kept = (tokens.marks & STOP == 0) & (~is_single | (lengths == 1))
     # A longer Chinese word lends its meaning to those of its pairs that are no word themselves.
-    is_lent = (lengths > 2) & np.array([has_chinese(word) for word in words])[tokens.text]
+    is_lent = (lengths > 2) & (tokens.code < FIRST_WORD)
     is_kept &= ~(is_lent & np.isin(tokens.code, distinct(tokens.code[is_kept & ~is_lent])))
     order = tokens.code[is_kept].argsort(kind="stable")
     return tokens.code[is_kept][order], tokens.text[is_kept][order]

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 State = Literal["missing", "loading", "ready", "failed"]
 _LOOK_AGAIN_SECONDS = 5
-_LEXICON_FORMAT = 2
+_LEXICON_FORMAT = 3
 
 
 def chosen_model(settings: Settings) -> str | None:
