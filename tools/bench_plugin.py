@@ -19,7 +19,7 @@ from subprocess import PIPE, Popen
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from homes import Writer, make_home
+from homes import Writer, add_cues, make_home
 from support.dsh import PATIENT_MS, DshModel, Sandbox, SdkDsh
 
 # Mounts the real plugin with a context that times its hooks, less the time of the hooks after it.
@@ -137,6 +137,8 @@ def main() -> None:
         if asked.home:
             shutil.copytree(asked.home, box.home, dirs_exist_ok=True)
         writer = Writer(1) if asked.home else make_home(box.home, asked.lines)
+        if not asked.home:
+            add_cues(box.home, writer)
         figures = measure(box, writer, asked.turns, asked.idle)
     size = asked.home or f"{asked.lines:,} lines"
     print(f"| through DSH | {size}, embeddings {Path(box.env['AGENTLIFE_EMBEDDINGS']).name} |\n|---|---|")

@@ -18,7 +18,6 @@ from agentlife.memory.display import as_memory
 from agentlife.memory.recall import resolve
 from agentlife.results.memory import Memory
 from agentlife.results.wording import also_gone, remembered_note, restore_hints, tidy_note
-from agentlife.search.excerpt import excerpt
 from agentlife.store.layout import role
 from agentlife.store.records import BOOKKEEPING, Kind, Record, Status
 from agentlife.text.strings import clip
@@ -121,7 +120,7 @@ def _recall(engine: Engine, asked: Recall, caller: Caller) -> str:
         kinds=kinds,
         project=asked.project,
     )
-    passages = [replace(hit, text=excerpt(hit.text, asked.query, engine.home)) for hit in hits]
+    passages = [replace(hit, text=hit.passage) for hit in hits]
     return _within_limit(engine, [_line(engine, hit, hit.standing, _ANSWER_LIMIT) for hit in passages])
 
 

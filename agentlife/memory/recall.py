@@ -12,6 +12,7 @@ from agentlife.errors import AgentlifeError
 from agentlife.memory.display import as_memory
 from agentlife.memory.view import MemoryView
 from agentlife.results.memory import Hit
+from agentlife.search.excerpt import excerpt
 from agentlife.search.query import Query
 from agentlife.search.terms import content_terms
 from agentlife.store.layout import role
@@ -51,8 +52,10 @@ def recall(view: MemoryView, query: Query, k: int, project: str | None, *, only:
             continue
         status = view.status(record) if record is not match.record else status
         why = "; ".join([*_status_notes(view, status), match.why])
+        memory = as_memory(view, record)
+        passage = excerpt(memory.text, query.text, view.home)
         hits.append(
-            Hit(**asdict(as_memory(view, record)), score=float(match.score), why=why, standing=status)
+            Hit(**asdict(memory), score=float(match.score), why=why, standing=status, passage=passage)
         )
         if len(hits) == k:
             break

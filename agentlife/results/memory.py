@@ -75,6 +75,8 @@ class Hit(Memory, frozen=True, kw_only=True):
     score: float
     why: str
     standing: Status
+    passage: str = ""
+    """The text if it is short, or else the few sentences of it that match best."""
 
 
 class Excerpt(Memory, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from typing import get_args
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from agentlife.hosting import clip, one_line, purge_note, remembered_note, restore_hints
 from agentlife.hosts.cli.common import TARGET, Run, dim, printable, with_run
@@ -24,7 +25,7 @@ def _line(run: Run, memory: Memory) -> str:
         f"{run.language.get('cli.speakers').get(memory.speaker, memory.speaker)}: " if memory.speaker else ""
     )
     pin = click.style(" #pin", fg="yellow") if memory.pinned else ""
-    return f"{click.style(memory.id, fg='cyan')}  {stage}{printable(who + clip(memory.text, 400))}{pin}"
+    return f"{click.style(memory.id, fg='cyan')}  {stage}{printable(who + clip(memory.text, 600))}{pin}"
 
 
 @click.command()
@@ -97,7 +98,8 @@ def recall(
     )
 
     def lines(hit: Hit) -> str:
-        return f"{_line(run, hit)}\n{' ' * 14}{dim(printable(f'{hit.path}:{hit.line}  {hit.why}'))}"
+        source = dim(printable(f"{hit.path}:{hit.line}  {hit.why}"))
+        return f"{_line(run, replace(hit, text=hit.passage))}\n{' ' * 14}{source}"
 
     run.report(hits, map(lines, hits) if hits else [run.say("agent.tool.nothing")])
 

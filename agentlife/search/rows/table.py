@@ -43,7 +43,7 @@ NOTHING = 0
 DAY_SHIFT, _TIE_BITS = 31, 47
 """A tie has this many bits, and from DAY_SHIFT up they hold its days since EPOCH."""
 
-_CHARACTERS_AT_ONCE = 400_000
+_CHARACTERS_AT_ONCE = 200_000
 _LONGEST_ROW, _OVERLAP = 8000, 100
 _CHARACTERS_LIKE_A_ROW = 1000
 _LONGEST_TAIL = 2

@@ -20,7 +20,7 @@ from agentlife.store.local_files import load_cache, save_cache
 from agentlife.store.records import Page, Record
 from agentlife.text import ids
 
-_SHARED_FIELDS = ("path", "day", "context", "speaker", "session")
+_SHARED_FIELDS = ("path", "day", "time", "project", "context", "speaker", "session")
 """Fields that most lines of a page have in common. A copy for each line would take a quarter of the memory."""
 _RECORDS = msgspec.msgpack.Decoder(list[Record])
 _POSITION_BITS = 32
