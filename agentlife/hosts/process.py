@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import platform
 
 
 def tune() -> None:
@@ -11,3 +12,11 @@ def tune() -> None:
     # Loading a large home makes many objects and no garbage, and none is worth collecting at the end.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. glibc keeps it, which is a sixth more after a large cache is saved."""
+    if platform.libc_ver()[0] == "glibc":
+        import ctypes  # noqa: PLC0415 (short commands never need it)
+
+        ctypes.CDLL(None).malloc_trim(0)

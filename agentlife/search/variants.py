@@ -11,7 +11,7 @@ import numpy as np
 from agentlife.search.intent import Intent, Term
 from agentlife.search.rows.arrays import Array, find
 from agentlife.search.rows.table import RecordTable
-from agentlife.search.rows.tokens import word_code, written
+from agentlife.search.rows.tokens import is_two_letters, word_code, written
 from agentlife.search.thesaurus import thesaurus_of
 from agentlife.search.vectors.lexicon import RelatedTerms
 
@@ -101,7 +101,7 @@ def variants(intent: Intent, table: RecordTable, model: RelatedTerms | None) -> 
             if likeness > (before if way == MEANING else 1 if terms[owner].is_lone else SURE_LIKENESS):
                 found[number] = at, likeness, MEANING
     owners, likenesses, ways = np.array(list(found.values())).reshape(-1, 3).T
-    makes_match = np.array([(term.is_topic or not topics) * (1 if term.is_lone else 0.5) for term in terms])
+    makes_match = np.array([(term.is_topic or not topics) * _proof(term) for term in terms])
     return Variants(
         terms=terms,
         weights=rarity(counts, table.size) * emphasis,
@@ -112,6 +112,11 @@ def variants(intent: Intent, table: RecordTable, model: RelatedTerms | None) -> 
         likeness=likenesses,
         way=ways.astype(int),
     )
+
+
+def _proof(term: Term) -> float:
+    """Return how far a term makes a row a match. Two letters from within a word are in most lines by chance."""
+    return 1 if term.is_lone else 0 if is_two_letters(term.code) else 0.5
 
 
 def _related(

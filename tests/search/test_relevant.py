@@ -1,4 +1,10 @@
+import json
+import re
+from contextlib import nullcontext
+
 import pytest
+
+from agentlife import Agent
 
 MEMORIES = """\
 - Gets a rash from peanuts.
@@ -103,3 +109,51 @@ def test_a_long_passage_gives_the_whole_sentences_around_the_match(agent, block,
     added = block("Where is my spare key?")
     assert "The spare key is under the gnome." in added and "dull. …" in added
     assert len(added) < 800
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "question"),
+    [
+        (
+            "The catering budget for the launch party is 900 euros.",
+            "Finance came back, and we may spend 1,400 on catering at the launch.",
+            "What is my catering budget for the launch party?",
+        ),
+        (
+            "年会的场地预算是八千块。",
+            "老板松口了，年会场地可以花到一万二千块。",
+            "我们年会的场地预算是多少？",
+        ),
+    ],
+)
+def test_a_figure_that_was_given_again_is_sent_with_the_newer_one_first(agent, block, old, new, question):
+    agent.import_chat(
+        json.dumps({"id": day, "time": f"{day}T10:00", "speaker": "user", "text": text}).encode()
+        for day, text in (("2026-04-01", old), ("2026-04-20", new))
+    )
+    added = block(question)
+    assert f"2026-04-20 user: {new}" in added
+    assert old not in added[: added.index(new)]
+
+
+@pytest.mark.parametrize(("subject", "name"), [("accordion", "Marta"), ("bicycle", "Osvald")])
+@pytest.mark.parametrize("is_restarted", [False, True])
+def test_earlier_messages_choose_among_the_matches(home, clock, write, subject, name, is_restarted):
+    with Agent.open(home, now=clock) as agent:
+        said = f"The {subject} makes an odd noise."
+        agent.prompt(said, session="s")
+        agent.observe(said, "Oh dear.", session="s")
+        write("topics/help.md", "- Marta repairs the accordion.\n- Osvald repairs the bicycle.\n")
+        with Agent.open(home, now=clock) if is_restarted else nullcontext(agent) as asked:
+            block = asked.prompt("Who does my repairs?", session="s").block
+    assert re.findall("Marta|Osvald", block)[0] == name
+
+
+def test_a_turn_is_still_sent_if_the_rules_kept_only_a_little_of_it(agent, block):
+    said = (
+        "I live in Tromsø. The boiler in the cellar was serviced on Monday, and the plumber said that "
+        "its pressure valve has to be replaced before the frost, or else the pipes in the annex may burst."
+    )
+    agent.observe(said, "Noted.", session="other")
+    assert agent.profile()
+    assert "before the frost" in block("What did the plumber say about my boiler?")

@@ -16,7 +16,7 @@ from agentlife.hosts.dsh.events import Queue
 from agentlife.hosts.dsh.requests import Requests, dsh_host
 from agentlife.hosts.dsh_install import layout
 from agentlife.hosts.long_lived import LongLivedAgent
-from agentlife.hosts.process import tune
+from agentlife.hosts.process import release_memory, tune
 from agentlife.hosts.ticker import INTERVAL, Ticker
 
 QUIET_SECONDS = 1
@@ -89,6 +89,7 @@ class Worker:
         self._queue.drain(agent, retry=True)
         with self._ticking:
             agent.tick()
+        release_memory()
         # After an upgrade of the package or a change of language, DSH's next start has the new files.
         if self._copied_for is not agent.home.language and layout.words_file().exists():
             from agentlife.hosts.dsh_install.installer import copy_files  # noqa: PLC0415  It loads ruamel.

@@ -59,10 +59,15 @@ def word_code(stem: str) -> int:
     return FIRST_WORD | int.from_bytes(blake2b(stem.encode(), digest_size=6).digest())
 
 
+def is_two_letters(code: int) -> bool:
+    """Return whether a term is two letters of an unspaced alphabet."""
+    return _FIRST_TWO_LETTERS <= code < FIRST_PAIR
+
+
 def span(text: str, start: int, code: int) -> tuple[int, int]:
     """Return the start and end of a term in a text."""
     if code < FIRST_WORD or not (word := WORD.search(text, start)):
-        return start, start + 1 + (code >= FIRST_PAIR) + (code % FIRST_PAIR >= _FIRST_TWO_LETTERS)
+        return start, start + 1 + (code >= FIRST_PAIR) + is_two_letters(code % FIRST_PAIR)
     if word[0].isascii():
         return word.span()
     points = _fold(text[word.start() : word.start() + _LONGEST_WORD] + " ")
