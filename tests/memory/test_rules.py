@@ -246,3 +246,16 @@ def test_any_mixture_of_statements_is_read_without_a_fault():
         written_claims(message, LANGUAGE)
         assert all(finding.text.strip() and "\n" not in finding.text for finding in before), message
     assert not LANGUAGE.problems
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("I hate cold and damp rooms.", ["Dislikes cold and damp rooms."]),
+        ("I don't like scary books or films.", ["Dislikes scary books or films."]),
+        ("I like cats and board games.", ["Likes cats.", "Likes board games."]),
+        ("I dislike buses and prefer trams.", ["Dislikes buses.", "Prefers trams."]),
+    ],
+)
+def test_a_liking_is_not_cut_into_parts_that_mean_something_else(message, expected):
+    assert lines(message) == expected

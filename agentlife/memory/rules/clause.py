@@ -112,7 +112,7 @@ class Clause:
             case "likes" | "dislikes" if self._is_about_the_code(value):
                 return []
             case "likes" | "dislikes" | "plan":
-                return values.things(value, grammar, "not_liked")
+                return values.things(value, grammar, "not_liked", may_share_words=True)
             case "allergy":
                 return values.things(value, grammar, "not_allergens")
             case "pet" | "person":

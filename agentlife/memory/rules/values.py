@@ -144,13 +144,14 @@ def items(value: Text, grammar: Grammar) -> list[Text]:
     return [part for part in parts if part] if is_list else [value]
 
 
-def things(value: Text, grammar: Grammar, excluded: str) -> list[Text]:
+def things(value: Text, grammar: Grammar, excluded: str, *, may_share_words: bool = False) -> list[Text]:
     """Return the things that are liked, disliked or not tolerated.
 
     `excluded` names the list of what cannot be one.
     """
-    found = []
-    for item in items(value.replace(grammar.pattern("thing_end")), grammar):
+    found, value = [], value.replace(grammar.pattern("thing_end"))
+    is_one = may_share_words and grammar.finds("shares_words", value)
+    for item in [value] if is_one else items(value, grammar):
         is_title = _TITLE.fullmatch(item.raw)
         is_thing = grammar.fits("thing", item) and not grammar.mentions(
             "vague", _without_set_phrases(item, grammar)
