@@ -26,6 +26,7 @@ from pathlib import Path
 from statistics import mean
 
 import held_out
+from conversations import share_found
 
 from agentlife import Agent
 from agentlife.text.ids import derived_id, text_id
@@ -118,6 +119,25 @@ def stands_for(agent: Agent, story: Story, probe: dict, prompts: list) -> bool:
     return share_needed(agent, story, probe, sent) > 0
 
 
+def bm25_recalls(story: Story) -> list[float]:
+    """Return plain BM25's recall@10 for each probe, over the story's notes and turns."""
+    from peers import bm25
+
+    lines = dict(story.data.get("notes", {}))
+    for exchange in story.exchanges:
+        lines |= {exchange["id"]: exchange["user"], f"{exchange['id']}r": exchange["reply"]}
+    names, search = list(lines), bm25(list(lines.values()))
+    return [
+        100 * share_found(probe["needs"], [names[at] for at in search(query_of(probe), 10)])
+        for probe in story.data["probes"]
+        if probe.get("needs")
+    ]
+
+
+def query_of(probe: dict) -> str:
+    return "\n".join([*chain(*probe.get("before", [])), probe["message"]])
+
+
 def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float]]:
     story, figures = Story(file, options), defaultdict(list)
     held_out.use(options.held_out, story.set)
@@ -141,8 +161,7 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
                 elif probe.get("needs"):
                     found[name] = stands_for(agent, story, probe, prompts)
             if probe.get("needs"):
-                query = "\n".join([*chain(*probe.get("before", [])), probe["message"]])
-                hits = (hit.id for hit in agent.recall(query, 10, cwd=cwd))
+                hits = (hit.id for hit in agent.recall(query_of(probe), 10, cwd=cwd))
                 figures["recall@10"].append(100 * share_needed(agent, story, probe, hits))
             if outdated := "|".join(probe.get("outdated", [])):
                 stale = [x for x in lines if re.search(outdated, x, re.I) and not re.search(wanted, x, re.I)]
@@ -162,6 +181,8 @@ def probe_story(file: Path, options: argparse.Namespace) -> dict[str, list[float
             figures["unrelated adds nothing"].append(100 * (not block))
             if options.misses and block:
                 print(f"{file.stem}, unrelated: {message} {block.splitlines()[1:-1]}")
+    if options.bm25 and "recall@10" in figures:
+        figures["recall@10 of bm25s"] = bm25_recalls(story)
     return figures
 
 
@@ -176,6 +197,7 @@ def main() -> None:
     parser.add_argument("--diary", action="store_true", help="also write the diary, which takes more calls")
     parser.add_argument("--unrelated", type=Path, default=Path(__file__).with_name("unrelated.txt"))
     parser.add_argument("--categories", action="store_true", help="also give `sent` for each category")
+    parser.add_argument("--bm25", action="store_true", help="also give the recall of plain BM25")
     parser.add_argument("--misses", action="store_true", help="print each probe that goes wrong")
     parser.add_argument("--held-out", type=Path, help="use the weights in this file, from the fitting tools")
     options = parser.parse_args()

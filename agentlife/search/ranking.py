@@ -114,7 +114,7 @@ class Ranking:
         table, query = self.table, self.query
         is_wanted: Array = table["live"][rows]
         # Cues are let through whatever their kind and day, since those of their memory count.
-        is_cues = table["kind"][rows] == table.numbers.get("cues", -1)
+        is_cues = table.is_cues(rows)
         projects = None if query.project is None else ("", query.project)
         kinds = query.kinds and query.kinds | {"cues"}
         for column, names in (("kind", kinds), ("project", projects)):

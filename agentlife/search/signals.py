@@ -16,6 +16,7 @@ WEIGHTS = {
     "words": 3.6,
     "context": 3.6,
     "passage": 2.3,
+    "cues": 3.0,
     "answer": 2.1,
     "thread": 0.8,
     "meaning": 4.3,
@@ -24,7 +25,7 @@ WEIGHTS = {
     "date": 2.7,
     "time": 1.5,
     "name": 1.1,
-    "detail": 1.6,
+    "detail": 1.5,
     "voice": 1.3,
     "sentence": 4.0,
     "fresh": 0.1,
@@ -145,6 +146,8 @@ class Signals(Struct):
             "linked": np.where(is_dialogue, linked / 2, linked),
             "detail": self._detail(size, owners[own], entries[own]),
         }
+        if (is_cues := table.is_cues(rows)).any():
+            signals["cues"] = self._cues(rows, is_cues, signals["words"])
         shortness = _SHORT_LINE / np.maximum(_SHORT_LINE, table["length"][rows])
         signals |= {name: signals[name] * shortness for name in _FOR_SHORT_LINES}
         if self.intent.brevity < 1:
@@ -194,6 +197,14 @@ class Signals(Struct):
         best = np.zeros(size)
         np.maximum.at(best, keys[starts] >> 40, np.add.reduceat(weights[keys & 0xFFFF], starts))
         return best
+
+    def _cues(self, rows: Array, is_cues: Array, words: Array) -> Array:
+        """Return for a memory how well its cues match, and for cues how well their memory does."""
+        memories = self.table["memory"][rows]
+        is_pair = (memories[:, None] == memories[is_cues]) & ~is_cues[:, None]
+        other: Array = (is_pair * words[is_cues]).max(axis=1)
+        other[is_cues] = (is_pair * words[:, None]).max(axis=0)
+        return other
 
     def _link_scores(self, rows: Array, owners: Array, entries: Array) -> tuple[Array, Array]:
         """Return which links each row has, and how firmly it is tied to a seed other than itself."""

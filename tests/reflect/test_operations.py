@@ -264,6 +264,17 @@ def test_a_purge_takes_the_cues_the_summary_and_a_heading_of_its_own(talk, agent
     assert "plectrum" not in str(gone)
 
 
+@pytest.mark.parametrize(("cue", "best"), [("ferry", "boats"), ("hammock", "swings")])
+def test_a_line_whose_words_and_cues_both_match_comes_first(talk, agent, cue, best):
+    talk(
+        "boats and swings make me queasy",
+        op("add", "make me queasy", "Gets queasy on boats.", cues=["ferry", "cruise"]),
+        op("add", "make me queasy", "Gets queasy on swings.", cues=["hammock", "playground"]),
+        op("add", "make me queasy", "Takes ginger along.", cues=[cue]),
+    )
+    assert best in agent.recall(f"queasy {cue}", kinds=["memory"])[0].text
+
+
 def test_lines_come_and_go_in_an_untidy_topic_and_every_typed_line_stays(talk, agent, write):
     rng, numbers = random.Random(5), itertools.count()
     for number in range(20):

@@ -7,7 +7,18 @@ KEY = "The spare key is under the zinc bucket."
 
 def filler(sentences, seed=1):
     choose = random.Random(seed).choice
-    words = ["budget", "meeting", "garden", "window", "report", "ticket", "market", "letter", "station", "evening"]
+    words = [
+        "budget",
+        "meeting",
+        "garden",
+        "window",
+        "report",
+        "ticket",
+        "market",
+        "letter",
+        "station",
+        "evening",
+    ]
     return " ".join(f"{choose(words).title()} {choose(words)} {choose(words)}." for _ in range(sentences))
 
 

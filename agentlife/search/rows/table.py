@@ -29,6 +29,7 @@ COLUMNS = {
     "kind": np.int32,
     "project": np.int32,
     "speaker": np.int32,
+    "memory": np.uint32,  # A checksum of its id or, for cues, of their memory's
     "before": np.int32,  # The rows of the turns before and after it
     "after": np.int32,
     "tie": np.int64,  # Of two rows with one score, the higher comes first.
@@ -143,6 +144,10 @@ class RecordTable:
         page = self._pages[self.names[self.columns["page"].item(row)]]
         position: int = self.columns["position"].item(row)
         return page.records[position]
+
+    def is_cues(self, rows: Array) -> Array:
+        is_cues: Array = self["kind"][rows] == self.numbers.get("cues", -1)
+        return is_cues
 
     def rows_with(self, term: int) -> Array:
         """Return the live rows that have a term."""
@@ -281,6 +286,7 @@ class RecordTable:
         self["kind"][at] = [self._number(record.kind) for record in records]
         self["project"][at] = [self._number(record.project) for record in records]
         self["speaker"][at] = speakers = [self._number(_speaker(record)) for record in records]
+        self["memory"][at] = [crc32((r.source if r.kind == "cues" else r.id).encode()) for r in records]
         self.speakers.update(filter(None, speakers))
         # Among equals the fresher comes first, and a point of feeling is worth a day. Row numbers never decide.
         feeling = np.array([min(100, abs(record.feeling)) if record.fields else 0 for record in records])
