@@ -19,22 +19,22 @@ from agentlife.store.records import Record
 from agentlife.text.language import Language
 
 WEIGHTS = {
-    "base": -6.1,
-    "share": 0.45,
-    "best": 0.2,
-    "exact": 1.79,
-    "likeness": 2.68,
-    "statement": 0.67,
-    "ways": 0.85,
-    "cue": 0.8,
-    "among_memories": -0.7,
-    "length": -0.64,
-    "crowding": -0.57,
-    "substance": 0.72,
-    "about_people": 1.98,
-    "answer_share": 0.43,
-    "task": -0.71,
-    "off_topic": -1.6,
+    "base": -5.97,
+    "share": 0.48,
+    "best": 0.17,
+    "exact": 1.66,
+    "likeness": 2.65,
+    "statement": 0.78,
+    "ways": 0.7,
+    "cue": 0.63,
+    "among_memories": -0.61,
+    "length": -0.71,
+    "crowding": -0.6,
+    "substance": 0.82,
+    "about_people": 1.79,
+    "answer_share": 0.34,
+    "task": -0.7,
+    "off_topic": -1.46,
 }
 """A candidate's signs, summed with these, are the log odds that it is wanted. Fitted by `tools/fit_sending.py`."""
 

@@ -21,6 +21,8 @@ _FIRM_LINK, _LINKED_SHARE = 0.25, 0.8
 _TERMS_COMPARED = 60
 _COSINE_OF_A_FULL_MATCH = 0.6
 """Without a model, the shared words stand in for the cosine."""
+_SENTENCE_SCALE = 1.5
+"""A sentence encoder's cosine is counted from the home's median, so it is lower than that of word vectors."""
 
 
 class Overlaps:
@@ -71,7 +73,7 @@ class Overlaps:
     def _cosine(self, at: int) -> float | None:
         """Return the cosine of a row and the query, or None if no model knows the query's words."""
         if "sentence" in self._batch.signals:
-            return float(self._batch.signals["sentence"][at])
+            return min(1.0, _SENTENCE_SCALE * float(self._batch.signals["sentence"][at]))
         if self._vector is None or not (lexicon := self._ranking.lexicon):
             return None
         postings = self._ranking.table.postings
