@@ -19,22 +19,22 @@ from agentlife.store.records import Record
 from agentlife.text.language import Language
 
 WEIGHTS = {
-    "base": -5.97,
-    "share": 0.48,
-    "best": 0.17,
-    "exact": 1.66,
+    "base": -6.11,
+    "share": 0.45,
+    "best": 0.18,
+    "exact": 1.58,
     "likeness": 2.65,
-    "statement": 0.78,
-    "ways": 0.7,
-    "cue": 0.63,
-    "among_memories": -0.61,
-    "length": -0.71,
-    "crowding": -0.6,
-    "substance": 0.82,
-    "about_people": 1.79,
-    "answer_share": 0.34,
-    "task": -0.7,
-    "off_topic": -1.46,
+    "statement": 0.64,
+    "ways": 0.75,
+    "cue": 0.69,
+    "among_memories": -0.58,
+    "length": -0.75,
+    "crowding": -0.52,
+    "substance": 0.87,
+    "about_people": 1.74,
+    "answer_share": 0.36,
+    "task": -0.63,
+    "off_topic": -1.55,
 }
 """A candidate's signs, summed with these, are the log odds that it is wanted. Fitted by `tools/fit_sending.py`."""
 

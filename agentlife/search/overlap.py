@@ -9,7 +9,7 @@ import numpy as np
 from agentlife.search.query import Overlap
 from agentlife.search.ranking import Ranking
 from agentlife.search.rows.arrays import Array
-from agentlife.search.signals import ITSELF, Batch
+from agentlife.search.signals import ITSELF, PASSAGE, Batch
 from agentlife.search.variants import MEANING, SMALL_SAMPLE
 
 # The turns around a row say less about it than they do for its rank.
@@ -70,6 +70,15 @@ class Overlaps:
         found: Array = hits[is_found]
         return found
 
+    def _best_passage(self, at: int) -> tuple[int, Array]:
+        """Return the number of the row's passage that has most of the query, and how well it has each term."""
+        variants, (places, hits) = self._ranking.variants, self._batch.hits
+        passages, hits = self._batch.passages[places == at], hits[places == at]
+        has = np.zeros((passages.max(initial=0) + 1, len(variants.terms)))
+        np.maximum.at(has, (passages, variants.stands_for[hits]), variants.likeness[hits])
+        best = int((has @ variants.weights).argmax())
+        return best, has[best]
+
     def _cosine(self, at: int) -> float | None:
         """Return the cosine of a row and the query, or None if no model knows the query's words."""
         if "sentence" in self._batch.signals:
@@ -77,8 +86,9 @@ class Overlaps:
         if self._vector is None or not (lexicon := self._ranking.lexicon):
             return None
         postings = self._ranking.table.postings
+        start = self._best_passage(at)[0] * PASSAGE
         vector = lexicon.vector_of(
-            postings.codes[postings.first_terms(self._batch.rows[at], _TERMS_COMPARED)]
+            postings.codes[postings.terms_of(self._batch.rows[at], start, _TERMS_COMPARED)]
         )
         return None if vector is None else float(vector @ self._vector)
 
@@ -107,6 +117,9 @@ class Overlaps:
         """Return the share of the query's words that a row has, less what chance explains."""
         batch = self._batch
         has = np.minimum(1, (batch.matched[batch.places[:, at]] * _REACH).max(axis=0))
+        if self._ranking.table["length"][batch.rows[at]] > PASSAGE:
+            # Only a passage of a long text is sent, so the rest must not water it down.
+            has = np.maximum(has, self._best_passage(at)[1])
         held = (has[:, None] * self._credit).max(axis=0, initial=0)
         of_query = held @ self._weights / self._weights.sum()
         # A short memory is relevant to a long message that touches most of it.

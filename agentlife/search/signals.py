@@ -41,7 +41,7 @@ _FOR_QUESTIONS, _FOR_KEYWORDS = ("answer", "meaning", "detail"), 0.25
 _FOR_SHORT_LINES, _SHORT_LINE = ("context", "meaning", "time", "name"), 20
 # These are guesses at what a few words are after. A long query says it itself.
 _FOR_SHORT_QUERIES = ("meaning", "linked", "time", "name", "detail", "voice")
-_PASSAGE = 48
+PASSAGE = 48
 """Terms."""
 # How much of a neighbour's match counts for a turn: two before, one before, one after, two after.
 _REACH = {0: 0.7, 1: 0.8, 3: 0.55, 4: 0.4}
@@ -69,6 +69,8 @@ class Batch(Struct):
     """For each place and each term of the query, how well the one has the other."""
     hits: tuple[Array, Array]
     """Places in ascending order, and a variant found there."""
+    passages: Array
+    """Which passage of its row each of the `hits` is in."""
     links: Array
     """For each row and each link, whether the one has the other."""
 
@@ -125,7 +127,7 @@ class Signals(Struct):
         owners, entries = table.postings.entries(seen)
         hits, variants = table.postings.among(self.variants.term, entries >> 1)
         hit_owners = owners[hits]
-        in_its_row = hits - owners.searchsorted(hit_owners)
+        passages = (hits - owners.searchsorted(hit_owners)) // PASSAGE
         own = slice(owners.searchsorted(size))  # The entries of the batch's own rows
         stated, asked, meant = self._term_scores(seen, hit_owners, variants, entries[hits] & 1)
         in_a_heading = np.where(table["speaker"][seen], 1, _IN_A_HEADING)[:, None]
@@ -141,7 +143,7 @@ class Signals(Struct):
             "context": (context - matched[:size]) @ weights,
             "answer": (asked @ weights)[places[ITSELF - 1]],
             "meaning": meant[:size] @ weights,
-            "passage": self._passage(len(seen), hit_owners, in_its_row, variants, weights)[:size],
+            "passage": self._passage(len(seen), hit_owners, passages, variants, weights)[:size],
             # In a dialogue the turns around say what a turn is about; a statement has only its links.
             "linked": np.where(is_dialogue, linked / 2, linked),
             "detail": self._detail(size, owners[own], entries[own]),
@@ -165,6 +167,7 @@ class Signals(Struct):
             places=places,
             matched=matched,
             hits=(hit_owners, variants),
+            passages=passages,
             links=links,
         )
 
@@ -189,10 +192,10 @@ class Signals(Struct):
         np.maximum.at(layers, (layer * len(rows) + row) * width + variants.stands_for[variant], values)
         return layers.reshape(3, len(rows), width)
 
-    def _passage(self, size: int, owners: Array, places: Array, hits: Array, weights: Array) -> Array:
+    def _passage(self, size: int, owners: Array, passages: Array, hits: Array, weights: Array) -> Array:
         """Return, for each row, the weight of the query's terms in its best passage, however long the row is."""
         is_exact = self.variants.way[hits] != MEANING
-        keys = distinct((owners << 40 | places // _PASSAGE << 16 | self.variants.stands_for[hits])[is_exact])
+        keys = distinct((owners << 40 | passages << 16 | self.variants.stands_for[hits])[is_exact])
         starts = firsts(keys >> 16).nonzero()[0]
         best = np.zeros(size)
         np.maximum.at(best, keys[starts] >> 40, np.add.reduceat(weights[keys & 0xFFFF], starts))
