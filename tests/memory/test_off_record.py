@@ -43,6 +43,8 @@ def turn(agent, message, reply="OK.", session="s"):
         "这段别存进记忆：我对latex过敏",
         "I'm allergic to latex. Forget I said that.",
         "别记我对latex过敏这件事",
+        "莫记下来，我对latex过敏",
+        "唔好記住，我對latex敏感",
         "No notes on this, okay? I react to latex.",
     ],
 )
@@ -72,6 +74,7 @@ def test_it_reaches_no_file_and_no_model(agent, clock, anywhere, message):
         "if validation fails, don't save the record",
         "token 不要存 localStorage",
         "别记错了，是周三",
+        "莫记错了，是周三",
         "我特别记得那天",
         "这个接口不要记录日志",
     ],
