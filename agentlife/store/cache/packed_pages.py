@@ -76,6 +76,7 @@ class PackedPages:
         self._paths = list(self.waiting)
         self._names = array("Q")
         self._names.frombytes(names)
+        self._holds_whole_file = True
 
     def take_pages_with(self, name: str) -> Iterator[Page]:
         """Yield the waiting pages that may have this name, and take them out of `waiting`."""
@@ -85,6 +86,15 @@ class PackedPages:
         for number in self._names[start:stop]:
             if page := self.waiting.pop(self._paths[number & _POSITION_MASK], None):
                 yield page
+        if self._holds_whole_file and len(self.waiting) < len(self._paths) / 2:
+            self._copy_packed_records()
+
+    def _copy_packed_records(self) -> None:
+        """Give each packed page its own bytes, since a view of one keeps the whole file in memory."""
+        self._holds_whole_file = False
+        for attributes in map(vars, self.waiting.values()):
+            if "packed_records" in attributes:
+                attributes["packed_records"] = bytes(attributes["packed_records"])
 
 
 def load_pages(path: Path) -> tuple[PackedPages, dict[str, FileStat]]:
