@@ -86,10 +86,9 @@ class Overlaps:
         if self._vector is None or not (lexicon := self._ranking.lexicon):
             return None
         postings = self._ranking.table.postings
-        start = self._best_passage(at)[0] * PASSAGE
-        vector = lexicon.vector_of(
-            postings.codes[postings.terms_of(self._batch.rows[at], start, _TERMS_COMPARED)]
-        )
+        terms = postings.terms_of(self._batch.rows[at])
+        start = self._best_passage(at)[0] * PASSAGE if len(terms) > PASSAGE else 0
+        vector = lexicon.vector_of(postings.codes[terms[start : start + _TERMS_COMPARED]])
         return None if vector is None else float(vector @ self._vector)
 
     def _strength(self, at: int) -> float:

@@ -94,9 +94,9 @@ class Postings:
         entries = self._entries.take(ranges(starts, lengths)).astype(np.intp)
         return np.arange(len(rows)).repeat(lengths), entries
 
-    def terms_of(self, row: int, skipped: int, most: int) -> Array:
+    def terms_of(self, row: int) -> Array:
         start, end = self._offsets[row : row + 2]
-        return self._entries[start:end][skipped : skipped + most] >> 1
+        return self._entries[start:end] >> 1
 
     def sums(self, terms: Array, weights: Array) -> tuple[Array, Array]:
         """Return the rows that have one of these distinct terms, in order, and each one's sum of their weights."""
